@@ -1,0 +1,17 @@
+"""Expected failures. Each message names the cause and says what to do next."""
+
+
+class CoherencyError(Exception):
+    """Base of every failure that is not a bug of ours."""
+
+    exit_status = 2
+
+
+class BadInput(CoherencyError):
+    """An argument, schema, setting, value or ticket is wrong. Nothing stored was changed."""
+
+
+class Unverifiable(CoherencyError):
+    """The evidence cannot be had, so nothing may be trusted."""
+
+    exit_status = 1

@@ -1,0 +1,103 @@
+"""Reads JSON, TOML and YAML, as people save them, into plain JSON values of bounded size."""
+
+import json
+import math
+from typing import Any
+
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import word
+
+MAX_BYTES = 16 << 20
+MAX_DEPTH = 100
+MAX_ITEMS = 1_000_000
+
+KINDS = {"json": "json", "jsonc": "json", "json5": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
+
+
+def kind_of(name: str) -> str | None:
+    return KINDS.get(name.rpartition(".")[2].lower())
+
+
+def parse(name: str, data: bytes, kind: str | None = None) -> Any:
+    """The value of a file. `kind` is json, toml, yaml or yaml-text; the default goes by the name.
+
+    yaml-text leaves every scalar a string, so that `3.10` stays a version, and accepts any tag.
+    Raises BadInput, whose message names the file.
+    """
+    kind = kind or kind_of(name) or "json"
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{word(name)} is larger than the limit of {MAX_BYTES >> 20} MiB; split it")
+    try:
+        return bounded(_READERS[kind](data.decode("utf-8-sig")))
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{word(name)} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
+    except RecursionError:
+        raise BadInput(f"{word(name)} is nested deeper than the limit of {MAX_DEPTH} levels") from None
+    except ValueError as error:
+        raise BadInput(f"{word(name)} is not valid {kind[:4].upper()}: {error}") from None
+
+
+def bounded(value: object) -> Any:
+    """A copy made of JSON types only. Raises ValueError past the limits, or for what JSON cannot hold."""
+    budget = MAX_ITEMS  # YAML aliases let a small file stand for a huge value
+
+    def copy(item: object, depth: int) -> Any:
+        nonlocal budget
+        budget -= 1 + (len(item) >> 6 if isinstance(item, str) else 0)
+        if depth > MAX_DEPTH or budget < 0:
+            raise ValueError(f"it passes the limit of {MAX_DEPTH} levels or {MAX_ITEMS:,} items")
+        if isinstance(item, dict):
+            keys = (copy(key, depth) for key in item)
+            names = (key if isinstance(key, str) else json.dumps(key) for key in keys)
+            return {name: copy(each, depth + 1) for name, each in zip(names, item.values(), strict=True)}
+        if isinstance(item, list | tuple):
+            return [copy(each, depth + 1) for each in item]
+        if item is None or isinstance(item, str | int) or (isinstance(item, float) and math.isfinite(item)):
+            return item
+        if hasattr(item, "isoformat"):
+            return item.isoformat()
+        raise ValueError(f"JSON cannot hold {item if isinstance(item, float) else type(item).__name__}")
+
+    return copy(value, 0)
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as strict:
+        import pyjson5  # comments and trailing commas
+
+        try:
+            return pyjson5.decode(text, maxdepth=MAX_DEPTH)
+        except pyjson5.Json5Exception:
+            raise strict from None  # only this one gives a line and a column
+
+
+def _toml(text: str) -> Any:
+    import tomli
+
+    return tomli.loads(text)
+
+
+def _yaml(text: str, loader: str = "safe") -> Any:
+    import warnings
+
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return YAML(typ=loader, pure=True).load(text)
+    except (YAMLError, TypeError, KeyError, AssertionError) as error:
+        # The library's own message quotes the line, which may hold a secret.
+        mark = getattr(error, "problem_mark", None)
+        problem = str(getattr(error, "problem", None) or "malformed").partition(" with value")[0]
+        raise ValueError(problem + (f" (line {mark.line + 1})" if mark else "")) from None
+
+
+_READERS: dict[str, Any] = {
+    "json": _json,
+    "toml": _toml,
+    "yaml": _yaml,
+    "yaml-text": lambda text: _yaml(text, "base"),
+}

@@ -1,0 +1,36 @@
+"""Facts about this installation: its version, its data files and its revision."""
+
+import os
+from functools import cache
+
+from coherency_hooks.base.digests import digest
+
+__version__ = "0.1.0"
+
+ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def shipped(folder: str, name: str = "") -> str:
+    """The path of a file in `hooks/` or `schemas/`: inside a wheel's package, beside a checkout's."""
+    inside = os.path.join(ROOT, folder)
+    return os.path.join(inside if os.path.isdir(inside) else os.path.join(os.path.dirname(ROOT), folder), name)
+
+
+def sources(folder: str) -> list[os.DirEntry[str]]:
+    """Every file below a folder of the package, in a fixed order."""
+    found = []
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if not entry.is_dir():
+            found.append(entry)
+        elif entry.name != "__pycache__":
+            found += sources(entry.path)
+    return found
+
+
+@cache
+def revision() -> str:
+    """Moves whenever the installed code, tables or schemas do, so no cache outlives its writer."""
+    folders = [os.path.join(ROOT, name) for name in ("base", "git", "schema", "tree", "manifest", "derive")]
+    folders += [os.path.join(ROOT, "verifier"), shipped("schemas")]
+    stats = [(entry.name, (s := entry.stat()).st_mtime_ns, s.st_size) for f in folders for entry in sources(f)]
+    return digest(repr((__version__, stats)).encode())[:12]

@@ -1,0 +1,1 @@
+"""From a tree and the fields' declarations to inputs, digests and versions."""

@@ -1,0 +1,62 @@
+"""The only door through which a deriver reads: one field's manifest, and the bytes behind it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from coherency_hooks.base import formats
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import word
+
+
+class UndeclaredInput(BadInput):
+    """A deriver asked for a path that is not in its field's manifest."""
+
+
+class InputChanged(Exception):
+    """A file no longer has the digest that the manifest recorded. The verifier starts again."""
+
+
+class View:
+    """What one field may know of a tree. Whatever can be read here is covered by its version."""
+
+    def __init__(
+        self,
+        files: Mapping[str, str],
+        listed: Iterable[str],
+        facts: Iterable[str],
+        references: Mapping[str, Iterable[str]],
+        read: Callable[[str], bytes],
+    ) -> None:
+        self._files, self._references, self._read = files, references, read
+        self.paths = sorted(files)
+        """The inputs whose content counts."""
+        self.listed = sorted(listed)
+        """The paths whose existence counts."""
+        self.facts = frozenset(facts)
+        """The tree's shape, such as `language:Go`, `top:docs` or `source:cmd/server`."""
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._files
+
+    def digest(self, path: str) -> str:
+        """An input's Git blob id, or a word for what is not a regular file (`submodule:<commit>`)."""
+        if path not in self._files:
+            raise UndeclaredInput(f"{word(path)} is not an input of this field; add it to x-inputs")
+        return self._files[path]
+
+    def references(self, path: str) -> list[str]:
+        """The inputs that this one pulls in directly."""
+        self.digest(path)
+        return sorted({target for target in self._references.get(path, ()) if target in self._files})
+
+    def read(self, path: str) -> bytes:
+        """Raises BadInput for what is too large, not a regular file or outside the repository."""
+        self.digest(path)
+        return self._read(path)
+
+    def text(self, path: str) -> str:
+        return self.read(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def parsed(self, path: str, kind: str | None = None) -> Any:
+        """A JSON, TOML or YAML input as plain data. Raises BadInput if it is malformed."""
+        return formats.parse(path, self.read(path), kind)

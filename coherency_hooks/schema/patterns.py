@@ -1,0 +1,69 @@
+"""Gitignore-style patterns, translated once so that matching needs only `re`."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import cache
+
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import quoted
+
+MAX_LENGTH = 1000
+MAX_WILDCARDS = 6  # each one multiplies the worst case of a failing match
+MAX_ALTERNATIVES = 256
+
+
+def alternatives(pattern: str) -> list[str]:
+    """`*.{js,ts}` as two patterns. Git has no braces, but matching nothing in silence would be worse."""
+    import bracex
+
+    try:
+        return bracex.expand(pattern, keep_escapes=True, limit=MAX_ALTERNATIVES)
+    except bracex.ExpansionLimitException:
+        raise BadInput(f"pattern {quoted(pattern)} has over {MAX_ALTERNATIVES} alternatives") from None
+
+
+def translate(pattern: str, *, check: bool = True) -> str:
+    """The regular expression of one pattern, which has no braces to expand and no leading `!`.
+
+    `check` compiles it, which is too slow for thousands of patterns that are known to be good.
+    """
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    if len(pattern) > MAX_LENGTH or len(re.findall(r"\*+", pattern)) > MAX_WILDCARDS:
+        raise BadInput(
+            f"pattern {quoted(pattern)} passes the limit of {MAX_LENGTH} characters or "
+            f"{MAX_WILDCARDS} wildcards; split it"
+        )
+    if {"..", "."} & set(pattern.split("/")) or re.search(r"\\\w", pattern):
+        raise BadInput(f"pattern {quoted(pattern)} can match nothing; write it from the root, with `/`")
+    try:
+        regex, _ = GitIgnoreSpecPattern.pattern_to_regex(pattern)
+        if isinstance(regex, str):
+            return compiled(regex).pattern if check else regex
+    except (ValueError, re.error):
+        pass
+    raise BadInput(f"{quoted(pattern)} is not a gitignore-style pattern; write one such as api/**/*.py")
+
+
+@cache
+def compiled(regex: str) -> re.Pattern[str]:
+    return re.compile(regex, re.DOTALL)  # a file name may hold a newline
+
+
+def segments(pattern: str) -> list[str]:
+    """A pattern's parts from the root. One without a slash applies at any depth, as in Git."""
+    anchored = "/" in pattern.rstrip("/")
+    return ([] if anchored else ["**"]) + pattern.strip("/").split("/")
+
+
+def reaches(pattern: list[str], folder: list[str], named: int = -1) -> bool:
+    """Whether the pattern can match something in this folder, spelling out its part number `named`."""
+    states = {0}
+    for depth, part in enumerate(folder):
+        states |= {at + 1 for at in states if pattern[at : at + 1] == ["**"]}
+        if depth == named:
+            states = {at + 1 for at in states if pattern[at : at + 1] == [part]}
+        else:
+            stay = {at for at in states if at == len(pattern) or pattern[at] == "**"}
+            states = stay | {at + 1 for at in states - stay if fnmatchcase(part, pattern[at])}
+    return bool(states)

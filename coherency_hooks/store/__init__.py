@@ -1,0 +1,1 @@
+"""What is kept under `.git/coherency`, and the keys that sign it."""

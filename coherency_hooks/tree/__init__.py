@@ -1,0 +1,1 @@
+"""The live working tree and a commit, behind one interface."""

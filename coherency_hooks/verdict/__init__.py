@@ -1,0 +1,1 @@
+"""Tickets, the trust decision and reports. No I/O."""

@@ -1,0 +1,1 @@
+"""Gathers evidence from the tree, the store and the origin, and has it judged."""
