@@ -4,24 +4,30 @@ A table's patterns are gitignore-style with braces, and match files (never a fol
 letter case and at any depth, unless they start with `/`.
 
     [[recognise]]
-    patterns = ["package.json"]
+    files = ["jsr.json"]
     feeds = ["stack", "dependencies"]   # sets that take the file's content
     lists = ["topology"]                # sets that take only its existence
     fact = "api:grpc"                   # with `lists`: all such files count as this one fact
-    references = "npm"                  # the reader that finds what it pulls in
+    references = "npm"                  # the finder of what it pulls in
+    fallback = true                     # yields to any other rule that feeds a set
+
+    [linters]                           # a role from roles.toml, which gives defaults for the keys above
+    ESLint = { files = [".eslintrc"], packages = ["eslint"] }
 
     [languages]
     Python = [".py", ".pyi"]            # ordinary source: inert, but part of the shape
 
     [known]
-    inert = ["*.png"]                   # other files whose content feeds nothing
+    inert = ["*.png"]                   # other files whose content feeds nothing, unless recognised
+    state = [".claude/todos/**"]        # what tools write as they run: inert whatever its name
     output = ["dist"]                   # names of build output, folders or files, where it is ignored
     auxiliary = ["tests"]               # folders whose source does not say what the project is written in
 """
 
 import os
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
+from fnmatch import translate
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -42,13 +48,14 @@ class Kind(NamedTuple):
     readers: tuple[str, ...]
     language: str
     because: str  # the tables and patterns that matched
+    tools: tuple[int, ...] = ()  # the rules with a role that matched, as indexes into `Rules.entries`
 
 
 class Rules:
     def __init__(self, tables: dict[str, Any]) -> None:
         """`tables` comes from `compile_tables`; it is plain data so that it can be cached."""
         self._index: dict[str, list[tuple[str, int, str]]] = tables["index"]
-        self._rules: list[dict[str, Any]] = tables["rules"]
+        self.entries: list[dict[str, Any]] = tables["rules"]
         self._languages: dict[str, str] = tables["languages"]
         self._doors: dict[str, list[list[str]]] = tables["doors"]
         self._output, self._auxiliary = tables["output"], tables["auxiliary"]
@@ -98,14 +105,21 @@ class Rules:
     def _about_folder(self, folder: str) -> tuple[tuple[tuple[str, int, str], ...], bool]:
         parts = folder.split("/")
         candidates = tuple(each for part in dict.fromkeys(parts) for each in self._index.get("/" + part, ()))
-        return candidates, any(_among(part, self._auxiliary) for part in parts)
+        # Below src/main the folders spell a package name, such as com/example.
+        outer = f"/{folder}/".partition("/src/main/")[0].split("/")
+        return candidates, any(_among(part, self._auxiliary) for part in outer)
 
     def _combine(self, matched: tuple[tuple[int, str], ...], language: str) -> Kind:
-        rules = [self._rules[number] for number, _ in matched]
+        if state := tuple(each for each in matched if "state" in self.entries[each[0]]):
+            matched, language = state, ""
+        firm = tuple(each for each in matched if not self.entries[each[0]].get("fallback"))
+        if any(self.entries[number].get("feeds") for number, _ in firm):
+            matched = firm
+        rules = [self.entries[number] for number, _ in matched]
         feeds = frozenset(name for rule in rules for name in rule.get("feeds", ()))
-        inert = language or any("inert" in rule for rule in rules)
+        inert = language or any("inert" in rule or "state" in rule for rule in rules)
         lists = [(name, rule.get("fact", "")) for rule in rules for name in rule.get("lists", ())]
-        because = [f"{self._rules[number]['table']}: {pattern}" for number, pattern in matched]
+        because = [f"{self.entries[number]['table']}: {pattern}" for number, pattern in matched]
         return Kind(
             "recognised" if feeds else "inert" if inert else "unknown",
             feeds if feeds or inert else UNKNOWN_FEEDS,
@@ -114,11 +128,12 @@ class Rules:
             tuple(sorted({rule["references"] for rule in rules if "references" in rule})),
             language,
             ", ".join(because) or (language and f"{language} source"),
+            tuple(sorted({number for number, _ in matched if "role" in self.entries[number]})),
         )
 
 
-def _among(name: str, names: tuple[frozenset[str], tuple[str, ...]]) -> bool:
-    return name in names[0] or any(fnmatchcase(name, glob) for glob in names[1])
+def _among(name: str, names: tuple[frozenset[str], str]) -> bool:
+    return name in names[0] or patterns.compiled(names[1]).match(name) is not None
 
 
 @cache
@@ -126,22 +141,40 @@ def compile_tables() -> dict[str, Any]:
     """Index every pattern by a literal that its matches must hold, so a path meets only a few."""
     tables: dict[str, Any] = {"index": {}, "rules": [], "languages": {}, "doors": {}}
     names: dict[str, list[str]] = {"output": [], "auxiliary": []}
-    for file in package.sources(os.path.join(package.ROOT, "manifest", "tables")):
-        with open(file, "rb") as stream:
-            table = formats.parse(file.name, stream.read())
-        known = table.get("known", {})
+    sources = _read_tables()
+    roles = sources.pop("roles")
+    for source, table in sources.items():
         for language, suffixes in table.get("languages", {}).items():
             tables["languages"].update(dict.fromkeys(map(str.lower, suffixes), language))
         for key, found in names.items():
-            found += [name.lower() for name in known.get(key, ())]
-        for rule in [*table.get("recognise", ()), {"patterns": known.get("inert", []), "inert": True}]:
-            for written in rule.pop("patterns"):
-                for pattern in patterns.alternatives(written.lower()):
-                    _add_pattern(tables, pattern, "feeds" in rule)
-            tables["rules"].append({**rule, "table": file.name.removesuffix(".toml")})
+            found += [name.lower() for name in table.get("known", {}).get(key, ())]
+        for rule in _rules_of(table, roles):
+            for written in rule.pop("files", ()):
+                for pattern in patterns.alternatives(written) if "{" in written else [written]:
+                    _add_pattern(tables, pattern.lower(), bool(rule.get("feeds")))
+            tables["rules"].append({**rule, "table": source})
     for key, found in names.items():
-        tables[key] = (frozenset(found), tuple(filter(_WILD.search, found)))
+        tables[key] = (frozenset(found), "|".join(map(translate, filter(_WILD.search, found))) or "(?!)")
     return tables
+
+
+def _read_tables() -> dict[str, Any]:
+    tables = {}
+    for file in package.sources(os.path.join(package.ROOT, "manifest", "tables")):
+        with open(file, "rb") as stream:
+            tables[file.name.removesuffix(".toml")] = formats.parse(file.name, stream.read())
+    return tables
+
+
+def _rules_of(table: dict[str, Any], roles: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for section, content in table.items():
+        if section == "recognise":
+            yield from content
+        elif section == "known":
+            yield from ({"files": content[key], key: True} for key in ("inert", "state") if key in content)
+        elif section != "languages":
+            for name, rule in content.items():
+                yield {**roles[section], "role": section, "name": name, **rule}
 
 
 def _add_pattern(tables: dict[str, Any], pattern: str, opens_doors: bool) -> None:

@@ -1,0 +1,134 @@
+"""Flattens a value into facts, which can be listed for a reader or compared between two versions."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+
+class Fact(NamedTuple):
+    """(group, name, source) is unique within a value, and identifies the fact across versions."""
+
+    group: str
+    name: str
+    value: str
+    source: str
+
+
+# Each list of the shipped schemas and what one entry of it is called, most important first.
+_GROUPS = {
+    ("profile", "stack"): {
+        "languages": "language",
+        "runtimes": "runtime",
+        "package_managers": "package manager",
+        "frameworks": "framework",
+        "test_tools": "test tool",
+        "build_tools": "build tool",
+        "other_languages": "other language",
+    },
+    ("profile", "dependencies"): {
+        "licenses": "licence",
+        "lock_files": "lock file",
+        "direct": "dependency",
+        "manifests": "manifest",
+    },
+    ("profile", "topology"): {
+        "layout": "folder",
+        "workspaces": "workspace",
+        "services": "service",
+        "data_stores": "data store",
+        "api_styles": "API style",
+        "deployment": "deployment",
+        "ci": "CI",
+        "packages": "package",
+        "source_folders": "source folder",
+    },
+    ("profile", "conventions"): {
+        "commands": "command",
+        "formatters": "formatter",
+        "linters": "linter",
+        "instruction_files": "instruction file",
+        "git_hooks": "hook manager",
+        "guides": "guide",
+    },
+    ("profile", "vocabulary"): {"terms": "term"},
+    ("capabilities", "mcp_servers"): {"declared": "MCP server"},
+    ("capabilities", "skills"): {"declared": "skill"},
+    ("capabilities", "subagents"): {"declared": "subagent"},
+    ("capabilities", "commands"): {"declared": "slash command"},
+}
+_MAIN = ("run", "url", "version", "specifier", "definition", "description", "detail")
+_UNSAID = ("name", "source", "invoke", "implied")  # the last two follow from other facts
+
+
+def facts(schema: str, field: str, value: object) -> list[Fact]:
+    """The facts of any JSON value, most important first. Those of other schemas have the group ""."""
+    groups = _GROUPS.get((schema, field))
+    found = _grouped(groups, value) if groups and isinstance(value, dict) else _flat(field, value)
+    merged: dict[tuple[str, str, str], dict[str, None]] = {}
+    for fact in found:
+        merged.setdefault((fact.group, fact.name, fact.source), {})[fact.value] = None
+    return [
+        Fact(group, name, "; ".join(filter(None, values)), source)
+        for (group, name, source), values in merged.items()
+    ]
+
+
+def _grouped(groups: dict[str, str], value: dict[str, Any]) -> Iterator[Fact]:
+    rest = dict(value)
+    for key, group in {"problems": "problem", **groups}.items():
+        if isinstance(rest.get(key), list):
+            yield from (_entry(group, entry) for entry in rest.pop(key))
+    if isinstance(rest.get("omitted"), dict):
+        for key, count in rest.pop("omitted").items():
+            yield Fact("left out", key.replace("_", " "), _text(count), "")
+    for key, each in rest.items():
+        yield from _flat(key, each)
+
+
+def _entry(group: str, entry: object) -> Fact:
+    if not isinstance(entry, dict):
+        return Fact(group, _text(entry), "", "")
+    if group == "problem":
+        return Fact(group, _text(entry.get("message", "")), "", _text(entry.get("source", "")))
+    main = " ".join(_text(entry[key]) for key in _MAIN if key in entry)
+    notes = ", ".join(_note(key, entry[key]) for key in sorted(entry) if key not in _MAIN + _UNSAID)
+    name, source = _text(entry.get("name", "")), _text(entry.get("source", ""))
+    return Fact(group, name, f"{main} ({notes})" if main and notes else main or notes, source)
+
+
+def _note(key: str, value: object) -> str:
+    if key == "digest":
+        return _text(value).rpartition(":")[2][:10]
+    if key in ("scope", "transport"):
+        return _text(value)
+    if isinstance(value, list):
+        return f"{key} {' '.join(map(_text, value))}"
+    return key if value is True else f"{key} {_text(value)}"
+
+
+def _flat(name: str, value: object) -> Iterator[Fact]:
+    if isinstance(value, dict) and value:
+        for key, each in value.items():
+            yield from _flat(f"{name}.{key if key.replace('-', '_').isidentifier() else _json(key)}", each)
+    elif isinstance(value, list) and any(isinstance(each, dict | list) for each in value):
+        for key, each in zip(_keys(value), value, strict=True):
+            yield from _flat(f"{name}[{key}]", each)
+    else:
+        yield Fact("", name, _text(value), "")
+
+
+def _keys(items: list[Any]) -> list[str]:
+    """Names where the items have them, so that one insertion does not shift all that follow."""
+    for key in ("name", "id", "path"):
+        names = [_text(item[key]) for item in items if isinstance(item, dict) and key in item]
+        if len(set(names)) == len(items):
+            return names
+    return [str(number) for number in range(len(items))]
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else _json(value)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)

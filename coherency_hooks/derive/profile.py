@@ -1,0 +1,181 @@
+"""The five fields of the profile: what each takes from a survey, and in what order."""
+
+import re
+from hashlib import sha256
+from typing import Any
+
+from coherency_hooks.derive.document import is_outside
+from coherency_hooks.derive.findings import Entry
+from coherency_hooks.derive.survey import Survey, is_auxiliary
+from coherency_hooks.manifest.view import View
+
+_MAIN_COMMANDS = ("test", "build", "lint", "format")
+_NEXT_COMMANDS = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")
+_MOST_INSTRUCTIONS = 100
+# These say what a project is written in only if one of its manifests agrees, or it has none.
+_SCRIPTING = {"Awk", "JavaScript", "Lua", "Perl", "Python", "R", "Ruby", "Tcl"}
+_SUPPORTING = {"Batch", "CSS", "Device Tree", "HTML", "Lex", "PowerShell", "SQL", "Shell", "Yacc"}
+
+
+def stack(view: View) -> dict[str, Any]:
+    found = Survey(view)
+    every, core = _shape(view, "language"), _shape(view, "core-language")
+    declared: dict[str, None] = {}
+    for tool, _ in found.tools:
+        names = tool.get("languages", ())
+        own = [name for name in names if name in core] or [name for name in names[:1] if name in every]
+        declared |= dict.fromkeys(own)
+    minor = _SUPPORTING | _SCRIPTING if declared else _SUPPORTING
+    main = [*declared, *(name for name in core if name not in minor and name not in declared)] or core
+    found.groups["languages"] = main
+    found.groups["other_languages"] = [name for name in every if name not in main]
+
+    _choose_managers(found)
+    _choose_runtimes(found)
+    found.keep_first("package_managers", "frameworks", "build_tools", "test_tools")
+    return found.value(
+        languages=30,
+        runtimes=20,
+        package_managers=20,
+        frameworks=30,
+        build_tools=30,
+        test_tools=30,
+        other_languages=60,
+    )
+
+
+def dependencies(view: View) -> dict[str, Any]:
+    found = Survey(view)
+    found.omitted["auxiliary_manifests"] = found.skipped["manifests"]
+    # A package's own licence may differ from the repository's, which is the one nearest the root.
+    licences = _nearest(found.groups["licenses"])
+    found.groups["licenses"] = [each for each in licences if each["name"] != "NOASSERTION"] or licences
+    found.keep_first("licenses")
+    found.groups["direct"].sort(key=lambda entry: ("scope" in entry and _depth(entry) > 0, _depth(entry)))
+    return found.value(licenses=10, manifests=50, lock_files=20, direct=300)
+
+
+def topology(view: View) -> dict[str, Any]:
+    found = Survey(view)
+    found.groups["layout"] = _shape(view, "top")
+    folders = (folder for folder in _shape(view, "source") if folder[0] != ".")
+    tops = {"/".join(folder.split("/")[:2]) for folder in folders}
+    own = (top for top in tops if not is_auxiliary(top + "/"))
+    found.groups["source_folders"] = sorted(own, key=lambda top: (top.count("/"), top))
+    found.groups["workspaces"] += [
+        {"name": path, "detail": "submodule", "source": ".gitmodules"}
+        for path in view.paths
+        if view.digest(path).startswith("submodule:")
+    ]
+    found.keep_first("data_stores", "api_styles", "deployment")
+    return found.value(
+        layout=60,
+        workspaces=50,
+        services=40,
+        data_stores=20,
+        api_styles=10,
+        deployment=20,
+        ci=30,
+        packages=60,
+        source_folders=40,
+    )
+
+
+def conventions(view: View) -> dict[str, Any]:
+    found = Survey(view)
+    _choose_commands(found)
+    _digest_instructions(view, found)
+    found.keep_first("formatters", "linters", "git_hooks")
+    return found.value(
+        commands=40,
+        formatters=20,
+        linters=20,
+        instruction_files=_MOST_INSTRUCTIONS + 1,
+        git_hooks=5,
+        guides=10,
+    )
+
+
+def vocabulary(view: View) -> dict[str, Any]:
+    return Survey(view).value(terms=200)
+
+
+def _choose_managers(found: Survey) -> None:
+    """Those that are declared or have a lock file; failing that, the ecosystem's usual one."""
+    found.groups["package_managers"] += found.groups["lock_files"]
+    names = {entry["name"] for entry in found.groups["package_managers"]}
+    sources = {entry["source"] for entry in found.groups["package_managers"]}
+    managed = {tool["table"] for tool, path in found.tools if path in sources and "reader" in tool}
+    managed |= {tool["table"] for tool, _ in found.tools if tool["name"] in names}
+    for tool, path in found.tools:
+        if "manager" in tool and tool["table"] not in managed:
+            found.add("package_managers", tool["manager"], path)
+
+
+def _choose_runtimes(found: Survey) -> None:
+    """Each version once, and no bare name beside a version."""
+    pins: dict[tuple[str, str], Entry] = {}
+    for pin in found.groups["runtimes"]:
+        pins.setdefault((pin["name"], pin.get("version", "")), pin)
+    pinned = {name for name, version in pins if version}
+    found.groups["runtimes"] = [pin for (name, version), pin in pins.items() if version or name not in pinned]
+
+
+def _choose_commands(found: Survey) -> None:
+    """Every task at the top of the project, the main ones of parts just below, then tools' usual ones."""
+    top = min(
+        (path.count("/") for tool, path in found.tools if "reader" in tool and _builds(tool)), default=0
+    )
+    commands = [
+        entry
+        for entry in found.groups["commands"]
+        if _depth(entry) <= top or (_depth(entry) == 1 and entry["name"] in _MAIN_COMMANDS)
+    ]
+    declared = {entry["name"].replace("fmt", "format") for entry in commands if _depth(entry) <= top}
+    implied: dict[tuple[str, str], Entry] = {}
+    for tool, path in found.tools:
+        for name, run in tool.get("commands", {}).items():
+            if name not in declared and path.count("/") <= top:
+                entry = {"name": name, "run": run, "implied": True, "source": path}
+                implied.setdefault((name, tool["table"]), entry)
+    found.groups["commands"] = sorted([*commands, *implied.values()], key=_rank)
+
+
+def _builds(tool: dict[str, Any]) -> bool:
+    return tool["role"] in ("manifests", "build_tools")
+
+
+def _rank(command: Entry) -> tuple[int, int]:
+    if command["name"] in _MAIN_COMMANDS:
+        return _MAIN_COMMANDS.index(command["name"]), _depth(command)
+    return len(_MAIN_COMMANDS) + (not _NEXT_COMMANDS.match(command["name"])), _depth(command)
+
+
+def _digest_instructions(view: View, found: Survey) -> None:
+    """A change to any instruction file or import shows in the value, even where its name cannot."""
+    paths = list(dict.fromkeys(entry["source"] for entry in found.groups["instruction_files"]))
+    seen = set(paths)
+    for path in paths:  # grows as it goes
+        imports = [target for target in view.references(path) if target not in seen]
+        seen.update(imports)
+        paths += imports
+    named = [path for path in paths if not is_outside(path) and len(path) < 100][:_MOST_INSTRUCTIONS]
+    entries = [{"name": path, "digest": view.digest(path), "source": path} for path in named]
+    if rest := sorted(seen.difference(named)):
+        digest = sha256(" ".join(map(view.digest, rest)).encode()).hexdigest()[:40]
+        entries.append({"name": "(others)", "digest": digest})
+        found.omitted["instruction_files"] = len(rest)
+    found.groups["instruction_files"] = entries
+
+
+def _shape(view: View, kind: str) -> list[str]:
+    return sorted(fact.partition(":")[2] for fact in view.facts if fact.startswith(kind + ":"))
+
+
+def _depth(entry: Entry) -> int:
+    return str(entry["source"]).count("/")
+
+
+def _nearest(entries: list[Entry]) -> list[Entry]:
+    top = min(map(_depth, entries), default=0)
+    return [entry for entry in entries if _depth(entry) == top]

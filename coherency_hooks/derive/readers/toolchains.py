@@ -1,0 +1,41 @@
+"""Files that pin the versions of runtimes."""
+
+import re
+
+from coherency_hooks.derive.document import Document
+
+_NAMES = {"node": "Node.js", "nodejs": "Node.js", "nvmrc": "Node.js", "golang": "Go", "dotnet": ".NET"}
+_NAMES |= {"php": "PHP", "ghc": "GHC"}
+_RUNTIMES = "bun crystal dart deno elixir erlang flutter go java julia kotlin lua perl python ruby rust"
+_NAMES |= {name: name.title() for name in f"{_RUNTIMES} scala swift terraform zig".split()}
+_VERSION = re.compile(r"[\w.*/+@<>=^~ -]{1,60}")  # the file could hold anything
+
+
+def version_file(file: Document) -> None:
+    """`.python-version`, `.nvmrc` and their kin."""
+    lines = file.code("#").split()
+    _pin(file, file.name.lstrip(".").removesuffix("-version"), " ".join(lines[:5]))
+
+
+def tool_versions(file: Document) -> None:
+    """`.tool-versions` and `.sdkmanrc`: a tool and its version on each line."""
+    for name, version in re.findall(r"^([\w-]+)[ \t=]+(.+)", file.code("#"), re.M):
+        _pin(file, name, version.strip())
+
+
+def mise(file: Document) -> None:
+    data = file.data("toml")
+    for name, pin in data["tools"].items():
+        pins = pin.each() if isinstance(pin.value, list) else [pin]
+        _pin(file, name, " ".join(each.text_or("version") for each in pins))
+    for name, task in data["tasks"].items():
+        steps = [step.text_or("task") for step in (task["run"] if task.is_table else task).each()]
+        file.command(name, " && ".join(steps) or f"mise run {name}", f"mise run {name}")
+
+
+def _pin(file: Document, name: str, version: str) -> None:
+    if _VERSION.fullmatch(version):
+        if name in _NAMES:
+            file.runtime(_NAMES[name], version)
+        else:
+            file.add("build_tools", name, version=version)
