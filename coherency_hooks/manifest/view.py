@@ -12,10 +12,6 @@ class UndeclaredInput(BadInput):
     """A deriver asked for a path that is not in its field's manifest."""
 
 
-class InputChanged(Exception):
-    """A file no longer has the digest that the manifest recorded. The verifier starts again."""
-
-
 class View:
     """What one field may know of a tree. Whatever can be read here is covered by its version."""
 

@@ -1,0 +1,3 @@
+from coherency_hooks.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,45 @@
+"""Instants that stay comparable only while the clocks behave."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from coherency_hooks.base import files
+
+
+class Instant(NamedTuple):
+    wall: float
+    steady: float
+    """A monotonic clock, which nobody can set."""
+    boot: str
+    """Names the machine's current boot, where the system says."""
+
+    def since(self, earlier: "Instant") -> float:
+        """Seconds elapsed; infinite if a reboot, a suspend or a stepped clock puts that in doubt."""
+        wall, steady = self.wall - earlier.wall, self.steady - earlier.steady
+        if self.boot == earlier.boot and steady >= 0 and abs(wall - steady) <= 1 + steady / 1000:
+            return max(wall, steady)
+        return math.inf
+
+
+Clock = Callable[[], Instant]
+
+
+def now() -> Instant:
+    return Instant(time.time(), time.monotonic(), _boot())
+
+
+def timestamp() -> str:
+    """For people to read. Nothing is decided by it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+@cache
+def _boot() -> str:
+    # Without a boot id, a reboot still shows as a disagreement between the two clocks.
+    try:
+        return (files.read("/proc/sys/kernel/random/boot_id") or b"").decode()[:8]
+    except OSError:
+        return ""

@@ -1,0 +1,184 @@
+"""Every command: its arguments, its help and the function that carries it out."""
+
+from typing import Any, NamedTuple
+
+Arguments = dict[str, dict[str, Any]]
+
+
+class Command(NamedTuple):
+    handler: str
+    """`module:function` in this package. It takes the parsed arguments, and may return an exit status."""
+    summary: str
+    example: str
+    arguments: Arguments
+
+
+def _option(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": metavar, "help": text, **more}
+
+
+def _flag(text: str) -> dict[str, Any]:
+    return {"action": "store_true", "help": text}
+
+
+COMMON: Arguments = {
+    "-C": _option("DIR", "run as if started in DIR", dest="directory", default="."),
+    "-s --schema": _option("NAME", "the schema (default: profile)", default="profile"),
+    "--json": _flag("print JSON, for programs"),
+}
+AGENTS = ("claude", "codex", "gemini", "cursor")
+_FIELDS = {"fields": _option("FIELD", "the fields (default: all)", nargs="*")}
+_NOTE = {"name": _option("NAME", "the note's name")}
+_KEY = {"key": _option("KEY", "a public key, as `coherency key` prints it")}
+_REMOTE = {
+    "remote": _option("REMOTE", "a configured remote (default: that of [origin], or origin)", nargs="?")
+}
+
+COMMANDS = {
+    "init": Command(
+        "setup:init",
+        "Make a key, install the Git hooks and sign the first receipts",
+        "init --agent claude",
+        {
+            "--no-hooks": _flag("install no Git hooks"),
+            "--agent": _option(
+                "NAME", f"also hook into {', '.join(AGENTS)}", choices=AGENTS, action="append"
+            ),
+        },
+    ),
+    "get": Command(
+        "values:get",
+        "Print the values that may be trusted, deriving what has moved",
+        "get stack conventions",
+        {
+            **_FIELDS,
+            "--since": _option("TICKET", "also list what differs from this ticket's values"),
+            "--full": _flag("leave nothing out of the text"),
+        },
+    ),
+    "verify": Command(
+        "values:verify",
+        "Say whether the values that you hold are still good",
+        'verify dependencies --ticket "$ticket"',
+        {
+            **_FIELDS,
+            "--ticket": _option("TICKET", "what you hold (default: this worktree's last get or put)"),
+            "--max-staleness": _option("TIME", "lower the tolerance for this call, such as 5s"),
+        },
+    ),
+    "put": Command(
+        "values:put",
+        "Validate and store values, unless anything has happened since the ticket",
+        'put -s summary --ticket "$ticket" values.json',
+        {
+            "--ticket": _option("TICKET", "from the get that came before you read the inputs", required=True),
+            "file": _option("FILE", "JSON of the form {field: value}; - is standard input"),
+        },
+    ),
+    "invalidate": Command(
+        "values:invalidate",
+        "Revoke stored values, at every version and in every worktree",
+        'invalidate conventions --reason "the test command was wrong"',
+        {**_FIELDS, "--reason": _option("TEXT", "shown to whoever holds the values", default="")},
+    ),
+    "validate": Command(
+        "inspection:validate",
+        "Check a profile against its schema, or else the repository's schemas and settings",
+        "validate profile.json",
+        {"file": _option("FILE", "JSON of the form {field: value}; - is standard input", nargs="?")},
+    ),
+    "inputs": Command(
+        "inspection:inputs", "List the files that feed each field", "inputs dependencies", _FIELDS
+    ),
+    "explain": Command(
+        "inspection:explain",
+        "Say which fields a path feeds, and by which rule",
+        "explain package.json src/main.py",
+        {"paths": _option("PATH", "a file, which need not exist", nargs="+")},
+    ),
+    "log": Command(
+        "receipts:log",
+        "List the receipts, oldest first",
+        "log --verify",
+        {"--verify": _flag("check every signature and link")},
+    ),
+    "doctor": Command(
+        "setup:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor", {}
+    ),
+    "gc": Command(
+        "receipts:gc",
+        "Prune the entries that no worktree matches",
+        "gc --keep 2d",
+        {"--keep": _option("TIME", "keep entries younger than this (default: 14d)")},
+    ),
+    "uninstall": Command(
+        "setup:uninstall", "Remove the Git and agent hooks; notes and receipts stay", "uninstall", {}
+    ),
+    "note add": Command(
+        "notes:add",
+        "Keep a fact for as long as its inputs stay the same",
+        "note add db-tests \"need the compose stack up first\" --inputs 'compose*.yaml' 'tests/db/**'",
+        {
+            **_NOTE,
+            "text": _option("TEXT", "the fact"),
+            "--inputs": _option(
+                "GLOB", "what it depends on, from the root", nargs="+", action="extend", required=True
+            ),
+        },
+    ),
+    "note list": Command("notes:show", "List the notes, and what made the stale ones stale", "note list", {}),
+    "note confirm": Command(
+        "notes:confirm", "Say that a stale note still holds", "note confirm db-tests", _NOTE
+    ),
+    "note rm": Command("notes:remove", "Delete a note", "note rm db-tests", _NOTE),
+    "agent-hook": Command(
+        "agents:hook",
+        "Answer a coding agent's hook, whose payload is on standard input",
+        "agent-hook claude < payload.json",
+        {"name": _option("NAME", ", ".join(AGENTS))},
+    ),
+    "mcp": Command(
+        "agents:mcp", "Serve the verifier and the notes over MCP, on standard input and output", "mcp", {}
+    ),
+    "key": Command("machines:key", "Print your public key, and make one if there is none", "key", {}),
+    "trust add": Command(
+        "machines:trust_add",
+        "Accept what a key has signed",
+        'trust add "$key" build-server',
+        {**_KEY, "label": _option("LABEL", "a name for it", nargs="?", default="")},
+    ),
+    "trust list": Command("machines:trust_list", "List the trusted keys", "trust list", {}),
+    "trust rm": Command(
+        "machines:trust_remove", "Withdraw all that a key has signed", 'trust rm "$key"', _KEY
+    ),
+    "sync": Command(
+        "machines:sync",
+        "Exchange revocations, entries and notes with trusted peers, through the remote",
+        "sync",
+        {
+            **_REMOTE,
+            "--forget": _option("WRITER", "forget this writer's chain, and so accept it as it is now"),
+        },
+    ),
+    "publish": Command(
+        "machines:publish",
+        "Sign receipts for the origin branch, from a bare repository or a CI job",
+        "publish --branch main",
+        {**_REMOTE, "--branch": _option("NAME", "the branch (default: that of [origin], or HEAD's)")},
+    ),
+    "peers": Command(
+        "machines:peers",
+        "Show who agrees with the origin, who lags and who contradicts another",
+        "peers -s capabilities --check",
+        {"--check": _flag("exit 1 on a contradiction")},
+    ),
+    "hook": Command(
+        "setup:hook",
+        "Record HEAD, as the Git hooks do; it always exits 0",
+        'hook post-checkout "$@"',
+        {
+            "event": _option("EVENT", "the Git hook (default: as pre-commit's variables say)", nargs="?"),
+            "arguments": _option("ARG", "Git's arguments", nargs="*"),
+        },
+    ),
+}

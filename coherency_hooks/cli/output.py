@@ -1,0 +1,117 @@
+"""Everything printed passes through here, which is what keeps a repository's text from steering a terminal."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from coherency_hooks.base import progress
+from coherency_hooks.base.text import plain
+
+_QUIET_SECONDS = 0.3  # work that ends sooner shows no bar, and never loads rich
+_STYLES = {
+    "green": "CACHE_CURRENT PROCEED: current agrees ok epoch",
+    "yellow": "CACHE_WITHIN_TOLERANCE PROCEED_WITH_CAUTION: CACHE_MISS stale lags differs warning tolerance",
+    "red": "UNVERIFIABLE INVALIDATION_BROADCASTED CACHE_STALE_INVALIDATE INVALIDATE: contradicts revoked "
+    "unverifiable problem refused invalidation",
+}
+_STYLE_OF = {word: style for style, words in _STYLES.items() for word in words.split()}
+_bar: Any = None
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def data(value: object) -> None:
+    _end_bar()
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def line(text: str = "") -> None:
+    """One line, whatever the text holds. A directive is coloured on a terminal."""
+    _end_bar()
+    text, first = plain(text, 1 << 20), text.partition(" ")[0]
+    if sys.stdout.isatty() and first.endswith(":") and first in _STYLE_OF:
+        from rich.text import Text
+
+        _console().print(
+            Text.assemble((first, "bold " + _STYLE_OF[first]), text[len(first) :]), soft_wrap=True
+        )
+    else:
+        print(text)
+
+
+def remark(text: str) -> None:
+    """A line for the person, apart from the result."""
+    _end_bar()
+    print("coherency: " + plain(text), file=sys.stderr)
+
+
+def error(message: str, *, as_json: bool = False) -> None:
+    for each in message.rstrip().split("\n"):
+        remark(each)
+    if as_json:
+        data({"error": message})
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Coloured and wrapped on a terminal; elsewhere, one aligned line a row."""
+    _end_bar()
+    cells = [[plain(cell) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        widths = [min(40, max(map(len, column))) for column in zip(headers, *cells, strict=True)]
+        for row in [[header.upper() for header in headers], *cells]:
+            print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        return
+    from rich import box
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = [Column(Text(plain(header)), overflow="fold") for header in headers]
+    for column, texts in zip(columns[:-1], zip(*cells, strict=True), strict=False):
+        column.no_wrap = max(map(len, texts)) <= 25
+    drawn = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in cells:
+        drawn.add_row(*(Text(cell, _STYLE_OF.get(cell, "")) for cell in row))
+    _console().print(drawn)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    began = time.monotonic()
+
+    def show(label: str, done: int, total: int) -> None:
+        global _bar
+        if _bar is None and time.monotonic() - began > _QUIET_SECONDS:
+            from rich.progress import Progress
+
+            _bar = Progress(console=_console(stderr=True), transient=True, redirect_stdout=False)
+            _bar.add_task(label)
+            _bar.start()
+        if _bar is not None:
+            _bar.update(_bar.task_ids[0], description=label, completed=done, total=total)
+
+    token = progress.listener.set(show if sys.stderr.isatty() else None)
+    try:
+        yield
+    finally:
+        progress.listener.reset(token)
+        _end_bar()
+
+
+def _end_bar() -> None:
+    global _bar
+    if _bar is not None:
+        _bar.stop()
+        _bar = None
+
+
+def _console(*, stderr: bool = False) -> Any:
+    from rich.console import Console
+
+    return Console(stderr=stderr, highlight=False)  # it honours NO_COLOR

@@ -1,0 +1,87 @@
+"""log and gc."""
+
+import json
+import sys
+from argparse import Namespace
+from typing import Any
+
+from coherency_hooks.base.text import quoted, some
+from coherency_hooks.cli import output
+from coherency_hooks.git.repo import locate
+from coherency_hooks.schema.model import seconds
+from coherency_hooks.store.envelope import TYPES, Signed
+from coherency_hooks.store.store import Store
+
+
+def log(args: Namespace) -> None:
+    store = Store(locate(args.directory, bare=True))
+    ledger = store.ledger()
+    if args.verify:
+        for _ in store.log.receipts(verify=True):
+            pass
+    items = (_item(receipt, args.schema, store) for receipt in store.log.receipts(verify=False))
+    if args.json:  # one at a time, since a log has no limit
+        sys.stdout.write("[")
+        sys.stdout.writelines(
+            ("," if number else "") + "\n" + json.dumps(item) for number, item in enumerate(items)
+        )
+        sys.stdout.write("\n]\n")
+        return
+    rows = [(str(i["seq"]), str(i.get("time")), i["kind"], some(i["fields"], 5), _detail(i)) for i in items]
+    if rows:
+        output.table(("seq", "time", "kind", "fields", "what"), rows)
+    if not rows:
+        output.line("There are no receipts yet; `coherency init` signs the first.")
+    elif args.verify:
+        output.line(f"Every signature and link of {len(rows)} receipts is good.")
+    for key in sorted(ledger.strangers):
+        output.line(f"Receipts of an untrusted key are ignored. To accept them: coherency trust add {key}")
+
+
+def _item(receipt: Signed, schema: str, store: Store) -> dict[str, Any]:
+    """The schema's own fields go by their bare names, as in a report."""
+    said = receipt.predicate
+    keys = said["fields"] if isinstance(said.get("fields"), list) else []
+    return {
+        **said,
+        "type": TYPES[said["kind"]],
+        "fields": [str(key).removeprefix(schema + ".") for key in keys],
+        "keyid": receipt.keyid,
+        "trusted": receipt.keyid in store.trusted,
+        "envelope": receipt.envelope(),
+    }
+
+
+def _detail(item: dict[str, Any]) -> str:
+    if not item["trusted"]:
+        return f"ignored: signed by {item['keyid'][:16]}"
+    where = (
+        f"from {item['signer'][:16]}"
+        if "signer" in item
+        else f"in {item.get('worktree', '').partition(':')[0]}"
+    )
+    if item.get("cause") == "revoked":
+        return (
+            "revoked"
+            + (f" {where}" if "signer" in item else "")
+            + (f": {quoted(item['reason'])}" if item["reason"] else "")
+        )
+    if item.get("cause") == "replaced":
+        return "a put replaced the value"
+    if item["kind"] == "invalidation":
+        paths = list(dict.fromkeys(path for found in item["paths"].values() for path in found))
+        return (
+            f"{item['previous_commit'][:8]}..{item['commit'][:8]} {where}: {some(paths) or 'the definition'}"
+        )
+    if item["kind"] == "tolerance":
+        return some([f"{key}:{time:g}s" for key, time in item["tolerance_sec"].items()]) or "none"
+    return f"{item['commit'][:8]} {where}"
+
+
+def gc(args: Namespace) -> None:
+    from coherency_hooks.verifier import pruning, putting
+
+    keep = pruning.KEEP_SECONDS if args.keep is None else seconds(args.keep)
+    with putting.writable():
+        removed = pruning.prune(Store(locate(args.directory)), keep)
+    output.data({"removed": removed}) if args.json else output.line(f"Entries removed: {removed}.")

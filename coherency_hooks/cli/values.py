@@ -1,0 +1,98 @@
+"""get, verify, put and invalidate."""
+
+import os
+import sys
+from argparse import Namespace
+from typing import Any
+
+from coherency_hooks.base import formats
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import some, word
+from coherency_hooks.cli import output
+from coherency_hooks.verdict.report import Report
+from coherency_hooks.verifier.verifier import Verifier
+
+_REFUSALS = {
+    "inputs_changed": "inputs were written since the ticket",
+    "lost_race": "another writer stored a value since the ticket",
+    "revoked": "the field was revoked since the ticket",
+}
+
+
+def get(args: Namespace) -> int:
+    report = Verifier(args.directory, args.schema).get(*args.fields, since=args.since)
+    if args.json:
+        output.data(report.to_json(values=True))
+        return not report.proceed
+    from coherency_hooks.derive import outline
+
+    for each in outline.lines(report.schema, report.values, None if args.full else outline.BUDGET):
+        output.line(each)
+    for difference in report.differences or ():
+        output.line(f"changed: {difference.text}")
+    _print_verdicts(report, [name for name, field in report.fields.items() if field.reason or field.origin])
+    if report.ticket:
+        output.line(f"ticket: {report.ticket}")
+    return not report.proceed
+
+
+def verify(args: Namespace) -> int:
+    verifier = Verifier(args.directory, args.schema)
+    report = verifier.verify(*args.fields, ticket=args.ticket, max_staleness=args.max_staleness)
+    if args.json:
+        output.data(report.to_json())
+    else:
+        _print_verdicts(report, list(report.fields))
+    return not report.proceed
+
+
+def put(args: Namespace) -> int:
+    source, values = read_values(args)
+    result = Verifier(args.directory, args.schema).put(values, ticket=args.ticket, source=source)
+    if args.json:
+        output.data(result.to_json())
+    elif result.reason:
+        paths = f" ({some(result.paths, 10)})" if result.paths else ""
+        output.line(f"Refused {some(result.fields, 10)}, {result.reason}: {_REFUSALS[result.reason]}{paths}.")
+        output.line("Run `coherency get` again, and derive afresh whatever it still misses.")
+    else:
+        output.line(f"Stored {some(result.fields, 10)}.")
+        output.line(f"ticket: {result.ticket}")
+    return not result.stored
+
+
+def invalidate(args: Namespace) -> None:
+    fields = Verifier(args.directory, args.schema).invalidate(*args.fields, reason=args.reason)
+    if args.json:
+        output.data({"schema": args.schema, "revoked": fields})
+    else:
+        output.line(
+            f"Revoked {some(fields, 10)} in every worktree; other clones learn of it after `coherency sync`."
+        )
+
+
+def read_values(args: Namespace) -> tuple[str, Any]:
+    """The name and the content of FILE. As in Git, a relative path starts from -C."""
+    if args.file == "-":
+        return "stdin", formats.parse("stdin", sys.stdin.buffer.read(formats.MAX_BYTES + 1))
+    try:
+        with open(os.path.join(args.directory, args.file), "rb") as stream:
+            return args.file, formats.parse(args.file, stream.read(formats.MAX_BYTES + 1))
+    except OSError as error:
+        raise BadInput(f"cannot read {word(args.file)} ({error.strerror}); pass a JSON file, or -") from None
+
+
+def _print_verdicts(report: Report, names: list[str]) -> None:
+    rows = []
+    for name in () if report.problem else names:
+        field = report.fields[name]
+        details = [field.reason] if field.reason else []
+        if field.origin and field.origin["commit"]:
+            details.append(f"origin at {field.origin['commit'][:12]}")
+            details += ["the local files differ from it"] if field.origin["local_differs"] else []
+        rows.append((name, field.verdict, "; ".join(details)))
+    if rows:
+        output.table(("field", "verdict", "why"), rows)
+    output.line(report.directive if not report.problem else f"{report.directive} ({report.verdict})")
+    for key in report.untrusted[:5]:
+        output.line(f"Records of an untrusted key were ignored. To accept them: coherency trust add {key}")

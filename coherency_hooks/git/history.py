@@ -1,0 +1,75 @@
+"""Commits: naming them, comparing them, and telling when a rebase is under way."""
+
+import os
+from collections.abc import Iterator
+
+from coherency_hooks.base import files
+from coherency_hooks.git import program
+from coherency_hooks.git.repo import Repo
+
+LINK, GITLINK, FOLDER = 0o120000, 0o160000, 0o040000
+
+
+def commit(repo: Repo, name: str = "HEAD") -> str:
+    """The commit of this name; "" if HEAD is unborn, or the commit is not in this clone."""
+    return program.text(
+        repo, "rev-parse", "-q", "--verify", "--end-of-options", name + "^{commit}", ok=(0, 1)
+    )
+
+
+def is_ancestor(repo: Repo, old: str, new: str) -> bool:
+    return program.text(repo, "merge-base", old, new, ok=(0, 1, 128)) == old
+
+
+def differences(repo: Repo, old: str, new: str) -> Iterator[tuple[str, int, int, str]]:
+    """(path, old mode, new mode, new id) of each file that differs. Mode 0 and commit "" hold nothing.
+
+    Starting Git for this is thirty times cheaper than importing pygit2, and most commits need no more.
+    """
+    if not old:
+        for record in program.fields(program.run(repo, "ls-tree", "-r", "-z", "--full-tree", new)):
+            about, _, path = record.partition("\t")
+            yield path, 0, int(about[:6], 8), about.rpartition(" ")[2]
+        return
+    options = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+    records = program.fields(program.run(repo, "diff-tree", *options, old, new))
+    for about, path in zip(records[::2], records[1::2], strict=True):
+        before, after, _, oid, _ = about[1:].split()
+        yield path, int(before, 8), int(after, 8), oid
+
+
+def mid_rebase(repo: Repo, event: str, argument: str) -> bool:
+    """Whether a hook fires in a rebase that will end with a post-rewrite call of its own."""
+    if event == "post-rewrite" and argument == "rebase":
+        return False
+    state = repo.git_dir + "/rebase-merge"
+    if os.path.isdir(state):
+        # With nothing to replay, the checkout of the new base is the only call there will be.
+        replays = os.path.exists(state + "/msgnum") or files.read(state + "/git-rebase-todo")
+        return event != "post-checkout" or bool(replays)
+    if os.path.exists(repo.git_dir + "/rebase-apply/rebasing"):
+        return True
+    # `rebase --apply` checks out the new base before it writes any state.
+    if (
+        event == "post-checkout"
+        and os.path.exists(repo.git_dir + "/ORIG_HEAD")
+        and "(start)" in last_move(repo)
+    ):
+        return not is_ancestor(repo, commit(repo, "ORIG_HEAD"), commit(repo))
+    return False
+
+
+def last_move(repo: Repo) -> str:
+    """What last moved HEAD, as the reflog has it: "merge topic", "rebase (start)", "commit"."""
+    args = ("log", "-g", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--")
+    return program.text(repo, *args, ok=(0, 128)).partition(":")[0]
+
+
+def refs(repo: Repo, prefix: str) -> dict[str, str]:
+    lines = program.text(repo, "for-each-ref", "--format=%(objectname) %(refname)", prefix).splitlines()
+    return {ref: oid for oid, ref in (line.split(" ", 1) for line in lines)}
+
+
+def branch(repo: Repo) -> str:
+    """The full name of the branch that HEAD is on, or ""."""
+    return program.text(repo, "symbolic-ref", "-q", "HEAD", ok=(0, 1))

@@ -1,0 +1,89 @@
+"""What Git knows about a working tree: what is tracked, what is ignored, and which files say so.
+
+`git status` is never asked: it is blind to assume-unchanged, skip-worktree and restored times.
+"""
+
+import os
+from typing import NamedTuple
+
+from coherency_hooks.base.digests import digest
+from coherency_hooks.git import history, program
+from coherency_hooks.git.repo import Repo
+
+
+class Index(NamedTuple):
+    paths: list[str]
+    gitlinks: dict[str, str]
+
+    def fingerprint(self) -> str:
+        """Unmoved by staging an edit, or by Git refreshing the index."""
+        return digest(os.fsencode("\0".join(self.paths) + repr(self.gitlinks)))
+
+
+def read_index(repo: Repo) -> Index:
+    output = program.run(repo, "ls-files", "--stage", "-z")
+    records = program.fields(output)
+    start = records[0].index("\t") + 1 if records else 0  # "mode id stage\tpath", in fixed widths
+    links = [record for record in records if record.startswith("160000")] if b"160000 " in output else []
+    return Index([record[start:] for record in records], {link[start:]: link.split()[1] for link in links})
+
+
+def index_file(repo: Repo) -> str:
+    return repo.git_dir + "/index"
+
+
+def ignored(repo: Repo, paths: list[str]) -> set[str]:
+    """The paths that an ignore rule matches, tracked or not."""
+    # "./" keeps a leading colon from being read as magic. With the index, each path costs a scan of it.
+    stdin = os.fsencode("".join(f"./{path}\0" for path in paths))
+    args = ("check-ignore", "--no-index", "--stdin", "-z")
+    output = program.run(repo, *args, stdin=stdin, ok=(0, 1), env={"GIT_FLUSH": "0"})
+    return {path[2:] for path in program.fields(output)}
+
+
+def ignore_sources(repo: Repo) -> set[str]:
+    """Every file outside the tree whose creation or edit could change what is ignored."""
+    home = os.path.expanduser("~")
+    config_home = os.environ.get("XDG_CONFIG_HOME") or home + "/.config"
+    sources = {
+        *(f"{repo.common_dir}/{name}" for name in ("info/exclude", "config")),
+        repo.git_dir + "/config.worktree",
+        *(f"{config_home}/git/{name}" for name in ("ignore", "config")),
+        os.environ.get("GIT_CONFIG_GLOBAL") or home + "/.gitconfig",
+        os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",
+    }
+    records = program.fields(program.run(repo, "config", "--list", "--show-origin", "-z"))
+    for origin, setting in zip(records[::2], records[1::2], strict=True):
+        key, _, value = setting.partition("\n")
+        file = os.path.join(repo.root, origin.removeprefix("file:"))
+        if origin.startswith("file:"):
+            sources.add(file)
+        if key == "core.excludesfile" and value:
+            sources.add(os.path.join(repo.root, os.path.expanduser(value)))
+        elif key.startswith(("include.", "includeif.")) and key.endswith(".path"):
+            sources.add(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+            if key.startswith("includeif.onbranch:"):
+                sources.update(_head_holders(repo))
+    return sources
+
+
+def head_sources(repo: Repo) -> set[str]:
+    """Every file that may be written when HEAD comes to name another commit."""
+    branch = history.branch(repo)
+    return {*_head_holders(repo), *(repo.ref_files(branch) if branch else ())}
+
+
+def _head_holders(repo: Repo) -> list[str]:
+    return [repo.git_dir + "/HEAD", repo.git_dir + "/reftable/tables.list"]
+
+
+def hash_name(repo: Repo) -> str:
+    return program.text(repo, "rev-parse", "--show-object-format")
+
+
+def roots(repo: Repo) -> list[str]:
+    """The working trees of this clone that are still on disk."""
+    listing = program.text(repo, "worktree", "list", "--porcelain").split("\n")
+    found = [line.removeprefix("worktree ") for line in listing if line.startswith("worktree ")]
+    # For a submodule, Git lists its Git directory in the place of its working tree.
+    return [root for root in dict.fromkeys([*found, repo.root]) if os.path.lexists(root + "/.git")]

@@ -1,0 +1,119 @@
+"""Follows references from the inputs, through cycles and to targets that do not exist yet."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.manifest.matching import Matcher
+from coherency_hooks.schema import patterns
+from coherency_hooks.tree import nodes
+from coherency_hooks.tree.nodes import Route, Tree
+
+MAX_REFERENCES = 200_000
+
+
+class Closure:
+    def __init__(self, matcher: Matcher, state: dict[str, Any]) -> None:
+        self._matcher = matcher
+        self._found: dict[tuple[str, str], tuple[str, str, list[tuple[str, str]]]] = state.setdefault(
+            "found", {}
+        )
+        """By referrer and reader: the node and real path that were read, and the targets with their readers."""
+        self._globs: dict[str, tuple[str, set[str]]] = state.setdefault("globs", {})
+        self.wanted: set[str] = state.setdefault("wanted", set())
+        """Every path that was asked for, present or not."""
+        self.unreadable: list[tuple[str, int, str]] = state.setdefault("unreadable", [])
+
+    def outdated(self, added: Iterable[str], removed: Iterable[str], touched: set[str]) -> bool:
+        """Also keeps the matches of glob references up to date."""
+        moved = False
+        for regex, matches in self._globs.values():
+            before = set(matches)
+            matches.difference_update(removed)
+            matches.update(filter(patterns.compiled(regex).fullmatch, added))
+            moved |= matches != before
+        return moved or bool(self.unreadable) or not touched.isdisjoint(self.wanted)
+
+    def update(
+        self, tree: Tree, roots: list[tuple[str, int, tuple[str, ...]]], route: Callable[[str], Route]
+    ) -> dict[str, int]:
+        """The fields that each target feeds. `roots` are inputs, with their masks and readers."""
+        pulled: dict[str, int] = {}
+        reached: dict[tuple[str, str], int] = {}
+        self.wanted.clear()
+        self.unreadable.clear()
+        for field in self._matcher.fields:
+            if field.file:
+                self.wanted.add(field.file)
+                if route(field.file).node:
+                    pulled[field.file] = pulled.get(field.file, 0) | self._matcher.bits[field.key]
+        pending = [(path, reader, mask) for path, mask, readers in roots for reader in readers]
+        while pending:
+            path, reader, mask = pending.pop()
+            if not mask & ~reached.get((path, reader), 0):
+                continue
+            reached[path, reader] = mask = mask | reached.get((path, reader), 0)
+            self.wanted.add(path)
+            for target, next_reader in self._targets(tree, path, reader, mask, route):
+                self.wanted.add(target)
+                if not self._is_output(tree, target) and route(target).node not in (
+                    nodes.ABSENT,
+                    nodes.DIRECTORY,
+                ):
+                    pulled[target] = pulled.get(target, 0) | mask
+                    pending += [(target, next_reader, mask)] if next_reader else []
+            if len(self.wanted) > MAX_REFERENCES:
+                raise Unverifiable(
+                    f"the inputs refer to more than {MAX_REFERENCES:,} files; remove some references"
+                )
+        for key in self._found.keys() - reached.keys():
+            del self._found[key]
+        for glob in self._globs.keys() - {t for _, _, targets in self._found.values() for t, _ in targets}:
+            del self._globs[glob]
+        return pulled
+
+    def edges(self) -> dict[str, list[str]]:
+        """What each referrer pulls in directly."""
+        edges: dict[str, list[str]] = {}
+        for (path, _), (_, _, targets) in self._found.items():
+            for target, _ in targets:
+                edges.setdefault(path, []).extend(
+                    self._globs[target][1] if target in self._globs else [target]
+                )
+        return edges
+
+    def _targets(
+        self, tree: Tree, path: str, reader: str, mask: int, route: Callable[[str], Route]
+    ) -> Iterable[tuple[str, str]]:
+        real, node, _ = route(path)
+        if self._found.get((path, reader), ())[:2] != (node, real):
+            from coherency_hooks.manifest import references
+
+            try:
+                data = tree.read(real, node) if nodes.is_file(node) else b""
+            except BadInput:
+                data = b""  # past the size limit
+            except Unverifiable as error:
+                self.unreadable.append((path, mask, str(error)))
+                self._found.pop((path, reader), None)
+                return
+            # Tools differ on whether a linked file's references start from the link or from its target.
+            found = {(*each,) for base in {path, real} for each in references.find(reader, base, data)}
+            self._found[path, reader] = (node, real, sorted(each for each in found if each[0]))
+        for target, next_reader in self._found[path, reader][2]:
+            for each in self._matches(tree, target) if "*" in target else [target]:
+                yield each, next_reader
+
+    def _matches(self, tree: Tree, glob: str) -> set[str]:
+        if glob not in self._globs:
+            try:
+                regex = patterns.translate("/" + glob + ("/*" if glob.endswith("**") else ""))
+            except BadInput:
+                return set()
+            self._globs[glob] = (regex, set(filter(patterns.compiled(regex).fullmatch, tree.paths())))
+        return self._globs[glob][1]
+
+    def _is_output(self, tree: Tree, path: str) -> bool:
+        """Build output is rewritten by every build, and says nothing that its sources do not."""
+        inside = not path.startswith(("/", "~/"))
+        return inside and any(map(self._matcher.rules.is_output, path.split("/"))) and not tree.lists(path)

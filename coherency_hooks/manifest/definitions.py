@@ -1,0 +1,29 @@
+"""Reads the schemas and settings out of any tree."""
+
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import word
+from coherency_hooks.schema import loading
+from coherency_hooks.schema.model import FOLDER, Definitions, Notes
+from coherency_hooks.tree import nodes
+
+
+def read(tree: nodes.Tree, notes: Notes) -> tuple[Definitions, set[str]]:
+    """The definitions, and the nodes and listings that they depend on."""
+    folder = nodes.follow(tree, FOLDER)
+    hops, names = set(folder.hops), list[str]()
+
+    def content(path: str) -> bytes:
+        route = nodes.follow(tree, path)
+        hops.update(route.hops)
+        if not nodes.is_file(route.node):
+            raise BadInput(
+                f"{word(path)} cannot be read ({route.node.strip(':') or 'absent'}); mend or remove it"
+            )
+        return tree.read(route.path, route.node)
+
+    if folder.node == nodes.DIRECTORY:
+        hops.add(nodes.listing_key(folder.path))
+        names = list(tree.children(folder.path))
+    else:
+        hops.add(nodes.listing_key(FOLDER))  # a commit's changes do not name a new folder itself
+    return loading.load(names, content, notes), hops

@@ -1,0 +1,77 @@
+"""JSON Schema checks whose errors give the file, the JSON path and a remedy. Nothing is ever fetched."""
+
+import difflib
+import json
+import re
+from functools import cache
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.exceptions import best_match
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from coherency_hooks.base import files, package
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import plain, quoted, word
+
+MOST_ERRORS = 5
+
+
+@cache
+def published(name: str) -> Any:
+    return json.loads(files.read(package.shipped("schemas", f"{name}.schema.json")) or b"")
+
+
+def check(source: str, value: Any, schema: Any, *, partial: bool = False) -> None:
+    """Raises BadInput. `partial` checks the fields that are there, and not the object as a whole."""
+    # An empty registry stops jsonschema from loading a `$ref` over the network.
+    validator = Draft202012Validator(schema, registry=Registry())
+    try:
+        if partial and isinstance(value, dict):
+            parts = ((name, validator.evolve(schema=schema["properties"][name])) for name in value)
+            errors = [(f"$.{name}", error) for name, part in parts for error in part.iter_errors(value[name])]
+        else:
+            errors = [("$", error) for error in validator.iter_errors(value)]
+    except Unresolvable as error:
+        raise BadInput(f"the schema's $ref {quoted(error.ref)} leads nowhere; point it into $defs") from None
+    except RecursionError:
+        raise BadInput("the schema's $ref leads back to itself without end; break the cycle") from None
+    except re.error as error:
+        raise BadInput(f"the schema has a pattern that is no regular expression: {error}") from None
+    lines = list(dict.fromkeys(_describe(source, root, error) for root, error in errors))
+    if lines:
+        more = [f"and {len(lines) - MOST_ERRORS} more"] if len(lines) > MOST_ERRORS else []
+        raise BadInput("\n".join(lines[:MOST_ERRORS] + more))
+
+
+def problem(source: str, path: str, cause: str) -> BadInput:
+    return BadInput(f"{word(source)}: {plain(path)}: {cause}")
+
+
+def nearest(name: str, known: list[str]) -> str:
+    """A remedy for a name that is not among the known ones."""
+    close = difflib.get_close_matches(name.lower(), known, 1)
+    return f"did you mean {word(close[0])}?" if close else f"use one of {plain(', '.join(known), 300)}"
+
+
+def _describe(source: str, root: str, error: ValidationError) -> str:
+    schema: Any = error.schema if isinstance(error.schema, dict) else {}
+    rule: Any = error.validator_value
+    if "x-remedy" not in schema and error.context:
+        return _describe(source, root, best_match(error.context) or error)
+    # The value itself stays out of the message: it may be large, or a secret.
+    cause = f"does not satisfy {error.validator} = {plain(json.dumps(rule), 120)}; change the value"
+    if error.validator == "type":
+        cause = f"has the wrong type; make it {rule if isinstance(rule, str) else ' or '.join(rule)}"
+    elif error.validator == "required":
+        cause = f"{plain(error.message, 120)}; add it"
+    elif error.validator == "additionalProperties" and isinstance(error.instance, dict):
+        known = list(schema.get("properties", {}))
+        name = next((name for name in error.instance if name not in known), "")
+        cause = f"{quoted(name)} is not allowed here; {nearest(name, known)}"
+    if "x-remedy" in schema and error.validator != "additionalProperties":
+        cause = plain(str(schema["x-remedy"]), 300)
+    if "propertyNames" in error.schema_path:
+        cause = f"{quoted(str(error.instance))}: {cause}"
+    return str(problem(source, root + error.json_path[1:], cause))

@@ -1,0 +1,67 @@
+"""Disposable files, sealed with the user's key. One that is damaged or planted is as good as absent."""
+
+import marshal
+import os
+from typing import Any
+
+from coherency_hooks.base import files
+from coherency_hooks.base.digests import digest
+from coherency_hooks.base.package import ROOT
+from coherency_hooks.store.keys import Key
+
+_HEADER = 8 + 32  # length, seal
+_MARSHAL_VERSION = 4
+
+
+def per_install(name: str) -> str:
+    """Two installations, such as pipx's and pre-commit's, must not keep replacing each other's cache."""
+    return f"{name}-{digest(os.fsencode(ROOT))[:8]}"
+
+
+class Cache:
+    """A file holds sections, so that a warm call can read the first and leave the rest."""
+
+    def __init__(self, folder: str, key: Key | None) -> None:
+        self._folder, self._key = folder, key
+
+    def path(self, name: str) -> str:
+        return f"{self._folder}/cache/{self._key and self._key.tag}/{name}"
+
+    def writable(self) -> bool:
+        return self._key is not None and os.access(self._folder, os.W_OK)
+
+    def load(self, name: str, sections: int = 1) -> list[Any] | None:
+        if self._key is None:
+            return None
+        found, seal = [], name.encode()
+        try:
+            with open(self.path(name), "rb", buffering=0) as stream:
+                size = os.fstat(stream.fileno()).st_size
+                for _ in range(sections):
+                    header = stream.read(_HEADER)
+                    data = stream.read(min(int.from_bytes(header[:8]), size))
+                    if (seal := self._key.seal(seal, data)) != header[8:]:
+                        return None
+                    found.append(marshal.loads(data))  # safe only because the seal has just been checked
+        except OSError:
+            return None
+        return found
+
+    def get(self, name: str) -> Any:
+        found = self.load(name)
+        return found and found[0]
+
+    def save(self, name: str, *sections: object) -> bool:
+        """Returns whether it could. Nothing depends on that."""
+        if self._key is None:
+            return False
+        chunks, seal = [], name.encode()
+        for section in sections:
+            data = marshal.dumps(section, _MARSHAL_VERSION)  # type: ignore[arg-type]
+            seal = self._key.seal(seal, data)
+            chunks += [len(data).to_bytes(8), seal, data]
+        try:
+            files.write(self.path(name), *chunks)
+        except OSError:
+            return False
+        return True

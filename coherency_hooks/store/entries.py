@@ -1,0 +1,156 @@
+"""Signed values, each in a file of its own under `entries/SCHEMA.FIELD/VERSION/` or `notes/`."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from coherency_hooks.base import files
+from coherency_hooks.base.digests import canonical, digest
+from coherency_hooks.schema.model import NAME, NOTES
+from coherency_hooks.store import envelope
+from coherency_hooks.store.envelope import Malformed, Signed
+from coherency_hooks.store.keys import Key
+from coherency_hooks.store.ledger import Ledger
+from coherency_hooks.tree import stats
+
+_MOST_REMEMBERED = 1000
+
+
+def value_id(value: object) -> str:
+    return digest(canonical(value))[:24]
+
+
+class Entry(NamedTuple):
+    path: str
+    signed: Signed
+    key: str
+    version: str
+    value_id: str
+    generation: int
+    """One more than that of the entry it replaced."""
+    after: dict[str, int]
+    """The revocations that its writer knew."""
+    commit: str
+    """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
+
+    @property
+    def value(self) -> Any:
+        return json.loads(self.signed.payload)["predicate"]["value"]  # a copy that the caller may keep
+
+    @property
+    def rank(self) -> tuple[int, str]:
+        """Of several values for one version the highest wins, in every clone."""
+        return self.generation, self.value_id
+
+    def contradicts(self, winner: "Entry") -> bool:
+        """Whether this is another value for the winner's version, which the winner's writer never saw."""
+        return self.value_id != winner.value_id and self.value_id not in winner.signed.predicate["replaces"]
+
+    def stands(self, ledger: Ledger) -> bool:
+        """Whether nothing in the log has revoked or replaced it."""
+        if self.rank < ledger.replaced.get(self.version, (0, "")):
+            return False
+        return all(self.after.get(writer, 0) >= n for writer, n in ledger.revoked.get(self.key, {}).items())
+
+
+def sign(key: Key, field: str, version: str, value: object, **history: object) -> Signed:
+    """`history` is the entry's `generation`, `after` and `replaces`."""
+    predicate = {"field": field, "cache_version_signature": version, "value": value, **history}
+    return envelope.sign(key, "entry", (field, digest(canonical(value))), predicate)
+
+
+def checked(signed: Signed) -> Signed:
+    """Raises Malformed unless this is a whole entry, whose names are safe in a path."""
+    said = signed.predicate
+    envelope.require(
+        said, field=str, cache_version_signature=str, generation=int, after={str: int}, value=object
+    )
+    envelope.require(said, replaces=[str])
+    if not re.fullmatch(
+        rf"{NAME}\.{NAME}/[0-9a-f]{{40}}", f"{said['field']}/{said['cache_version_signature']}"
+    ):
+        raise Malformed("its field or version is malformed")
+    if said["field"].startswith(NOTES + "."):
+        envelope.require(said["value"], text=str, inputs=[str])
+    try:
+        canonical(said["value"])
+    except (ValueError, RecursionError):
+        raise Malformed("its value is not JSON") from None
+    signed.check()
+    return signed
+
+
+class Entries:
+    def __init__(self, folder: str, key: Key | None) -> None:
+        self._folder, self._key = folder, key
+        self._read: dict[str, tuple[Any, Entry | None]] = {}
+
+    def folder(self, key: str) -> str:
+        return f"{self._folder}/{'notes' if key.startswith(NOTES + '.') else 'entries'}/{key}"
+
+    def keys(self, *, notes: bool) -> list[str]:
+        return files.names(f"{self._folder}/{'notes' if notes else 'entries'}")
+
+    def at(self, key: str, version: str) -> list[Entry]:
+        """Every sound entry of one version, whoever signed it."""
+        return [entry for path in self._files(key, version) if (entry := self._load(path))]
+
+    def of(self, key: str) -> Iterator[Entry]:
+        for version in files.names(self.folder(key)):
+            yield from self.at(key, version)
+
+    def damaged(self, key: str) -> list[str]:
+        paths = (path for version in files.names(self.folder(key)) for path in self._files(key, version))
+        return [path for path in paths if not self._load(path)]
+
+    def write(self, signed: Signed, commit: str = "") -> None:
+        """Store an entry whose signature is good. The seal spares later reads from checking it again."""
+        assert self._key is not None
+        extra = {"seal": self._seal(signed), "commit": commit}
+        files.write(self._path(signed), canonical(signed.envelope() | extra), durable=True)
+
+    def remove(self, path: str) -> None:
+        files.remove(path)
+        for folder in (os.path.dirname(path), os.path.dirname(os.path.dirname(path))):
+            try:
+                os.rmdir(folder)
+            except OSError:
+                break
+
+    def _files(self, key: str, version: str) -> list[str]:
+        folder = f"{self.folder(key)}/{version}"
+        return [f"{folder}/{name}" for name in files.names(folder)]
+
+    def _path(self, signed: Signed) -> str:
+        folder = f"{self.folder(signed.predicate['field'])}/{signed.predicate['cache_version_signature']}"
+        return f"{folder}/{signed.keyid[:8]}-{signed.digest[:16]}.json"
+
+    def _seal(self, signed: Signed) -> str | None:
+        parts = (b"entry", signed.keyid.encode(), signed.payload, signed.signature)
+        return self._key.seal(*parts).hex() if self._key else None
+
+    def _load(self, path: str) -> Entry | None:
+        signature = stats.signature(path)
+        if self._read.get(path, (0,))[0] != signature:
+            if len(self._read) > _MOST_REMEMBERED:
+                self._read.clear()
+            self._read[path] = (signature, self._parse(path))
+        return self._read[path][1]
+
+    def _parse(self, path: str) -> Entry | None:
+        try:
+            stored = envelope.loads(files.read(path) or b"")
+            signed = envelope.unpack(stored, "entry")
+            if stored.get("seal", "") != self._seal(signed):
+                checked(signed)
+        except (Malformed, OSError):
+            return None
+        if self._path(signed) != path:  # moved here from another field or version
+            return None
+        said = signed.predicate
+        identity = (said["field"], said["cache_version_signature"], value_id(said["value"]))
+        return Entry(
+            path, signed, *identity, said["generation"], said["after"], str(stored.get("commit", ""))
+        )

@@ -1,0 +1,121 @@
+"""DSSE envelopes over in-toto v1 statements. Less is accepted than DSSE allows: one signature, with a keyid."""
+
+import json
+from binascii import a2b_base64, b2a_base64
+from typing import Any, NamedTuple
+
+from coherency_hooks.base.digests import canonical, digest
+from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.store import keys
+
+FORMAT = 1
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+TYPES = {
+    "epoch": "cache_coherency_epoch_receipt",
+    "invalidation": "cache_invalidation_broadcast_receipt",
+    "tolerance": "cache_coherency_tolerance_receipt",
+    "entry": "cache_entry",
+    "batch": "cache_publication",
+}
+
+
+class Malformed(ValueError):
+    """Bytes that are not what they claim to be."""
+
+
+class NewerFormat(Unverifiable):
+    def __init__(self) -> None:
+        super().__init__("the store was written by a newer coherency-hooks; upgrade this one")
+
+
+class Signed(NamedTuple):
+    keyid: str
+    payload: bytes
+    """The bytes that were signed. They are never serialised again."""
+    signature: bytes
+    predicate: dict[str, Any]
+
+    @property
+    def digest(self) -> str:
+        return digest(self.payload)
+
+    def envelope(self) -> dict[str, Any]:
+        signatures = [{"keyid": self.keyid, "sig": _encoded(self.signature)}]
+        return {"payloadType": PAYLOAD_TYPE, "payload": _encoded(self.payload), "signatures": signatures}
+
+    def check(self) -> None:
+        """Raises Malformed unless the key that it names did sign it. Whether to trust that key is not asked."""
+        if not keys.is_signed(self.keyid, self.signature, _to_sign(self.payload)):
+            raise Malformed("its signature is wrong")
+
+
+def sign(key: keys.Key, kind: str, subject: tuple[str, str], predicate: dict[str, Any]) -> Signed:
+    """`subject` is a name and a SHA-256."""
+    predicate = {"format": FORMAT, "kind": kind, **predicate}
+    statement = {
+        "_type": STATEMENT_TYPE,
+        "subject": [{"name": subject[0], "digest": {"sha256": subject[1]}}],
+        "predicateType": _predicate_type(kind),
+        "predicate": predicate,
+    }
+    payload = canonical(statement)
+    return Signed(key.id, payload, key.sign(_to_sign(payload)), predicate)
+
+
+def loads(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        raise Malformed("it is not JSON") from None
+
+
+def unpack(envelope: Any, *kinds: str) -> Signed:
+    """An envelope's parts, with its signature still to be checked."""
+    try:
+        (signature,) = envelope["signatures"]
+        payload, keyid = _decoded(envelope["payload"]), signature["keyid"]
+        statement = loads(payload)
+        predicate = statement["predicate"]
+        if (
+            envelope["payloadType"] == PAYLOAD_TYPE
+            and bytes.fromhex(keyid).hex() == keyid
+            and predicate["kind"] in kinds
+            and predicate["format"] == FORMAT
+            and statement["predicateType"] == _predicate_type(predicate["kind"])
+        ):
+            return Signed(keyid, payload, _decoded(signature["sig"]), predicate)
+    except (LookupError, TypeError, ValueError):
+        pass
+    raise Malformed(f"it is not a signed {' or '.join(kinds)} in format {FORMAT}")
+
+
+def require(predicate: Any, **shape: Any) -> None:
+    """Raises Malformed unless each member has its type. `{str: int}` and `[str]` describe containers."""
+
+    def fits(value: Any, wanted: Any) -> bool:
+        if isinstance(wanted, dict):
+            return isinstance(value, dict) and all(fits(each, wanted[str]) for each in value.values())
+        if isinstance(wanted, list):
+            return isinstance(value, list) and all(fits(each, wanted[0]) for each in value)
+        return isinstance(value, wanted)
+
+    for name, wanted in shape.items():
+        if not (isinstance(predicate, dict) and name in predicate and fits(predicate[name], wanted)):
+            raise Malformed(f"its {name} is missing or of the wrong type")
+
+
+def _predicate_type(kind: str) -> str:
+    return f"urn:coherency-hooks:{TYPES[kind]}:v{FORMAT}"
+
+
+def _to_sign(payload: bytes) -> bytes:
+    return b"DSSEv1 %d %b %d %b" % (len(PAYLOAD_TYPE), PAYLOAD_TYPE.encode(), len(payload), payload)
+
+
+def _encoded(data: bytes) -> str:
+    return b2a_base64(data, newline=False).decode()
+
+
+def _decoded(text: str) -> bytes:
+    return a2b_base64(text, strict_mode=True)

@@ -1,0 +1,145 @@
+"""The user's Ed25519 key and list of trusted keys. A key's id is the public key itself, in hex."""
+
+import os
+import re
+from functools import cached_property
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+
+from coherency_hooks.base import files
+from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.text import quoted, word
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+
+class Key:
+    def __init__(self, pem: bytes) -> None:
+        self.pem = pem
+        self._secret = blake2b(pem, person=b"coherency-seal").digest()
+        self.tag = self.seal(b"tag").hex()[:12]
+        """Names this key's caches, without the cost of loading Ed25519."""
+
+    def seal(self, *chunks: bytes) -> bytes:
+        """A MAC. It marks what this user has computed or checked before, which is how warm calls are cheap."""
+        mac = blake2b(key=self._secret, digest_size=32)
+        for chunk in chunks:
+            mac.update(len(chunk).to_bytes(8))
+            mac.update(chunk)
+        return mac.digest()
+
+    @cached_property
+    def id(self) -> str:
+        return self._private.public_key().public_bytes_raw().hex()
+
+    def sign(self, message: bytes) -> bytes:
+        return self._private.sign(message)
+
+    @cached_property
+    def _private(self) -> "Ed25519PrivateKey":
+        from cryptography.exceptions import UnsupportedAlgorithm
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+        from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+        try:
+            if isinstance(private := load_pem_private_key(self.pem, None), Ed25519PrivateKey):
+                return private
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            pass
+        raise Unverifiable(
+            f"{word(key_path())} is not an unencrypted Ed25519 key in PEM; restore it, or move it away "
+            "to have a new one made"
+        )
+
+
+def is_signed(keyid: str, signature: bytes, message: bytes) -> bool:
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(keyid)).verify(signature, message)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
+def _in_config(name: str) -> str:
+    # The rule that Git follows on every platform. A relative folder would lie in some repository.
+    home = os.environ.get("XDG_CONFIG_HOME", "")
+    return f"{home if home.startswith('/') else os.path.expanduser('~/.config')}/coherency/{name}"
+
+
+def key_path() -> str:
+    return os.environ.get("COHERENCY_KEY_FILE") or _in_config("key.pem")
+
+
+def read_key() -> bytes | None:
+    try:
+        return files.read(key_path())
+    except OSError:
+        return None
+
+
+def make_key() -> Key:
+    """The user's key, made now if there is none. Raises OSError where that cannot be done."""
+    path = os.path.abspath(key_path())
+    if (pem := files.read(path)) is None:
+        from cryptography.hazmat.primitives import serialization as form
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        with files.locked(path + ".lock", 10):
+            if (pem := files.read(path)) is None:
+                private = Ed25519PrivateKey.generate()
+                pem = private.private_bytes(form.Encoding.PEM, form.PrivateFormat.PKCS8, form.NoEncryption())
+                files.write(path, pem, durable=True, mode=0o600)
+    return Key(pem)
+
+
+def _is_key(text: str) -> bool:
+    return len(text) == 64 and not text.lower().strip("0123456789abcdef")
+
+
+def _trust_setting() -> tuple[str, list[str]]:
+    """COHERENCY_TRUSTED_KEYS holds either the list's path, or keys to trust beside the user's list."""
+    setting = os.environ.get("COHERENCY_TRUSTED_KEYS", "")
+    inline = setting.replace(",", " ").split()
+    return (_in_config("trusted"), inline) if all(map(_is_key, inline)) else (setting, [])
+
+
+def trusted() -> dict[str, str]:
+    """Each trusted key's label. The user's own key needs no entry."""
+    path, inline = _trust_setting()
+    found = dict.fromkeys(map(str.lower, inline), "COHERENCY_TRUSTED_KEYS")
+    for number, line in enumerate(_trust_lines(path), 1):
+        key, *label = line.split(None, 1) or ["#"]
+        if _is_key(key):
+            found[key.lower()] = "".join(label).strip()
+        elif key[0] != "#":
+            raise Unverifiable(f"line {number} of {word(path)} is not a public key; mend or delete the line")
+    return found
+
+
+def _trust_lines(path: str) -> list[str]:
+    try:
+        return (files.read(path) or b"").decode("utf-8-sig", "replace").splitlines()
+    except OSError as error:
+        raise Unverifiable(f"cannot read {word(path)} ({error.strerror}); make it readable") from None
+
+
+def set_trust(key: str, label: str | None) -> bool:
+    """Add a key with a label, or with None remove it. Returns whether it was listed before."""
+    if not _is_key(key := key.strip().lower()):
+        raise BadInput(
+            f"{quoted(key, 80)} is not a public key; pass the 64 digits that `coherency key` prints"
+        )
+    path = os.path.realpath(_trust_setting()[0])
+    with files.locked(path + ".lock", 10):
+        before = _trust_lines(path)
+        lines = [line for line in before if line.lower().split()[:1] != [key]]
+        listed = len(lines) < len(before)
+        if label is not None:
+            lines.append(re.sub(r"\s+", " ", f"{key} {label}").strip())
+        files.write(path, "".join(line + "\n" for line in lines).encode(errors="replace"), durable=True)
+    return listed

@@ -1,0 +1,121 @@
+"""The repositories in a working tree (its own, submodules, nested clones), and the files that steer them.
+
+Git is started only when one of those files has changed, or a folder has new names.
+"""
+
+import os
+from typing import Any
+
+from coherency_hooks.git import repo as repos
+from coherency_hooks.tree import nodes
+
+
+class Checkouts:
+    def __init__(self, repo: repos.Repo, state: dict[str, Any] | None = None) -> None:
+        self._repo = repo
+        self.state = state or {"controls": set(), "indexes": {}, "submodules": {}}
+        self._controls: set[str] = self.state["controls"]
+        self._indexes: dict[str, tuple[tuple[str, ...], str]] = self.state["indexes"]
+        """By checkout: the way to its index, and the fingerprint of the paths in it."""
+        self.submodules: dict[str, str] = self.state["submodules"]
+        self._tracked: dict[str, tuple[set[str], dict[str, str]]] = {}
+        self._read: dict[str, Any] = {}
+
+    def watched(self) -> set[str]:
+        return self._controls.union(*(hops for hops, _ in self._indexes.values()))
+
+    def outdated(self, tree: nodes.Tree, touched: set[str], force: bool) -> bool:
+        """Whether what is tracked or ignored may have changed, so that the whole tree needs a walk."""
+        self._tree, self._tracked, self._read = tree, {}, {}
+        if not force and self._indexes and touched.isdisjoint(self._controls):
+            moved = [
+                (root, was) for root, (hops, was) in self._indexes.items() if not touched.isdisjoint(hops)
+            ]
+            if all(self._at(root) and self._index(root).fingerprint() == was for root, was in moved):
+                return False
+        self._controls.clear()
+        self._indexes.clear()
+        self._steer("", self._repo)
+        return True
+
+    def open(self, tree: nodes.Tree, folder: str) -> repos.Repo | None:
+        """The repository in a folder that holds a `.git`, which may be half made or broken."""
+        marker = folder + "/.git"
+        self._controls.update(nodes.follow(tree, marker + "/HEAD").hops)
+        nested = self._at(folder)
+        if nested and not self.is_other_worktree(nested, "") and folder not in self._indexes:
+            self._steer(folder, nested)
+        return nested
+
+    def is_other_worktree(self, nested: repos.Repo, checkout: str) -> bool:
+        owners = [owner.common_dir for owner in (self._repo, self._at(checkout)) if owner]
+        return os.path.realpath(nested.common_dir) in map(os.path.realpath, owners)
+
+    def untracked(self, checkout: str, folder: str, names: list[str]) -> list[str]:
+        tracked, prefix = self._tracked_in(checkout)[0], folder and folder + "/"
+        return [path for name in names if (path := prefix + name) not in tracked]
+
+    def ignored(self, checkout: str, paths: list[str]) -> set[str]:
+        from coherency_hooks.git import worktree
+
+        prefix = checkout and checkout + "/"
+        found = worktree.ignored(self._open(checkout), [path[len(prefix) :] for path in paths])
+        return {prefix + path for path in found}
+
+    def is_submodule(self, checkout: str, path: str, changes: nodes.Changes) -> bool:
+        """Also notes its commit: the one checked out, or else the one that the index names."""
+        from coherency_hooks.git import history, worktree
+
+        commit = self._tracked_in(checkout)[1].get(path)
+        if commit is None:
+            self.submodules.pop(path, None)
+            return False
+        self._controls.update(nodes.follow(self._tree, path + "/.git/HEAD").hops)
+        if nested := self._at(path):
+            self._follow(lambda: worktree.head_sources(nested))
+            commit = history.commit(nested)
+        if self.submodules.get(path) != commit:
+            self.submodules[path] = commit
+            changes.touched.add(path)
+        return True
+
+    def _at(self, folder: str) -> repos.Repo | None:
+        return repos.at(os.path.join(self._repo.root, folder)) if folder else self._repo
+
+    def _open(self, checkout: str) -> repos.Repo:
+        if repo := self._at(checkout):
+            return repo
+        raise nodes.InputChanged(checkout + "/.git")
+
+    def _steer(self, checkout: str, repo: repos.Repo) -> None:
+        from coherency_hooks.git import worktree
+
+        self._follow(lambda: worktree.ignore_sources(repo))
+        hops = nodes.follow(self._tree, worktree.index_file(repo)).hops  # before Git reads it
+        self._indexes[checkout] = (hops, self._index(checkout).fingerprint())
+
+    def _follow(self, sources: Any) -> None:
+        """Watch the files that Git names, and ask again: one may have changed before it was watched."""
+        known: set[str] = set()
+        while fresh := sources() - known:
+            known |= fresh
+            for path in fresh:
+                self._controls.update(nodes.follow(self._tree, path).hops)
+
+    def _index(self, checkout: str) -> Any:
+        from coherency_hooks.git import worktree
+
+        if checkout not in self._read:
+            self._read[checkout] = worktree.read_index(self._open(checkout))
+        return self._read[checkout]
+
+    def _tracked_in(self, checkout: str) -> tuple[set[str], dict[str, str]]:
+        """Tracked files and the folders above them, and gitlinks, all from the top of the working tree."""
+        if checkout not in self._tracked:
+            index, prefix = self._index(checkout), checkout and checkout + "/"
+            tracked = {prefix + path for path in index.paths} if prefix else set(index.paths)
+            folders = tracked
+            while folders := {path.rpartition("/")[0] for path in folders} - tracked:
+                tracked |= folders
+            self._tracked[checkout] = (tracked, {prefix + path: oid for path, oid in index.gitlinks.items()})
+        return self._tracked[checkout]

@@ -1,0 +1,132 @@
+"""A commit as a tree. It goes on into the submodules that are checked out, as the live tree does."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from coherency_hooks.base import formats
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import word
+from coherency_hooks.git import history
+from coherency_hooks.git import repo as repos
+from coherency_hooks.git.objects import Objects
+from coherency_hooks.git.program import GitFailed
+from coherency_hooks.tree import nodes
+
+_FLAGS = {
+    history.LINK: nodes.IS_LINK,
+    history.FOLDER: nodes.IS_FOLDER,
+    history.GITLINK: nodes.IS_FOLDER | nodes.IS_SUBMODULE,
+}
+
+Submodules = dict[str, tuple[str, str, dict[str, Any]]]
+"""By path: the commit named, the commit whose files were counted (or ""), and the same for those inside."""
+
+
+class CommitTree:
+    root = "/\0"  # no path leads back in from outside
+
+    def __init__(
+        self, repo: repos.Repo, commit: str, *, descend: bool = True, fetch_seconds: float | None = None
+    ) -> None:
+        """An origin's commit must look the same in every clone, so it does not `descend` into submodules."""
+        self._repo, self.commit, self._descend = repo, commit, descend
+        self._objects = Objects(repo, fetch_seconds)
+        self._known: dict[str, tuple[int, str]] = {}
+        self._inner: dict[str, CommitTree | None] = {}
+
+    def changes_since(self, old: str, submodules: Submodules) -> nodes.Changes:
+        """From commit `old`, or from nothing, and brings `submodules` along. Raises GitFailed if `old` is gone."""
+        changes = nodes.Changes({}, {}, set())
+        for path, before, after, oid in history.differences(self._repo, old, self.commit):
+            flags, was = _FLAGS.get(after, 0), _FLAGS.get(before, 0)
+            if before and (not after or flags != was):
+                changes.removed[path] = was
+            if after and (not before or flags != was):
+                changes.added[path] = flags
+            if after:
+                self._known[path] = (after, oid)
+            if old:
+                changes.touched.add(path)
+            if history.GITLINK in (before, after):
+                submodules[path] = (
+                    oid if after == history.GITLINK else "",
+                    *submodules.get(path, ("", "", {}))[1:],
+                )
+        for path in list(submodules):
+            self._add_submodule(path, submodules, changes)
+        for path in [*changes.added, *changes.removed] if old else ():
+            while path:
+                path = path.rpartition("/")[0]
+                changes.touched.add(nodes.listing_key(path))
+        return changes
+
+    def _add_submodule(self, path: str, submodules: Submodules, changes: nodes.Changes) -> None:
+        commit, entered, nested = submodules.pop(path)
+        if entered and entered == commit and not nested and repos.at(os.path.join(self._repo.root, path)):
+            inner = None  # unmoved, which saves starting Git for each
+        elif inner := self.inner(path, commit) if commit else None:
+            found = inner.changes_since(entered, nested)
+            changes.added.update({f"{path}/{name}": flags for name, flags in found.added.items()})
+            changes.removed.update({f"{path}/{name}": flags for name, flags in found.removed.items()})
+            changes.touched.update(f"{path}/{name}" for name in [*found.touched, *found.added])
+        elif entered:
+            raise GitFailed(f"the submodule {word(path)} is no longer to be read")
+        if commit:
+            submodules[path] = (commit, commit if inner else entered, nested)
+
+    def inner(self, path: str, commit: str) -> "CommitTree | None":
+        """A submodule's tree, if it is checked out here and has that commit."""
+        if path not in self._inner:
+            nested = self._descend and repos.at(os.path.join(self._repo.root, path))
+            self._inner[path] = (
+                CommitTree(nested, commit) if nested and history.commit(nested, commit) else None
+            )
+        return self._inner[path]
+
+    def node(self, path: str) -> str:
+        tree, mode, oid = self._find(path)
+        if mode == history.LINK:
+            try:
+                return nodes.SYMLINK + os.fsdecode(tree._objects.read(oid))
+            except GitFailed as error:
+                return nodes.UNREADABLE + str(error)
+        return nodes.DIRECTORY if mode in _FLAGS else oid
+
+    def read(self, path: str, node: str) -> bytes:
+        objects = self._find(path)[0]._objects
+        if objects.size(node) > formats.MAX_BYTES:
+            raise BadInput(f"{word(path)} is larger than the limit of {formats.MAX_BYTES >> 20} MiB")
+        return objects.read(node)
+
+    def children(self, folder: str) -> dict[str, int]:
+        tree, mode, oid = self._find(folder)
+        if mode == history.GITLINK:
+            inner = self._holder(folder + "/")[0]
+            return inner.children("") if inner is not tree else {}
+        entries = tree._objects.tree(oid) if mode == history.FOLDER else {}
+        return {name: _FLAGS.get(mode, 0) for name, (mode, _) in entries.items()}
+
+    def paths(self) -> Iterator[str]:
+        return iter(self.changes_since("", {}).added)
+
+    def lists(self, path: str) -> bool:
+        return bool(self._find(path)[1])
+
+    def submodule(self, path: str) -> str:
+        return self._find(path)[2]
+
+    def _find(self, path: str) -> tuple["CommitTree", int, str]:
+        """The tree that holds a path, its mode and its id."""
+        if path in self._known:
+            return self, *self._known[path]
+        return (self, 0, "") if path.startswith("/") else self._holder(path)
+
+    def _holder(self, path: str) -> tuple["CommitTree", int, str]:
+        mode, oid = history.FOLDER, self._objects.root(self.commit)
+        parts = path.split("/") if path else []
+        for depth, name in enumerate(parts):
+            if mode == history.GITLINK and (inner := self.inner("/".join(parts[:depth]), oid)):
+                return inner._find("/".join(parts[depth:]))
+            mode, oid = self._objects.tree(oid).get(name, (0, "")) if mode == history.FOLDER else (0, "")
+        return self, mode, oid

@@ -1,0 +1,55 @@
+"""The whole of a warm check: does `lstat` still say what it said when each path was read?"""
+
+import os
+import stat
+from functools import partial
+from operator import attrgetter
+
+Signature = tuple[int, int, int, int]
+
+# ctime and the inode give away a write that restored the size and mtime.
+signature_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size")
+
+RACY_NANOSECONDS = 2_000_000_000
+
+
+def is_racy(signature: Signature, now: int) -> bool:
+    """Whether a write could still follow without moving these times, so that only content can tell."""
+    return signature[0] > now - RACY_NANOSECONDS or abs(signature[1] - now) < RACY_NANOSECONDS
+
+
+def signature(path: str, root: int | None = None) -> Signature | None:
+    try:
+        return signature_of(os.lstat(path, dir_fd=root))
+    except OSError:
+        return None
+
+
+def suspects(root: str, signatures: dict[str, Signature], loose: dict[str, bool]) -> list[str]:
+    """The paths that may have changed.
+
+    `loose` paths matter only for being a folder (True) or absent (False): a symlink's way may lead
+    through folders that are written all the time.
+    """
+    descriptor = os.open(root, os.O_RDONLY)
+    found: list[Signature | None]
+    try:
+        try:
+            found = list(map(signature_of, map(partial(os.lstat, dir_fd=descriptor), signatures)))
+        except OSError:
+            found = [signature(path, descriptor) for path in signatures]
+        moved = [path for path, folder in loose.items() if _is_folder(path, descriptor) is not folder]
+    finally:
+        os.close(descriptor)
+    if found != list(signatures.values()):
+        moved += [path for (path, old), new in zip(signatures.items(), found, strict=True) if old != new]
+    return moved
+
+
+def _is_folder(path: str, root: int) -> bool | None:
+    try:
+        return stat.S_ISDIR(os.lstat(path, dir_fd=root).st_mode) or None
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        return None

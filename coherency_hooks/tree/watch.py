@@ -1,0 +1,129 @@
+"""Reads the disk, and remembers the `lstat` of everything that it read.
+
+The live tree reads nothing except through a Watch. So whatever a version depends on is watched.
+"""
+
+import errno
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from coherency_hooks.base import formats
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import word
+from coherency_hooks.tree import nodes, stats
+
+MAX_HASHED_BYTES = 256 << 20
+
+
+class Watch:
+    def __init__(self, root: str, hash_name: str) -> None:
+        self.root, self.hash_name = root, hash_name
+        self.signatures: dict[str, stats.Signature] = {}
+        self.loose: dict[str, bool] = {}
+        self.racy: set[str] = set()
+        self.seen: dict[str, str] = {}
+        """Each path's node and, under `folder/`, each folder's listing."""
+
+    def node(self, path: str) -> str:
+        known = self.seen.get(path)
+        return self._observe(path) if known is None else known
+
+    def listing(self, folder: str) -> dict[str, int]:
+        """A folder's names and their flags. Raises PermissionError if it cannot be read."""
+        text = self.node(nodes.listing_key(folder))
+        if text.startswith(nodes.UNREADABLE):
+            raise PermissionError(text.removeprefix(nodes.UNREADABLE))
+        return {item[1:]: int(item[0]) for item in text.split("/") if item}
+
+    def recheck(self, paths: Iterable[str]) -> set[str]:
+        """Read these again, and return those that really differ."""
+        return {path for path in paths if path in self.seen and self.seen[path] != self._observe(path)}
+
+    def keep_only(self, paths: set[str]) -> None:
+        for path in self.seen.keys() - paths:
+            self._forget(path)
+
+    def read(self, path: str, node: str) -> bytes:
+        size = self.signatures[path][3] if path in self.signatures else 0
+        if size > formats.MAX_BYTES:
+            raise BadInput(f"{word(path)} is larger than the limit of {formats.MAX_BYTES >> 20} MiB")
+        try:
+            data = b"".join(self._chunks(path, size + 1))
+        except OSError:
+            raise nodes.InputChanged(path) from None
+        hasher = nodes.blob_hasher(self.hash_name, len(data))
+        hasher.update(data)
+        if hasher.hexdigest() != node:
+            raise nodes.InputChanged(path)
+        return data
+
+    def _forget(self, path: str) -> None:
+        table: dict[str, Any]
+        for table in (self.seen, self.signatures, self.loose):
+            table.pop(path, None)
+        self.racy.discard(path)
+
+    def _observe(self, path: str) -> str:
+        # The order matters: clock, lstat, content. A write after the lstat then shows, or is racy.
+        self._forget(path)
+        now, full = time.time_ns(), os.path.join(self.root, path)
+        try:
+            status = os.lstat(full)
+            if stat.S_ISDIR(status.st_mode) and not path.endswith("/"):
+                node, self.loose[path] = nodes.DIRECTORY, True
+            elif stat.S_ISCHR(status.st_mode) and path == os.devnull:
+                node = nodes.SPECIAL + "c"
+            else:
+                node = _list(full) if path.endswith("/") else self._content(path, status)
+                self.signatures[path] = stats.signature_of(status)
+                if stats.is_racy(self.signatures[path], now):
+                    self.racy.add(path)
+        except (FileNotFoundError, NotADirectoryError):
+            node, self.loose[path] = nodes.ABSENT, False
+        except ValueError:  # a reference that holds a NUL, and so can never be a file
+            node = nodes.ABSENT
+        except OSError as error:
+            node = nodes.ABSENT
+            if error.errno != errno.ENAMETOOLONG or self._listed(path):
+                node = nodes.UNREADABLE + str(error.strerror)
+                self.racy.add(path)  # try again on every call
+        self.seen[path] = node
+        return node
+
+    def _listed(self, path: str) -> bool:
+        folder, _, name = path.rstrip("/").rpartition("/")
+        return f"{name}/" in self.seen.get(nodes.listing_key(folder), "") + "/"
+
+    def _content(self, path: str, status: os.stat_result) -> str:
+        if stat.S_ISLNK(status.st_mode):
+            return nodes.SYMLINK + os.readlink(os.path.join(self.root, path))
+        if not stat.S_ISREG(status.st_mode):
+            return nodes.SPECIAL + stat.filemode(status.st_mode)[0]
+        if status.st_size > MAX_HASHED_BYTES:
+            return nodes.HUGE + "-".join(map(str, stats.signature_of(status)))
+        hasher = nodes.blob_hasher(self.hash_name, status.st_size)
+        for chunk in self._chunks(path, status.st_size):
+            hasher.update(chunk)
+        return hasher.hexdigest()
+
+    def _chunks(self, path: str, most: int) -> Iterator[bytes]:
+        # Should a pipe have taken the file's place since the lstat, opening it must not hang.
+        descriptor = os.open(os.path.join(self.root, path), os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            while most > 0 and (chunk := os.read(descriptor, min(most, 1 << 20))):
+                most -= len(chunk)
+                yield chunk
+        finally:
+            os.close(descriptor)
+
+
+def _list(folder: str) -> str:
+    with os.scandir(folder) as entries:
+        items = [
+            f"{nodes.IS_LINK if each.is_symlink() else nodes.IS_FOLDER if each.is_dir() else 0}{each.name}"
+            for each in entries
+        ]
+    return "/".join(sorted(items))

@@ -1,0 +1,140 @@
+"""What callers get back."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from coherency_hooks.base.digests import digest
+from coherency_hooks.base.text import some
+from coherency_hooks.verdict.decide import Verdict
+
+MOST_PATHS = 100
+_WORST_FIRST = list(Verdict)
+_STATES = {
+    Verdict.INVALIDATION_BROADCASTED: "invalidated",
+    Verdict.CACHE_STALE_INVALIDATE: "stale",
+    Verdict.CACHE_MISS: "no value held",
+}
+
+
+def manifest_digest(versions: Iterable[tuple[str, str]]) -> str:
+    """One digest for several fields, from their keys and versions."""
+    return digest("".join(f"{key} {version}\n" for key, version in sorted(versions)).encode())
+
+
+class FieldReport(NamedTuple):
+    verdict: Verdict
+    version: str | None = None
+    """The live version, which may not be the one held."""
+    changed: Sequence[str] = ()
+    """The inputs that differ from those of the value held, as far as they are known."""
+    reason: str = ""
+    staleness_sec: float = 0
+    tolerance_sec: float = 0
+    origin: dict[str, Any] | None = None
+    """For an origin-scoped field: `commit`, and `local_differs`."""
+
+    def to_json(self) -> dict[str, Any]:
+        found = {
+            **self._asdict(),
+            "changed": list(self.changed[:MOST_PATHS]),
+            "changed_count": len(self.changed),
+        }
+        return {name: value for name, value in found.items() if name != "origin" or value}
+
+
+class Difference(NamedTuple):
+    """One way in which a value differs from the one that an older ticket named."""
+
+    field: str
+    text: str
+    name: str = ""
+    old: str | None = None
+    new: str | None = None
+    source: str = ""
+
+
+class Report(NamedTuple):
+    schema: str
+    fields: dict[str, FieldReport]
+    ticket: str | None = None
+    values: dict[str, Any] = {}  # noqa: RUF012
+    """Only from `get`, and only for fields that may be trusted."""
+    differences: Sequence[Difference] | None = None
+    """Only from `get(since=...)`."""
+    problem: str = ""
+    """Why nothing at all could be verified."""
+    untrusted: Sequence[str] = ()
+    """Keys whose records were ignored."""
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst among the fields."""
+        verdicts = (field.verdict for field in self.fields.values())
+        return min(verdicts, key=_WORST_FIRST.index, default=Verdict.UNVERIFIABLE)
+
+    @property
+    def proceed(self) -> bool:
+        return self.verdict.proceed
+
+    @property
+    def staleness_sec(self) -> float:
+        return max((field.staleness_sec for field in self.fields.values()), default=0)
+
+    @property
+    def manifest_digest(self) -> str | None:
+        versions = [(f"{self.schema}.{name}", field.version or "") for name, field in self.fields.items()]
+        return manifest_digest(versions) if versions and all(version for _, version in versions) else None
+
+    @property
+    def directive(self) -> str:
+        """One line that tells an agent what to do."""
+        verdict = self.verdict
+        worst = [name for name, field in self.fields.items() if field.verdict is verdict]
+        if verdict is Verdict.CACHE_CURRENT:
+            return "PROCEED: all that was asked for is current."
+        if verdict is Verdict.CACHE_WITHIN_TOLERANCE:
+            return f"PROCEED_WITH_CAUTION: {some(worst, 8)} last matched {self.staleness_sec:.1f} s ago."
+        if verdict is Verdict.UNVERIFIABLE:
+            return f"INVALIDATE: {self.problem or self.fields[worst[0]].reason}."
+        failed = [name for name, field in self.fields.items() if not field.verdict.proceed]
+        return f"INVALIDATE: do not rely on {some(failed, 8)} ({_STATES[verdict]}); get or derive it afresh."
+
+    def to_json(self, *, values: bool = False) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "schema": self.schema,
+            "verdict": self.verdict,
+            "proceed": self.proceed,
+            "staleness_sec": self.staleness_sec,
+            "directive": self.directive,
+            "manifest_digest": self.manifest_digest,
+            "ticket": self.ticket,
+            "fields": {name: field.to_json() for name, field in self.fields.items()},
+        }
+        if values:
+            found["values"] = self.values
+        if self.differences is not None:
+            found["differences"] = [difference._asdict() for difference in self.differences]
+        if self.untrusted:
+            found["untrusted"] = [f"coherency trust add {key}" for key in self.untrusted]
+        return found
+
+
+class PutResult(NamedTuple):
+    schema: str
+    ticket: str | None = None
+    """None if it was refused."""
+    reason: str | None = None
+    """inputs_changed, lost_race or revoked."""
+    fields: Sequence[str] = ()
+    """The fields that were stored, or else those that caused the refusal."""
+    paths: Sequence[str] = ()
+
+    @property
+    def stored(self) -> bool:
+        return self.reason is None
+
+    def __bool__(self) -> bool:
+        return self.stored
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "stored": self.stored, "paths": list(self.paths[:MOST_PATHS])}

@@ -1,0 +1,127 @@
+"""Fills misses: derive through the view, validate, and store through the same check as `put`."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from coherency_hooks.base import files, formats
+from coherency_hooks.base.clock import Instant
+from coherency_hooks.base.digests import canonical
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import word
+from coherency_hooks.manifest.view import View
+from coherency_hooks.schema.model import Field
+from coherency_hooks.tree.nodes import InputChanged
+from coherency_hooks.verdict.ticket import Holding
+from coherency_hooks.verifier import swap
+from coherency_hooks.verifier.survey import Source, Survey
+from coherency_hooks.verifier.workspace import Workspace
+
+Deriver = Callable[[str, View], Any]
+
+MAX_VALUE_BYTES = 4 << 20
+WAIT_SECONDS = 600  # for another process's deriver, after which this one derives for itself
+
+
+class Filler:
+    """One `get`'s derived values. They are kept here too, for where they cannot or must not be stored."""
+
+    def __init__(self, workspace: Workspace, schema: str, derive: Deriver | None, began: Instant) -> None:
+        self._workspace, self._schema, self._derive, self._began = workspace, schema, derive, began
+        self.derived: dict[str, tuple[Holding, Any]] = {}
+        self.failures: dict[tuple[str, str], str] = {}
+        """By name and version: why a file that is a field's value cannot be one."""
+
+    def is_ready(self, survey: Survey, name: str) -> bool:
+        """Whether this call has derived the value that the survey calls for."""
+        if name not in self.derived:
+            return False
+        held, now = self.derived[name][0], survey.holding(name, "")
+        return (held.version, held.revocations) == (now.version, now.revocations)
+
+    def fill(self, survey: Survey, names: list[str]) -> None:
+        own = [name for name in names if not self._is_callers(survey.sources[name].field)]
+        try:
+            self._derive_and_store(survey, own, viewed=True)
+            for name in [name for name in names if name not in own]:
+                with ExitStack() as stack:
+                    if not self._waited_for_value(stack, survey.sources[name]):
+                        self._derive_and_store(survey, [name], viewed=False)
+        except InputChanged:
+            pass  # the caller looks again
+
+    def _is_callers(self, field: Field) -> bool:
+        return self._derive is not None and (field.shipped or not field.derivable)
+
+    def _waited_for_value(self, stack: ExitStack, source: Source) -> bool:
+        """Of several processes that miss together, one derives. Returns whether another already has."""
+        store = self._workspace.store
+        if not source.field.cache:
+            return False
+        try:
+            stack.enter_context(files.locked(f"{store.folder}/deriving/{source.version}", WAIT_SECONDS))
+        except (OSError, files.Busy):
+            return False
+        return store.standing(store.ledger(), source.field.key, source.version) is not None
+
+    def _derive_and_store(self, survey: Survey, names: list[str], *, viewed: bool) -> None:
+        values = {}
+        for name in names:
+            source = survey.sources[name]
+            try:
+                values[name] = self._value(source)
+            except BadInput as error:
+                if not source.field.file:
+                    raise
+                self.failures[name, source.version] = str(error)
+        holdings = {name: survey.holding(name, "") for name in values}
+        kept = {name: value for name, value in values.items() if survey.sources[name].field.cache}
+        refused = []
+        try:
+            if kept:
+                result = swap.swap(
+                    self._workspace, self._schema, kept, holdings, began=self._began, viewed=viewed
+                )[0]
+                refused = [] if result.stored else [result]
+        except (OSError, files.Busy):
+            kept = {}
+        if not viewed and values and not kept:  # the caller's code may have read the disk itself
+            later = self._workspace.moment(began=self._began).survey(self._schema, list(values), strict=False)
+            refused = swap.refusal(self._workspace, self._schema, later, values, holdings, False)
+        if not refused:
+            self.derived.update({name: (holdings[name], value) for name, value in values.items()})
+
+    def _value(self, source: Source) -> Any:
+        field, (tree, manifest) = source.field, source.open()
+        if manifest.versions.get(field.key) != source.version:
+            raise InputChanged(field.key)
+        view = manifest.view(tree, field.key)
+        if self._derive and self._is_callers(field):
+            return validated(
+                "the derived value", {field.name: self._derive(field.name, view)}, source.document
+            )[field.name]
+        if field.shipped:
+            from coherency_hooks.derive import deriver
+
+            return json.loads(canonical(deriver(field.schema, field.name)(view)))
+        if not field.file:
+            return view.listed
+        if field.file not in view:
+            raise BadInput(f"{word(field.file)} does not exist; create it")
+        return validated(field.file, {field.name: view.parsed(field.file)}, source.document)[field.name]
+
+
+def validated(source: str, values: Mapping[str, Any], document: str) -> dict[str, Any]:
+    """A plain JSON copy of `{field: value}`. Raises BadInput."""
+    from coherency_hooks.schema import validation
+
+    try:
+        encoded = canonical(formats.bounded(dict(values)))
+    except ValueError as error:
+        raise BadInput(f"{source} cannot be stored: {error}") from None
+    if len(encoded) > MAX_VALUE_BYTES:
+        raise BadInput(f"{source} is larger than the limit of {MAX_VALUE_BYTES >> 20} MiB; store less")
+    plain: dict[str, Any] = json.loads(encoded)
+    validation.check(source, plain, json.loads(document), partial=True)
+    return plain

@@ -1,0 +1,73 @@
+"""What callers may change: `put` and `invalidate`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.text import quoted, word
+from coherency_hooks.schema.model import NOTES
+from coherency_hooks.store.store import Store
+from coherency_hooks.verdict.report import PutResult
+from coherency_hooks.verdict.ticket import Holding
+from coherency_hooks.verifier import deriving, swap
+from coherency_hooks.verifier.survey import Survey
+from coherency_hooks.verifier.workspace import Workspace
+
+MAX_REASON = 1000
+
+
+def put(
+    workspace: Workspace, schema: str, values: Mapping[str, Any], holdings: dict[str, Holding], source: str
+) -> tuple[PutResult, Survey, dict[str, Any]]:
+    if not isinstance(values, Mapping) or not values:
+        raise BadInput(
+            f'{word(source)} must be an object with at least one field, such as {{"field": value}}'
+        )
+    survey = workspace.moment().survey(schema, list(map(str, values)))
+    plain: dict[str, Any] = {}
+    for name, about in survey.sources.items():
+        if name not in holdings:
+            raise BadInput(f"the ticket does not cover {quoted(name)}; take one with `coherency get {name}`")
+        if about.field.file:
+            raise BadInput(f"{name} is the content of {word(about.field.file)}; edit that file instead")
+        if not about.field.cache:
+            raise BadInput(f"{name} has x-cache: false, so it is never stored; leave it out")
+        if about.problem:
+            raise Unverifiable(about.problem)
+        plain |= deriving.validated(source, {name: values[name]}, about.document)
+    with writable():
+        return *swap.swap(workspace, schema, plain, holdings, began=survey.now), plain
+
+
+def invalidate(workspace: Workspace, schema: str, names: Sequence[str], reason: str) -> list[str]:
+    if len(reason) > MAX_REASON:
+        raise BadInput(f"the reason is longer than the limit of {MAX_REASON} characters; shorten it")
+    fields = workspace.moment().fields(schema, names)
+    revoke(workspace.store, [field.key for field in fields.values()], reason)
+    workspace.save()
+    return list(fields)
+
+
+def revoke(store: Store, keys: list[str], reason: str) -> None:
+    """The receipt goes first, so that a crash can leave files behind but never a value standing."""
+    with writable(), store.writing():
+        doomed = [e for key in keys for e in store.entries.of(key) if e.signed.keyid in store.trusted]
+        receipt = {"kind": "invalidation", "cause": "revoked", "fields": keys, "reason": reason}
+        # A peer deletes only those texts of a note that the remover saw.
+        texts = sorted({entry.value_id for entry in doomed if entry.key.startswith(NOTES + ".")})
+        store.append(receipt | ({"values": texts} if texts else {}))
+        for entry in doomed:
+            store.entries.remove(entry.path)
+
+
+@contextmanager
+def writable() -> Iterator[None]:
+    """For a caller who asked for a write, so that its failure is an answer and no bug."""
+    try:
+        yield
+    except OSError as error:
+        where = f" {word(str(error.filename))}" if error.filename else ""
+        raise Unverifiable(
+            f"cannot write{where} ({error.strerror}); free some space, or allow writing"
+        ) from None

@@ -1,0 +1,113 @@
+"""The one way in which a value enters the store: a compare-and-swap against the ticket."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from coherency_hooks.base.clock import Instant
+from coherency_hooks.schema.model import NOTES
+from coherency_hooks.store import entries
+from coherency_hooks.store.entries import Entry, value_id
+from coherency_hooks.verdict.report import PutResult
+from coherency_hooks.verdict.ticket import Holding
+from coherency_hooks.verifier.survey import Survey
+from coherency_hooks.verifier.workspace import Workspace
+
+REASONS = ("inputs_changed", "revoked", "lost_race")
+MOST_REPLACED = 100
+
+
+def swap(
+    workspace: Workspace,
+    schema: str,
+    values: Mapping[str, Any],
+    holdings: Mapping[str, Holding],
+    *,
+    began: Instant | None = None,
+    viewed: bool = False,
+) -> tuple[PutResult, Survey]:
+    """Store all of the values or none. Raises OSError where nothing can be written.
+
+    `viewed` values were read through a view alone, which has checked every byte against the version.
+    """
+    from coherency_hooks.git import history
+
+    # The tree is looked at before the lock is taken, so that a slow disk or remote holds nobody up.
+    survey = workspace.moment(began=began).survey(schema, list(values), strict=False)
+    if refused := refusal(workspace, schema, survey, values, holdings, viewed):
+        return refused[0], survey
+    head = history.commit(workspace.repo)
+    with workspace.store.writing() as ledger:
+        survey = Survey(workspace.store, survey.now, ledger, survey.sources, survey.match)
+        if refused := refusal(workspace, schema, survey, values, holdings, True):
+            return refused[0], survey
+        for name, value in values.items():
+            _write(survey, name, value, head)
+    return PutResult(schema, fields=list(values)), survey
+
+
+def refusal(
+    workspace: Workspace,
+    schema: str,
+    survey: Survey,
+    values: Mapping[str, Any],
+    holdings: Mapping[str, Holding],
+    viewed: bool,
+) -> list[PutResult]:
+    """Why these values cannot be stored, gravest first."""
+    found: dict[str, tuple[list[str], set[str]]] = {reason: ([], set()) for reason in REASONS}
+    for name, value in values.items():
+        held, entry = holdings[name], survey.entry(name)
+        evidence, paths = survey.evidence(name, held), _written(workspace, survey, name, held, viewed)
+        if paths is not None:
+            found["inputs_changed"][0].append(name)
+            found["inputs_changed"][1].update(paths)
+        elif held.log != evidence.log or evidence.log_is_behind or held.revocations != evidence.revocations:
+            found["revoked"][0].append(name)
+        elif entry and entry.value_id not in (held.value, value_id(value)):
+            found["lost_race"][0].append(name)
+    return [
+        PutResult(schema, None, why, names, sorted(paths)) for why, (names, paths) in found.items() if names
+    ]
+
+
+def _written(
+    workspace: Workspace, survey: Survey, name: str, held: Holding, viewed: bool
+) -> list[str] | None:
+    """The inputs written since the ticket, restored or not. None if there are none."""
+    source = survey.sources[name]
+    if source.problem or source.version != held.version:
+        return survey.changed(name, held)
+    if viewed or source.origin:
+        return None
+    scan, key = workspace.snapshot.scan, source.field.key
+    if source.stamp != held.stamp:
+        return scan.written_since(key, held.newest)
+    return scan.came_and_went(key, held.newest) or None
+
+
+def _write(survey: Survey, name: str, value: Any, head: str) -> None:
+    store, source, standing = survey.store, survey.sources[name], survey.entry(name)
+    key, new = source.field.key, value_id(value)
+    # Among the texts of one note, the latest must win whatever the version.
+    rivals = store.entries.of(key) if source.field.schema == NOTES else store.entries.at(key, source.version)
+    known: list[Entry] = [entry for entry in rivals if entry.signed.keyid in store.trusted]
+    here = [entry for entry in known if entry.version == source.version]
+    if standing and standing.value_id == new and standing.generation == max(e.generation for e in known):
+        if not any(entry.contradicts(standing) for entry in here):
+            return
+    floor, previous = survey.ledger.replaced.get(source.version, (0, ""))
+    generation = 1 + max([floor, *(entry.generation for entry in known)])
+    seen = [e.value_id for e in here] + [old for e in here for old in e.signed.predicate["replaces"]]
+    history = {
+        "after": survey.ledger.revoked.get(key, {}),
+        "replaces": list(dict.fromkeys(seen))[:MOST_REPLACED],
+    }
+    signed = entries.sign(store.need_key(), key, source.version, value, generation=generation, **history)
+    store.entries.write(signed, source.origin["commit"] if source.origin else head)
+    if (standing.value_id if standing else previous) not in ("", new):
+        # The receipt outlives the entry, so a holder of the old value hears of it whatever is deleted.
+        about = {"cache_version_signature": source.version, "generation": generation, "value": new}
+        store.append({"kind": "invalidation", "cause": "replaced", "fields": [key], **about})
+    for entry in here:
+        if entry.signed.keyid == store.keyid:
+            store.entries.remove(entry.path)
