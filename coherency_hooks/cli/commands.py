@@ -103,7 +103,7 @@ COMMANDS = {
         {"--verify": _flag("check every signature and link")},
     ),
     "doctor": Command(
-        "setup:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor", {}
+        "doctor:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor", {}
     ),
     "gc": Command(
         "receipts:gc",
@@ -173,7 +173,7 @@ COMMANDS = {
         {"--check": _flag("exit 1 on a contradiction")},
     ),
     "hook": Command(
-        "setup:hook",
+        "hook:hook",
         "Record HEAD, as the Git hooks do; it always exits 0",
         'hook post-checkout "$@"',
         {

@@ -1,13 +1,100 @@
-"""init, uninstall, doctor and hook."""
+"""init and uninstall."""
 
 from argparse import Namespace
+from typing import Any
 
-from coherency_hooks.git.repo import locate
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import some, word
+from coherency_hooks.cli import output
+from coherency_hooks.git import history
+from coherency_hooks.git.repo import Repo, locate
+from coherency_hooks.githooks import advice, entry, failures, installing
+from coherency_hooks.githooks.routes import Route
+from coherency_hooks.manifest import definitions
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier import recorder
+from coherency_hooks.tree.checkouts import Checkouts
+from coherency_hooks.tree.live import LiveTree
+from coherency_hooks.tree.watch import Watch
+from coherency_hooks.verifier import putting, recorder
 
 
 def init(args: Namespace) -> None:
-    store = Store(locate(args.directory))
-    store.repair()
-    recorder.record(store, "init")
+    repo = locate(args.directory, bare=True)
+    _refuse_bad_input(repo, args.agent)
+    store, result = Store(repo), dict[str, Any]()
+    with putting.writable():
+        result |= {"set_aside": store.repair(), "key": store.need_key().id}
+        result["agents"] = [_agents().install(repo, name) for name in dict.fromkeys(args.agent or ())]
+        plan, remarks = ([], []) if args.no_hooks else installing.install(repo)
+        failures.clear(repo)
+        if repo.bare:
+            recorded = recorder.Recorded(history.commit(repo))
+            if recorded.commit:
+                entry.publish(repo)
+        else:
+            recorded = recorder.record(store, "init")
+    remarks += [f"In the last commit, though not on disk: {error}" for error in recorded.errors]
+    result |= {"commit": recorded.commit or None, "receipts": recorded.receipts, "remarks": remarks}
+    if args.json:
+        output.data(result | {"hooks": [_as_json(route) for route in plan]})
+        return
+    if result["set_aside"]:
+        output.line(f"The log was damaged. It is now {word(result['set_aside'], 500)}; the notes were kept.")
+    _print_routes(repo, plan)
+    for line in [*remarks, *(f"Agent hooks: {word(path)}" for path in result["agents"])]:
+        output.line(line)
+    if not recorded.commit:
+        output.line(f"There is no commit yet; the first {'push' if repo.bare else 'one'} gets the receipts.")
+    elif not repo.bare:
+        signed = f"receipts signed: {recorded.receipts}" if recorded.receipts else "nothing has moved"
+        output.line(f"Recorded {recorded.commit[:12]}; {signed}. Next: coherency get")
+    if repo.bare:
+        output.line(
+            f"To accept this repository's receipts, run in each clone: coherency trust add {result['key']}"
+        )
+
+
+def uninstall(args: Namespace) -> None:
+    repo = locate(args.directory, bare=True)
+    removed, remarks = installing.uninstall(repo)
+    agents = [] if repo.bare else _agents().uninstall(repo)
+    if args.json:
+        output.data({"removed": removed, "agents": agents, "remarks": remarks})
+        return
+    names = [path.removeprefix(repo.root + "/") for path in removed]
+    output.line(f"Removed {some(names, 20)}." if removed else "No Git hooks were installed.")
+    if agents:
+        output.line(f"Removed the agent hooks from {some(agents, 20)}.")
+    for line in remarks:
+        output.line(line)
+    output.line(f"Notes and receipts stay in {advice.shown(repo, Store(repo).folder)}.")
+
+
+def _refuse_bad_input(repo: Repo, agents: list[str] | None) -> None:
+    if repo.bare:
+        if agents:
+            raise BadInput("no agent works in a bare repository; use --agent in a clone")
+    elif errors := definitions.read(LiveTree(Watch(repo.root, "sha1"), Checkouts(repo)), {})[0].errors:
+        raise BadInput("\n".join(errors.values()))
+
+
+def _agents() -> Any:
+    from coherency_hooks.agents import settings
+
+    return settings
+
+
+def _as_json(route: Route) -> dict[str, str | None]:
+    said = {"manager": route.manager, "reason": route.reason, "line": route.line}
+    return {"event": route.event, "route": route.kind, "path": route.path} | {
+        name: value or None for name, value in said.items()
+    }
+
+
+def _print_routes(repo: Repo, plan: list[Route]) -> None:
+    for route in plan:
+        output.line(f"{route.event}: {advice.summary(repo, route)}")
+        if route.kind in ("manual", "config"):
+            lead = "To have it run" if route.kind == "manual" else "Git before 2.54 skips it. For such a Git"
+            output.line(f"  {lead}, {advice.addition(repo, route)}:")
+            output.line(f"    {route.line}")

@@ -1,0 +1,61 @@
+"""Decides how each event reaches us. `init` builds what this says, and `doctor` checks it."""
+
+import os
+from typing import Literal, NamedTuple
+
+from coherency_hooks.git import hooks
+from coherency_hooks.git.repo import Repo
+from coherency_hooks.githooks import managers, scripts, slots
+
+
+class Route(NamedTuple):
+    event: str
+    kind: Literal["script", "pre-commit", "line", "config", "manual"]
+    """Our script; our id under pre-commit or prek; our line in the user's file; a config-based hook; none."""
+    path: str
+    """Our script, or the file in which the line belongs."""
+    front: str
+    """The file that Git itself starts."""
+    manager: str = ""
+    reason: str = ""
+    """Why no script of ours can be installed."""
+    line: str = ""
+
+
+def config_name(event: str) -> str:
+    return f"coherency-{event}"
+
+
+def plan(repo: Repo) -> list[Route]:
+    """One route an event. A script comes before a config-based hook, since every Git runs it."""
+    folder = hooks.folder(repo)
+    modern = hooks.reads_configured(repo)
+    configured = hooks.configured(repo) if modern else {}
+    routes = [_route(repo, folder, event, configured) for event in hooks.events(repo)]
+    return [route._replace(kind="config") if modern and route.kind == "manual" else route for route in routes]
+
+
+def _route(repo: Repo, folder: hooks.Folder, event: str, configured: dict[str, list[str]]) -> Route:
+    front = f"{folder.path}/{event}"
+    manager = managers.generator(front)
+    runner = "prek" if f"prek-managed-{event}" in configured else manager
+    if runner in ("pre-commit", "prek") and managers.pre_commit_runs_us(repo.root, event):
+        return Route(event, "pre-commit", front, front if runner == manager else "", runner)
+    # lefthook takes the place of any hook that it has jobs for, and does so by itself.
+    jobs = [] if repo.bare or folder.foreign else managers.lefthook_jobs(repo.root, event)
+    if manager == "lefthook" or (jobs and not manager):
+        added = any(map(scripts.calls_us, managers.lefthook_jobs(repo.root, event)))
+        path, line = managers.lefthook_file(repo.root), managers.lefthook_line(event)
+        return Route(event, "line" if added else "manual", path, front, "lefthook", "lefthook runs it", line)
+    if manager == "husky":
+        path, reason = managers.husky_file(front), "husky runs it"
+    else:
+        # pre-commit and prek run this file first, before they take unstaged edits off the disk.
+        path, reason = front + ".legacy" if manager else front, folder.foreign
+        if not reason and (aliases := slots.aliases(folder.path, os.path.basename(path))):
+            reason = f"{aliases[0]} is a symlink to it"
+    text = scripts.read(path)
+    added = not scripts.event_of(text) and any(map(scripts.calls_us, scripts.commands(text)))
+    if not (added or reason):
+        return Route(event, "script", path, front, manager)
+    return Route(event, "line" if added else "manual", path, front, manager, reason, scripts.line(event))
