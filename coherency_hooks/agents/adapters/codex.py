@@ -1,0 +1,11 @@
+"""Codex CLI, which has Claude Code's formats. Its PostToolUse also follows a command that failed."""
+
+from functools import partial
+
+from coherency_hooks.agents.adapters import claude, protocol
+
+EVENTS = {event: occasion for event, occasion in claude.EVENTS.items() if event != "PostToolUseFailure"}
+
+ADAPTER = claude.ADAPTER._replace(
+    settings=".codex/hooks.json", events=EVENTS, read=partial(protocol.read_session, EVENTS)
+)

@@ -1,0 +1,42 @@
+"""Cursor. Its prompt hook cannot add context, so a notice waits for the end of the next tool call."""
+
+from coherency_hooks.agents.adapters import protocol
+from coherency_hooks.agents.adapters.protocol import Call, Json, Occasion, text
+
+EVENTS: dict[str, Occasion] = {
+    "sessionStart": "open",
+    "preToolUse": "gate",
+    "postToolUse": "turn",
+    "preCompact": "compact",
+}
+
+
+def is_sender(payload: Json) -> bool:
+    """Cursor also runs the hooks that it finds in Claude Code's settings."""
+    return "cursor_version" in payload
+
+
+def _entry(command: str) -> Json:
+    return {"command": command, "timeout": protocol.TIMEOUT_SECONDS}
+
+
+def _read(payload: Json) -> Call | None:
+    event, conversation = text(payload, "hook_event_name"), text(payload, "conversation_id", "session_id")
+    event = event[:1].lower() + event[1:]
+    if event not in EVENTS or not conversation:
+        return None
+    roots = payload.get("workspace_roots")
+    named = [text(payload, "cwd"), *(roots if isinstance(roots, list) else ())]
+    directories = [each for each in named if each and isinstance(each, str)]
+    return Call(event, EVENTS[event], (conversation, ""), directories or ["."])
+
+
+def _context(event: str, said: str) -> Json:
+    return {"additional_context": said}
+
+
+def _denial(reason: str) -> Json:
+    return {"permission": "deny", "agent_message": reason, "user_message": reason}
+
+
+ADAPTER = protocol.Adapter(".cursor/hooks.json", EVENTS, _entry, _read, _context, _denial, {"version": 1})

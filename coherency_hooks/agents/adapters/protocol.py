@@ -1,0 +1,59 @@
+"""What the adapters have in common."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+TIMEOUT_SECONDS = 60
+
+Json = dict[str, Any]
+Occasion = Literal["start", "open", "resume", "turn", "gate", "compact"]
+"""
+start: the context is new, or has lost what it was given.
+open: a start that may be sent twice.
+resume: it goes on with what it held before.
+turn: a prompt, or the end of a tool call.
+gate: a tool call is about to run. The only answer is a denial.
+compact: the context is about to lose what it was given, and nothing can be said now.
+"""
+
+
+class Call(NamedTuple):
+    event: str
+    """The agent's own name for it."""
+    occasion: Occasion
+    conversation: tuple[str, str]
+    """The session, and the subagent or ""."""
+    directories: list[str]
+
+
+class Adapter(NamedTuple):
+    settings: str
+    """From the root of the worktree."""
+    events: Mapping[str, Occasion]
+    entry: Callable[[str], Json]
+    """One element of `hooks[event]` in the settings, which runs the given command."""
+    read: Callable[[Json], Call | None]
+    context: Callable[[str, str], Json]
+    """The answer to an event that adds a text to the model's context."""
+    denial: Callable[[str], Json]
+    required: Json = {}  # noqa: RUF012
+    """What the settings must hold beside `hooks`."""
+
+
+def text(payload: Json, *names: str) -> str:
+    """The first of these that is there."""
+    return next((value for name in names if isinstance(value := payload.get(name), str) and value), "")
+
+
+def read_session(events: Mapping[str, Occasion], payload: Json) -> Call | None:
+    """The payload that Claude Code, Codex and Gemini CLI share."""
+    event, session = text(payload, "hook_event_name"), text(payload, "session_id")
+    if event not in events or not session:
+        return None
+    goes_on = events[event] == "start" and text(payload, "source") in ("resume", "fork")
+    conversation = (session, text(payload, "agent_id"))
+    return Call(event, "resume" if goes_on else events[event], conversation, [text(payload, "cwd") or "."])
+
+
+def additional_context(event: str, said: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": said}}
