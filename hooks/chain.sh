@@ -8,7 +8,7 @@ coherency_chain() (
     kept=$here.before-coherency
     hook=$kept/$1
     shift
-    [ -f "$hook" ] && [ -x "$hook" ] || exit 0
+    [ -f "$hook" ] || [ -L "$hook" ] || exit 0
     for file in "$here"/* "$here"/.[!.]*; do
         name=${file##*/}
         case $name in
@@ -18,6 +18,7 @@ coherency_chain() (
             command -p ln -s "../${here##*/}/$name" "$kept/$name" 2>/dev/null
         fi
     done
+    [ -f "$hook" ] && [ -x "$hook" ] || exit 0
     exec "$hook" "$@"
 )
 

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from coherency_hooks.agents import settings as agent_settings
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
@@ -24,13 +25,11 @@ def init(args: Namespace) -> None:
     store, result = Store(repo), dict[str, Any]()
     with putting.writable():
         result |= {"set_aside": store.repair(), "key": store.need_key().id}
-        result["agents"] = [_agents().install(repo, name) for name in dict.fromkeys(args.agent or ())]
+        result["agents"] = [agent_settings.install(repo, name) for name in dict.fromkeys(args.agent or ())]
         plan, remarks = ([], []) if args.no_hooks else installing.install(repo)
         failures.clear(repo)
         if repo.bare:
-            recorded = recorder.Recorded(history.commit(repo))
-            if recorded.commit:
-                entry.publish(repo)
+            recorded = recorder.Recorded(history.commit(repo), entry.publish(repo))
         else:
             recorded = recorder.record(store, "init")
     remarks += [f"In the last commit, though not on disk: {error}" for error in recorded.errors]
@@ -57,7 +56,7 @@ def init(args: Namespace) -> None:
 def uninstall(args: Namespace) -> None:
     repo = locate(args.directory, bare=True)
     removed, remarks = installing.uninstall(repo)
-    agents = [] if repo.bare else _agents().uninstall(repo)
+    agents = [] if repo.bare else agent_settings.uninstall(repo)
     if args.json:
         output.data({"removed": removed, "agents": agents, "remarks": remarks})
         return
@@ -76,12 +75,6 @@ def _refuse_bad_input(repo: Repo, agents: list[str] | None) -> None:
             raise BadInput("no agent works in a bare repository; use --agent in a clone")
     elif errors := definitions.read(LiveTree(Watch(repo.root, "sha1"), Checkouts(repo)), {})[0].errors:
         raise BadInput("\n".join(errors.values()))
-
-
-def _agents() -> Any:
-    from coherency_hooks.agents import settings
-
-    return settings
 
 
 def _as_json(route: Route) -> dict[str, str | None]:

@@ -30,7 +30,8 @@ def addition(repo: Repo, route: Route) -> str:
     if route.path.startswith(os.devnull):
         return "unset core.hooksPath, which turns all hooks off, and run `coherency init`"
     if route.manager == "lefthook":
-        return f"add this line to {path}, and run `lefthook install`"
+        what = "this line" if route.path.endswith((".yml", ".yaml")) else "the equivalent of this YAML"
+        return f"add {what} to {path}, and run `lefthook install`"
     if route.manager == "husky":  # it stops at the first command that fails
         return f"add this line at the top of {path}"
     if os.path.exists(route.path):

@@ -60,10 +60,10 @@ def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
     return said
 
 
-def publish(repo: Repo) -> None:
+def publish(repo: Repo) -> int:
     from coherency_hooks.sync import publishing
 
-    publishing.publish(repo, remote=".", branch=None)
+    return publishing.publish(repo, remote=".", branch=None)
 
 
 def describe(recorded: recorder.Recorded) -> str:

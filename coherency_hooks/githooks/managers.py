@@ -56,9 +56,9 @@ def lefthook_jobs(root: str, event: str) -> list[str]:
 
 
 def lefthook_file(root: str) -> str:
-    """The personal file, which lefthook merges into the project's."""
-    names = [name for name in _LEFTHOOK_FILES if "-local.y" in name and os.path.exists(f"{root}/{name}")]
-    return f"{root}/{names[0] if names else 'lefthook-local.yml'}"
+    """The personal file that lefthook merges into the project's. It must be named after that one."""
+    name = next((name for name in _LEFTHOOK_FILES if os.path.exists(f"{root}/{name}")), "lefthook.yml")
+    return f"{root}/{name}" if "-local." in name else f"{root}/{name.rpartition('.')[0]}-local.yml"
 
 
 def lefthook_line(event: str) -> str:
