@@ -2,10 +2,13 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 import pytest
-from support import Project
+from support import SUMMARY, Project
+
+from coherency_hooks.tree import stats
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +18,7 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(("GIT_", "COHERENCY_", "XDG_", "PRE_COMMIT")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (folder / ".gitconfig").write_text(
@@ -38,3 +42,17 @@ def new_git(monkeypatch):
 def project(tmp_path):
     """A small JavaScript project with one commit, and no hooks yet."""
     return Project.create(tmp_path / "project")
+
+
+@pytest.fixture
+def api(project):
+    """The project, with the schema `api` committed."""
+    project.commit(SUMMARY)
+    return project
+
+
+@pytest.fixture
+def settle(monkeypatch):
+    """Shrinks the time in which a fresh file is read again anyway, so that tests reach the lstat path."""
+    monkeypatch.setattr(stats, "RACY_NANOSECONDS", 15_000_000)
+    return lambda: time.sleep(0.02)

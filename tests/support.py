@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema
+
 from coherency_hooks import Instant, Verifier
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -104,3 +106,34 @@ class FakeClock:
     def advance(self, seconds):
         self.wall += seconds
         self.steady += seconds
+
+
+SUMMARY = {
+    ".coherency/api.schema.json": schema(
+        routes={"type": "array", "x-inputs": ["api/**/*.py", "!api/**/test_*.py"]},
+        owner={"type": "string", "x-inputs": ["/OWNERS"]},
+    ),
+    "api/app.py": "v1\n",
+    "OWNERS": "core\n",
+}
+"""A schema whose values only a caller can give, with its inputs."""
+
+
+def store_value(verifier, **values):
+    """The whole round of `get` and `put`. Returns the new ticket."""
+    result = verifier.put(values, ticket=verifier.get(*values).ticket)
+    assert result.stored, result
+    return result.ticket
+
+
+def verdicts(report):
+    return {name: str(field.verdict) for name, field in report.fields.items()}
+
+
+def conforms(value, name):
+    jsonschema.validate(value, json.loads((CHECKOUT / "schemas" / f"{name}.schema.json").read_text()))
+    return value
+
+
+def stored_files(project):
+    return {path: path.read_bytes() for path in (project / ".git/coherency").rglob("*") if path.is_file()}

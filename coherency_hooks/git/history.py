@@ -22,7 +22,7 @@ def is_ancestor(repo: Repo, old: str, new: str) -> bool:
 
 
 def differences(repo: Repo, old: str, new: str) -> Iterator[tuple[str, int, int, str]]:
-    """(path, old mode, new mode, new id) of each file that differs. Mode 0 and commit "" hold nothing.
+    """(path, old mode, new mode, new id) of each file or folder that differs. Mode 0 and commit "" hold nothing.
 
     Starting Git for this is thirty times cheaper than importing pygit2, and most commits need no more.
     """
@@ -31,7 +31,7 @@ def differences(repo: Repo, old: str, new: str) -> Iterator[tuple[str, int, int,
             about, _, path = record.partition("\t")
             yield path, 0, int(about[:6], 8), about.rpartition(" ")[2]
         return
-    options = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+    options = ("-r", "-t", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
     records = program.fields(program.run(repo, "diff-tree", *options, old, new))
     for about, path in zip(records[::2], records[1::2], strict=True):
         before, after, _, oid, _ = about[1:].split()

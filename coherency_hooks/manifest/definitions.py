@@ -24,6 +24,4 @@ def read(tree: nodes.Tree, notes: Notes) -> tuple[Definitions, set[str]]:
     if folder.node == nodes.DIRECTORY:
         hops.add(nodes.listing_key(folder.path))
         names = list(tree.children(folder.path))
-    else:
-        hops.add(nodes.listing_key(FOLDER))  # a commit's changes do not name a new folder itself
     return loading.load(names, content, notes), hops

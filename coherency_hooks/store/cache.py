@@ -18,11 +18,27 @@ def per_install(name: str) -> str:
     return f"{name}-{digest(os.fsencode(ROOT))[:8]}"
 
 
+def for_worktree(folder: str, key: Key | None) -> "Cache":
+    """An agent's sandbox keeps `.git` read-only. A private temporary folder then takes what is written."""
+    cache = Cache(folder, key)
+    if key is None or os.access(folder if os.path.isdir(folder) else os.path.dirname(folder), os.W_OK):
+        return cache
+    spare = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"coherency-{os.getuid()}")
+    try:
+        os.makedirs(spare, 0o700, exist_ok=True)
+        status = os.lstat(spare)
+    except OSError:
+        return cache
+    private = status.st_uid == os.getuid() and status.st_mode & 0o170077 == 0o040000 and os.path.isabs(spare)
+    return Cache(f"{spare}/{digest(os.fsencode(folder))[:16]}", key, cache) if private else cache
+
+
 class Cache:
     """A file holds sections, so that a warm call can read the first and leave the rest."""
 
-    def __init__(self, folder: str, key: Key | None) -> None:
-        self._folder, self._key = folder, key
+    def __init__(self, folder: str, key: Key | None, behind: "Cache | None" = None) -> None:
+        """What is not found here is looked for `behind`."""
+        self._folder, self._key, self._behind = folder, key, behind
 
     def path(self, name: str) -> str:
         return f"{self._folder}/cache/{self._key and self._key.tag}/{name}"
@@ -44,7 +60,7 @@ class Cache:
                         return None
                     found.append(marshal.loads(data))  # safe only because the seal has just been checked
         except OSError:
-            return None
+            return self._behind.load(name, sections) if self._behind else None
         return found
 
     def get(self, name: str) -> Any:

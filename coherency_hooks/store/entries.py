@@ -35,6 +35,12 @@ class Entry(NamedTuple):
     commit: str
     """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
 
+    @classmethod
+    def of(cls, signed: Signed, path: str = "", commit: str = "") -> "Entry":
+        said = signed.predicate
+        identity = (said["field"], said["cache_version_signature"], value_id(said["value"]))
+        return cls(path, signed, *identity, said["generation"], said["after"], commit)
+
     @property
     def value(self) -> Any:
         return json.loads(self.signed.payload)["predicate"]["value"]  # a copy that the caller may keep
@@ -61,16 +67,19 @@ def sign(key: Key, field: str, version: str, value: object, **history: object) -
     return envelope.sign(key, "entry", (field, digest(canonical(value))), predicate)
 
 
-def checked(signed: Signed) -> Signed:
-    """Raises Malformed unless this is a whole entry, whose names are safe in a path."""
+def is_key(text: str) -> bool:
+    """Whether this is a `SCHEMA.FIELD`, and so safe in a path."""
+    return bool(re.fullmatch(rf"{NAME}\.{NAME}", text))
+
+
+def whole(signed: Signed) -> Signed:
+    """Raises Malformed unless this has all that an entry needs."""
     said = signed.predicate
     envelope.require(
         said, field=str, cache_version_signature=str, generation=int, after={str: int}, value=object
     )
     envelope.require(said, replaces=[str])
-    if not re.fullmatch(
-        rf"{NAME}\.{NAME}/[0-9a-f]{{40}}", f"{said['field']}/{said['cache_version_signature']}"
-    ):
+    if not (is_key(said["field"]) and re.fullmatch("[0-9a-f]{40}", said["cache_version_signature"])):
         raise Malformed("its field or version is malformed")
     if said["field"].startswith(NOTES + "."):
         envelope.require(said["value"], text=str, inputs=[str])
@@ -78,7 +87,6 @@ def checked(signed: Signed) -> Signed:
         canonical(said["value"])
     except (ValueError, RecursionError):
         raise Malformed("its value is not JSON") from None
-    signed.check()
     return signed
 
 
@@ -105,11 +113,13 @@ class Entries:
         paths = (path for version in files.names(self.folder(key)) for path in self._files(key, version))
         return [path for path in paths if not self._load(path)]
 
-    def write(self, signed: Signed, commit: str = "") -> None:
-        """Store an entry whose signature is good. The seal spares later reads from checking it again."""
-        assert self._key is not None
+    def write(self, signed: Signed, commit: str = "") -> bool:
+        """Store an entry whose signature is good, and say if it is new. The seal spares reads a second check."""
+        if self._load(self._path(signed)):
+            return False
         extra = {"seal": self._seal(signed), "commit": commit}
         files.write(self._path(signed), canonical(signed.envelope() | extra), durable=True)
+        return True
 
     def remove(self, path: str) -> None:
         files.remove(path)
@@ -144,13 +154,8 @@ class Entries:
             stored = envelope.loads(files.read(path) or b"")
             signed = envelope.unpack(stored, "entry")
             if stored.get("seal", "") != self._seal(signed):
-                checked(signed)
+                whole(signed).check()
         except (Malformed, OSError):
             return None
-        if self._path(signed) != path:  # moved here from another field or version
-            return None
-        said = signed.predicate
-        identity = (said["field"], said["cache_version_signature"], value_id(said["value"]))
-        return Entry(
-            path, signed, *identity, said["generation"], said["after"], str(stored.get("commit", ""))
-        )
+        moved_here = self._path(signed) != path  # from another field or version
+        return None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")))

@@ -50,12 +50,8 @@ class Ledger:
         if strangers := {receipt.keyid, str(said.get("signer", receipt.keyid))} - trusted:
             self.strangers |= strangers & {receipt.keyid}
         elif said.get("cause") == "revoked":
-            require(said, fields=[str], reason=str)
-            writer, number = (
-                said.get("writer", writer_of(receipt.keyid, self.log)),
-                said.get("number", said["seq"]),
-            )
-            require({"writer": writer, "number": number}, writer=str, number=int)
+            require(said, fields=[str], reason=str, writer=str, number=int)
+            writer, number = said["writer"], said["number"]
             for key in said["fields"]:
                 known = self.revoked.setdefault(key, {})
                 known[writer], self.reasons[key] = max(number, known.get(writer, 0)), (writer, said["reason"])

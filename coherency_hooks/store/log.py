@@ -30,6 +30,13 @@ class Damaged(Unverifiable):
         )
 
 
+def sign(key: Key, said: dict[str, Any], log: str, seq: int, prev: str | None) -> Signed:
+    """A receipt, from a predicate with its `kind` and `fields`, and its place in a chain."""
+    subject = (said["kind"], said.get("manifest_digest") or digest(canonical(said["fields"])))
+    link = {"log": log, "seq": seq, "prev": prev, "time": clock.timestamp()}
+    return envelope.sign(key, said["kind"], subject, said | link)
+
+
 class Log:
     def __init__(self, folder: str, cache: Cache) -> None:
         self.path, self._cache = folder + "/log.jsonl", cache
@@ -81,13 +88,11 @@ class Log:
     def append(
         self, key: Key, trusted: frozenset[str], worktrees: set[str], *receipts: dict[str, Any]
     ) -> Ledger:
-        """Each receipt is a predicate with its `kind`. `worktrees` are the linked ones that still exist."""
+        """`worktrees` are the linked ones that still exist."""
         ledger, lines = self.read(trusted).copy(), []
         start = ledger.end
         for said in receipts:
-            link = {"log": ledger.log, "seq": ledger.count + 1, "prev": ledger.tip or None}
-            subject = (said["kind"], said.get("manifest_digest") or digest(canonical(said["fields"])))
-            signed = envelope.sign(key, said["kind"], subject, {**said, **link, "time": clock.timestamp()})
+            signed = sign(key, said, ledger.log, ledger.count + 1, ledger.tip or None)
             lines.append(canonical(signed.envelope()) + b"\n")
             _step(ledger, signed, lines[-1])
             ledger.fold(signed, trusted)

@@ -8,7 +8,7 @@ from typing import Any
 from coherency_hooks.base import clock, files
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import keys
-from coherency_hooks.store.cache import Cache
+from coherency_hooks.store.cache import Cache, for_worktree
 from coherency_hooks.store.entries import Entries, Entry
 from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.store.log import CHECKPOINT, Damaged, Log
@@ -42,7 +42,7 @@ class Store:
 
     def _use(self, key: keys.Key | None) -> None:
         self.key, self._keyid = key, ""
-        self.shared, self.local = Cache(self.folder, key), Cache(self.local_folder, key)
+        self.shared, self.local = Cache(self.folder, key), for_worktree(self.local_folder, key)
         self.log, self.entries = Log(self.folder, self.shared), Entries(self.folder, key)
 
     @property

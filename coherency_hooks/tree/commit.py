@@ -39,6 +39,9 @@ class CommitTree:
         """From commit `old`, or from nothing, and brings `submodules` along. Raises GitFailed if `old` is gone."""
         changes = nodes.Changes({}, {}, set())
         for path, before, after, oid in history.differences(self._repo, old, self.commit):
+            if history.FOLDER in (before, after):
+                changes.touched.update([path] if before != after else [])
+                continue
             flags, was = _FLAGS.get(after, 0), _FLAGS.get(before, 0)
             if before and (not after or flags != was):
                 changes.removed[path] = was
@@ -56,9 +59,7 @@ class CommitTree:
         for path in list(submodules):
             self._add_submodule(path, submodules, changes)
         for path in [*changes.added, *changes.removed] if old else ():
-            while path:
-                path = path.rpartition("/")[0]
-                changes.touched.add(nodes.listing_key(path))
+            changes.touched.update(map(nodes.listing_key, _above(path)))
         return changes
 
     def _add_submodule(self, path: str, submodules: Submodules, changes: nodes.Changes) -> None:
@@ -70,6 +71,8 @@ class CommitTree:
             changes.added.update({f"{path}/{name}": flags for name, flags in found.added.items()})
             changes.removed.update({f"{path}/{name}": flags for name, flags in found.removed.items()})
             changes.touched.update(f"{path}/{name}" for name in [*found.touched, *found.added])
+            if not entered:
+                changes.touched.update(f"{path}/{folder}" for name in found.added for folder in _above(name))
         elif entered:
             raise GitFailed(f"the submodule {word(path)} is no longer to be read")
         if commit:
@@ -130,3 +133,8 @@ class CommitTree:
                 return inner._find("/".join(parts[depth:]))
             mode, oid = self._objects.tree(oid).get(name, (0, "")) if mode == history.FOLDER else (0, "")
         return self, mode, oid
+
+
+def _above(path: str) -> Iterator[str]:
+    while path:
+        yield (path := path.rpartition("/")[0])

@@ -107,7 +107,7 @@ class Watch:
         hasher = nodes.blob_hasher(self.hash_name, status.st_size)
         for chunk in self._chunks(path, status.st_size):
             hasher.update(chunk)
-        return hasher.hexdigest()
+        return str(hasher.hexdigest())
 
     def _chunks(self, path: str, most: int) -> Iterator[bytes]:
         # Should a pipe have taken the file's place since the lstat, opening it must not hang.

@@ -70,7 +70,7 @@ class Filler:
         for name in names:
             source = survey.sources[name]
             try:
-                values[name] = self._value(source)
+                values[name] = self.value(source)
             except BadInput as error:
                 if not source.field.file:
                     raise
@@ -92,7 +92,8 @@ class Filler:
         if not refused:
             self.derived.update({name: (holdings[name], value) for name, value in values.items()})
 
-    def _value(self, source: Source) -> Any:
+    def value(self, source: Source) -> Any:
+        """Derived and valid, but not stored. Raises BadInput and InputChanged."""
         field, (tree, manifest) = source.field, source.open()
         if manifest.versions.get(field.key) != source.version:
             raise InputChanged(field.key)

@@ -1,12 +1,15 @@
 """What callers may change: `put` and `invalidate`."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, word
 from coherency_hooks.schema.model import NOTES
+from coherency_hooks.store.ledger import writer_of
 from coherency_hooks.store.store import Store
 from coherency_hooks.verdict.report import PutResult
 from coherency_hooks.verdict.ticket import Holding
@@ -51,9 +54,19 @@ def invalidate(workspace: Workspace, schema: str, names: Sequence[str], reason: 
 
 def revoke(store: Store, keys: list[str], reason: str) -> None:
     """The receipt goes first, so that a crash can leave files behind but never a value standing."""
-    with writable(), store.writing():
+    with writable(), store.writing() as ledger:
         doomed = [e for key in keys for e in store.entries.of(key) if e.signed.keyid in store.trusted]
-        receipt = {"kind": "invalidation", "cause": "revoked", "fields": keys, "reason": reason}
+        receipt: dict[str, Any] = {
+            "kind": "invalidation",
+            "cause": "revoked",
+            "fields": keys,
+            "reason": reason,
+        }
+        # Copies of one `.git`, as in containers from one image, must not count their revocations as one.
+        copy = digest(f"{os.uname().nodename} {os.stat(store.log.path).st_ino}".encode())[:6]
+        writer = f"{writer_of(store.keyid, ledger.log)}-{copy}"
+        known = (ledger.revoked.get(key, {}).get(writer, 0) for key in keys)
+        receipt |= {"writer": writer, "number": 1 + max(known)}
         # A peer deletes only those texts of a note that the remover saw.
         texts = sorted({entry.value_id for entry in doomed if entry.key.startswith(NOTES + ".")})
         store.append(receipt | ({"values": texts} if texts else {}))

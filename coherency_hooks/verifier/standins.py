@@ -10,16 +10,16 @@ from coherency_hooks.verdict.ticket import Holding, Match
 from coherency_hooks.verifier.survey import Source
 
 
-def load(cache: Cache, source: Source) -> Holding | None:
-    held = _read(cache, "held/" + source.field.key)
-    renewed = _read(cache, "renewed/" + source.field.key) if held else None
+def load(cache: Cache, key: str) -> Holding | None:
+    held = _read(cache, "held/" + key)
+    renewed = _read(cache, "renewed/" + key) if held else None
     if held and renewed and renewed[:-1] == held[:-1] and renewed.match.at.wall > held.match.at.wall:
         return renewed
     return held
 
 
 def hand_out(cache: Cache, source: Source, new: Holding) -> None:
-    old = load(cache, source)
+    old = load(cache, source.field.key)
     if old is None or old[:5] != new[:5] or old.match.seq > new.match.seq:
         _write(cache, "held/" + source.field.key, new)
     else:

@@ -92,9 +92,9 @@ def _write(survey: Survey, name: str, value: Any, head: str) -> None:
     rivals = store.entries.of(key) if source.field.schema == NOTES else store.entries.at(key, source.version)
     known: list[Entry] = [entry for entry in rivals if entry.signed.keyid in store.trusted]
     here = [entry for entry in known if entry.version == source.version]
-    if standing and standing.value_id == new and standing.generation == max(e.generation for e in known):
-        if not any(entry.contradicts(standing) for entry in here):
-            return
+    settled = standing and not any(entry.contradicts(standing) for entry in here)
+    if standing and settled and standing.rank == (max(entry.generation for entry in known), new):
+        return
     floor, previous = survey.ledger.replaced.get(source.version, (0, ""))
     generation = 1 + max([floor, *(entry.generation for entry in known)])
     seen = [e.value_id for e in here] + [old for e in here for old in e.signed.predicate["replaces"]]

@@ -121,7 +121,7 @@ class Verifier:
         """Judge one field, and renew its holding in `holdings` if it matches."""
         cache, source = survey.store.local, survey.sources[name]
         remembered = stand_in and name in self._handed_out
-        if stand_in and (held := self._handed_out.get(name) or standins.load(cache, source)):
+        if stand_in and (held := self._handed_out.get(name) or standins.load(cache, source.field.key)):
             holdings[name] = held
         elif stand_in and (entry := survey.entry(name)):
             return survey.judge(name, survey.holding(name, entry.value_id, entry))  # and no ticket for it

@@ -10,13 +10,13 @@ from coherency_hooks.git.repo import Repo
 from coherency_hooks.schema.model import NOTES, Field, Notes
 from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.store.store import Store
+from coherency_hooks.verifier.origin import Origin
 from coherency_hooks.verifier.snapshot import Snapshot, Summary
 from coherency_hooks.verifier.survey import Source, Survey
 
 if TYPE_CHECKING:
     from coherency_hooks.manifest.build import Manifest
     from coherency_hooks.tree.nodes import Tree
-    from coherency_hooks.verifier.origin import Origin
 
 
 class Moment:
@@ -25,15 +25,13 @@ class Moment:
     def __init__(self, workspace: "Workspace", began: clock.Instant | None, notes: Notes | None) -> None:
         self._workspace, self.store = workspace, workspace.store
         self.now = workspace.clock()
-        self._began = began or self.now
         self.ledger: Ledger = self.store.ledger()
         self.summary: Summary = workspace.snapshot.look(notes)
         self.definitions = workspace.snapshot.definitions
-        self.origin: Origin | None = None
-        if settings := self.definitions.settings["origin"]:
-            from coherency_hooks.verifier.origin import Origin
-
-            self.origin = Origin(self.store, settings, workspace.clock, self.now, self._began)
+        settings = self.definitions.settings["origin"]
+        self.origin: Origin | None = settings and Origin(
+            self.store, settings, workspace.clock, self.now, began or self.now
+        )
 
     def fields(self, schema: str, names: Sequence[str] = ()) -> dict[str, Field]:
         """These or all. Raises BadInput. An origin-scoped field exists whatever the local checkout holds."""

@@ -1,0 +1,1 @@
+"""Many machines: signed chains that travel under `refs/coherency/` of an ordinary remote."""

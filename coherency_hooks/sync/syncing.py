@@ -1,0 +1,121 @@
+"""`sync`: one round of fetching, checking, taking in and publishing."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from coherency_hooks.base import files
+from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.text import quoted, some, word
+from coherency_hooks.git import history, remote
+from coherency_hooks.schema.model import NOTES
+from coherency_hooks.schema.settings import REMOTE_SECONDS
+from coherency_hooks.sync import inbox
+from coherency_hooks.sync.chain import Batch
+from coherency_hooks.sync.exchange import TRANSFER_FACTOR, Exchange
+from coherency_hooks.sync.outbox import Outbox
+from coherency_hooks.verifier.origin import Origin
+from coherency_hooks.verifier.putting import writable
+from coherency_hooks.verifier.workspace import Workspace
+
+_COUNTED = ("entries", "notes", "revocations", "receipts")
+
+
+class SyncResult(NamedTuple):
+    remote: str
+    received: dict[str, int]
+    sent: dict[str, int]
+    refused: dict[str, str]
+    """By writer: why its chain was not taken in."""
+    untrusted: list[str]
+    problems: list[str]
+    """What could not be done."""
+    warnings: list[str]
+
+
+def remote_of(settings: dict[str, Any], name: str | None = None) -> tuple[str, float]:
+    """The remote to sync with, and the time limit for a contact."""
+    origin = settings["origin"] or {"remote": remote.HERE, "timeout": REMOTE_SECONDS}
+    return name or (origin["remote"] if origin["remote"] != remote.HERE else "origin"), origin["timeout"]
+
+
+def sync(workspace: Workspace, name: str | None = None, forget: str | None = None) -> SyncResult:
+    """Raises Unverifiable if the remote cannot be reached at all."""
+    store, moment = workspace.store, workspace.moment()
+    moment.definitions.of("")
+    name, seconds = remote_of(moment.definitions.settings, name)
+    if name == remote.HERE or not remote.url(store.repo, name):
+        raise BadInput(f"no remote is named {word(name)}; add one with `git remote add`, or name another")
+    with writable(), files.locked(store.folder + "/sync.lock", seconds * TRANSFER_FACTOR):
+        with store.writing() as ledger:
+            me, log = f"{store.keyid}-{ledger.log}", ledger.log
+        exchange, received, problems = Exchange(store, name, seconds), Counter[str](), []
+        if forget is not None:
+            _forget(exchange, forget)
+
+        def catch_up() -> None:
+            writers = sorted({*exchange.offered, *exchange.memory["writers"]})
+            news = exchange.pull([writer for writer in writers if writer[:64] in store.trusted], log)
+            if news:
+                received.update(inbox.take(store, {writer: batches for writer, (_, batches) in news.items()}))
+            for writer, (tip, batches) in news.items():
+                exchange.note(writer, tip, batches, log)
+            exchange.save()
+
+        exchange.look()
+        catch_up()
+        warnings = [f"this clone's own chain was {exchange.refused[me]}"] if me in exchange.refused else []
+        sent: list[Batch] = []
+        try:
+            if moment.origin:
+                moment.origin.contact()
+                warnings += _against_receipts(exchange, moment.origin)
+        except Unverifiable as error:
+            problems.append(f"cannot confirm the origin branch: {error}")
+        try:
+            sent = exchange.push(me, log, Outbox(exchange, moment, me).compose, catch_up)
+        except Unverifiable as error:
+            problems.append(f"cannot publish: {error}")
+        exchange.save()
+    workspace.save()
+    strangers = sorted({writer[:64] for writer in exchange.offered} - store.trusted)
+    counts = {kind: received[kind] for kind in _COUNTED}
+    return SyncResult(name, counts, _count(sent), exchange.refused, strangers, problems, warnings)
+
+
+def _count(batches: list[Batch]) -> dict[str, int]:
+    fields = [entry.predicate["field"] for batch in batches for entry in batch.entries]
+    notes = sum(field.startswith(NOTES + ".") for field in fields)
+    return {
+        "entries": len(fields) - notes,
+        "notes": notes,
+        "revocations": sum(len(b.revocations) for b in batches),
+    }
+
+
+def _forget(exchange: Exchange, writer: str) -> None:
+    if writer not in exchange.memory["writers"]:
+        raise BadInput(
+            f"no writer {quoted(writer, 90)} is remembered; pass the whole name that `sync` printed"
+        )
+    del exchange.memory["writers"][writer]
+
+
+def _against_receipts(exchange: Exchange, origin: Origin) -> list[str]:
+    """Compare the branch that the remote shows with the one that the origin signed. No verdict rests on this."""
+    repo, warnings = exchange.store.repo, []
+    for writer, about in exchange.memory["writers"].items():
+        epoch = about.get("epoch")
+        if not epoch or epoch["branch"] != origin.branch or writer[:64] not in exchange.store.trusted:
+            continue
+        if epoch["commit"] == origin.commit:
+            signed, own = epoch["cache_version_signature"], origin.versions
+            if differing := [key for key in own if signed.get(key, own[key]) != own[key]]:
+                warnings.append(
+                    f"the origin signed other versions of {some(differing)}; does it run another release?"
+                )
+        elif not history.is_ancestor(repo, epoch["commit"], origin.commit):
+            warnings.append(
+                f"the origin signed commit {epoch['commit'][:12]}, but the remote shows {origin.commit[:12]}: "
+                "the branch was force-pushed, or the remote withholds commits"
+            )
+    return warnings

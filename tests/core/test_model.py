@@ -1,0 +1,252 @@
+"""A state machine over real Git, real hooks, three worktrees and six holders.
+
+The oracle shares no code with the product: it reads the bytes again. For a long run, set MODEL_STEPS and
+MODEL_SEED.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from support import FakeClock, Project, schema
+
+TOLERANCE = 30
+STEPS_EACH = 80
+BASE = {
+    ".coherency/api.schema.json": schema(
+        routes={"x-inputs": ["api/**/*.py"]}, rules={"x-inputs": ["/CLAUDE.md"]}
+    ),
+    ".coherency/config.toml": f'[tolerance]\n"api.routes" = {TOLERANCE}\n',
+    ".gitignore": "local.py\n",
+    "api/a.py": "0",
+    "CLAUDE.md": "@docs/a.md\n",
+    "docs/a.md": "0",
+    "requirements.txt": "pkg0\n",
+}
+SCHEMAS = {"routes": "api", "rules": "api", "dependencies": "profile"}
+PATHS = [
+    "api/a.py",
+    "api/b.py",
+    "api/v2/c.py",
+    "api/local.py",
+    "CLAUDE.md",
+    "docs/a.md",
+    "docs/b.md",
+    "requirements.txt",
+]
+GIT = [
+    "add -A",
+    "stash -u",
+    "stash pop",
+    "reset --hard",
+    "reset --hard HEAD~",
+    "clean -fdx",
+    "update-index --assume-unchanged api/a.py",
+    "update-index --no-assume-unchanged api/a.py",
+]
+BRANCH_GIT = ["switch --ignore-other-worktrees", "merge --no-edit", "rebase", "reset --hard"]
+
+trees, holders = st.integers(0, 2), st.integers(0, 5)
+fields = st.sampled_from(["routes", "routes", "rules", "dependencies"])
+
+
+def truth(root, field):
+    """The digest of what a field depends on, from the disk."""
+    found = {}
+    if field == "routes":
+        found = {str(path.relative_to(root)): path.read_text() for path in root.glob("api/**/*.py")}
+    pending = {"routes": [], "rules": ["CLAUDE.md"], "dependencies": ["requirements.txt"]}[field]
+    while pending:
+        if (name := pending.pop()) not in found and (root / name).exists():
+            found[name] = (root / name).read_text()
+            imports = re.findall(r"^@(\S+)", found[name], re.MULTILINE)
+            pending += [os.path.normpath(os.path.join(os.path.dirname(name), each)) for each in imports]
+    return hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
+
+
+def content(path, number):
+    if path.endswith(".md"):
+        return ["0\n", "1\n", "@docs/a.md\n" if path == "CLAUDE.md" else "@b.md\n"][number]
+    return f"pkg{number}\n" if path.endswith(".txt") else str(number)
+
+
+@dataclass
+class Held:
+    tree: int
+    field: str
+    ticket: str
+    truth: str
+    value: object
+    revocations: int
+    matched: float
+
+
+class Agents(RuleBasedStateMachine):
+    template = None
+    names = count()
+    seen = Counter()
+
+    def __init__(self):
+        super().__init__()
+        self.folder = self.template.parent / f"run-{next(self.names)}"
+        main = Project(shutil.copytree(self.template, self.folder / "w0"))
+        self.trees = [main, *(main.worktree(self.folder / f"w{n}", "-b", f"w{n}") for n in (1, 2))]
+        self.clock, self.elapsed = FakeClock(), 0.0
+        self.held, self.stored, self.revocations, self.kept = {}, {}, Counter(), {}
+        for holder, field in enumerate(["routes"] * 3 + ["rules", "rules", "dependencies"]):
+            self.get_always_recovers(holder, holder % 3, field, fresh=True)
+
+    def teardown(self):
+        shutil.rmtree(self.folder)
+
+    def check_invariants(self, *args, **kwargs):
+        self.seen["steps"] += 1
+        return super().check_invariants(*args, **kwargs)
+
+    def verifier(self, tree, field, fresh):
+        """A long-lived verifier works from memory, and a fresh one from the stored snapshot."""
+        key = (tree, SCHEMAS[field])
+        if fresh or key not in self.kept:
+            self.kept[key] = self.trees[tree].verifier(key[1], clock=self.clock)
+        return self.kept[key]
+
+    def hold(self, holder, tree, field, ticket, value):
+        now = truth(self.trees[tree].root, field)
+        self.held[holder] = Held(tree, field, ticket, now, value, self.revocations[field], self.elapsed)
+
+    @rule(
+        tree=trees,
+        path=st.sampled_from(PATHS),
+        number=st.integers(0, 2),
+        how=st.sampled_from(["write", "rename", "disguise", "delete"]),
+    )
+    def edit(self, tree, path, number, how):
+        file = self.trees[tree] / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        before = file.stat() if file.exists() else None
+        if how == "delete":
+            file.unlink(missing_ok=True)
+        elif how == "rename":
+            (temporary := self.folder / "temporary").write_text(content(path, number))
+            temporary.rename(file)
+        else:
+            file.write_text(content(path, number))
+            if how == "disguise" and before:
+                os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.verify_all(tree)
+
+    @rule(
+        tree=trees,
+        command=st.sampled_from(["commit"] * 4 + GIT + BRANCH_GIT),
+        branch=st.sampled_from(["main", "w1", "w2"]),
+    )
+    def git(self, tree, command, branch):
+        project = self.trees[tree]
+        if command == "commit":
+            project.commit()
+        else:
+            done = project.run(
+                "git", *command.split(), *([branch] if command in BRANCH_GIT else []), status=None
+            )
+            if done.returncode and command == "rebase":
+                self.verify_all(tree)
+                project.run("git", "rebase", "--abort", status=None)
+        self.verify_all(tree)
+
+    @rule(seconds=st.sampled_from([1, 10, 29, 31]), wall=st.sampled_from([0, 0, 0, -25, -3600, 3600]))
+    def step_clock(self, seconds, wall):
+        self.clock.advance(seconds)
+        self.clock.wall += wall
+        self.elapsed += seconds
+
+    @rule(holder=holders, tree=trees, field=fields, fresh=st.booleans())
+    def get_always_recovers(self, holder, tree, field, fresh):
+        root = self.trees[tree].root
+        now = truth(root, field)
+        report = self.verifier(tree, field, fresh).get(
+            field, derive=None if field == "dependencies" else lambda *_: [now]
+        )
+        assert report.verdict == "CACHE_CURRENT", report
+        value = report.values[field]
+        if field == "dependencies":
+            text = (root / "requirements.txt").read_text() if (root / "requirements.txt").exists() else ""
+            assert set(re.findall(r"pkg\d", str(value))) == set(re.findall(r"^pkg\d", text, re.MULTILINE))
+        else:
+            assert value == self.stored.setdefault((field, now), [now])
+        self.hold(holder, tree, field, report.ticket, value)
+
+    @rule(holder=holders, salt=st.integers(0, 1))
+    def put(self, holder, salt):
+        held = self.held[holder]
+        if held.field != "dependencies":
+            value = [held.truth, salt]
+            result = self.verifier(held.tree, held.field, False).put({held.field: value}, ticket=held.ticket)
+            self.seen[f"put {result.reason}"] += 1
+            if result.stored:
+                assert truth(self.trees[held.tree].root, held.field) == held.truth
+                assert held.revocations == self.revocations[held.field]
+                assert self.stored.get((held.field, held.truth)) in (None, held.value, value)
+                self.stored[held.field, held.truth] = value
+                self.hold(holder, held.tree, held.field, result.ticket, value)
+
+    @rule(tree=trees, field=fields, really=st.integers(0, 3))
+    def revoke(self, tree, field, really):
+        if really == 3:
+            self.verifier(tree, field, False).invalidate(field)
+            self.revocations[field] += 1
+            self.stored = {key: value for key, value in self.stored.items() if key[0] != field}
+
+    @rule(holder=holders, fresh=st.booleans())
+    def verify(self, holder, fresh):
+        held = self.held[holder]
+        report = self.verifier(held.tree, held.field, fresh).verify(held.field, ticket=held.ticket)
+        self.seen[str(report.verdict)] += 1
+        same = truth(self.trees[held.tree].root, held.field) == held.truth
+        withdrawn = held.revocations != self.revocations[held.field]
+        withdrawn |= self.stored.get((held.field, held.truth), held.value) != held.value
+        assert not (report.proceed and withdrawn), report
+        if report.verdict == "CACHE_WITHIN_TOLERANCE":
+            assert held.field == "routes"
+            assert self.elapsed - held.matched <= TOLERANCE
+        assert (report.verdict == "CACHE_CURRENT") == (same and not withdrawn), report
+        held.ticket = report.ticket
+        held.matched = self.elapsed if same else held.matched
+        if (
+            not report.proceed and self.seen[str(report.verdict)] % 3 == 0
+        ):  # some carry on, and some ask again
+            self.get_always_recovers(holder, held.tree, held.field, fresh)
+
+    def verify_all(self, tree):
+        for holder in [holder for holder, held in self.held.items() if held.tree == tree]:
+            self.verify(holder, fresh=False)
+
+
+def test_no_holder_proceeds_on_a_stale_value(tmp_path, settle):
+    template = Project.create(tmp_path / "template", BASE)
+    for _ in range(STEPS_EACH):  # so that no reset reaches the commit before the schemas
+        template.git("commit", "-q", "--allow-empty", "-m", "base")
+    template.cli("init")
+    Agents.template, wanted = template.root, int(os.environ.get("MODEL_STEPS", 1000))
+    options = settings(
+        max_examples=min(100, wanted // STEPS_EACH),
+        stateful_step_count=STEPS_EACH,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    for number in count(int(os.environ.get("MODEL_SEED", 0)) * 100_000):
+        run_state_machine_as_test(seed(number)(Agents), settings=options)
+        if Agents.seen["steps"] >= wanted:
+            break
+    print(dict(Agents.seen))
+    assert {"CACHE_WITHIN_TOLERANCE", "CACHE_STALE_INVALIDATE", "INVALIDATION_BROADCASTED"} <= set(
+        Agents.seen
+    )
