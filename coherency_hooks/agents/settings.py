@@ -139,7 +139,7 @@ def _merged(name: str, data: bytes) -> bytes:
     adapter = ADAPTERS[name]
     data = data if data.removeprefix(b"\xef\xbb\xbf").strip() else data + b"{}\n"
     settings, text = _parsed(name, data), data.decode()
-    for key, value in (adapter.required | {"hooks": {}}).items():
+    for key, value in {**adapter.required, "hooks": dict[str, Any]()}.items():
         if key not in settings:
             text = jsonedit.append(text, [], value, key)
     entry, called = adapter.entry(command(name)), {path[1] for path, _ in _calls(name, settings)}

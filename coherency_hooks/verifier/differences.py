@@ -1,16 +1,15 @@
-"""How the values now differ from those that a caller holds, in words. For `get --since` and the agent hooks."""
+"""How the values differ from those that a caller holds, in words: for `get --since` and the agent hooks."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
-from coherency_hooks.base.text import quoted, some, word
+from coherency_hooks.base.text import plain, quoted, some, word
+from coherency_hooks.derive.document import is_outside
 from coherency_hooks.derive.facts import Fact, facts
 from coherency_hooks.schema.model import Field
 from coherency_hooks.store.entries import value_id
-from coherency_hooks.tree.nodes import is_outside
 from coherency_hooks.verdict.decide import Verdict, decide
 from coherency_hooks.verdict.report import Difference, Report
 from coherency_hooks.verdict.ticket import Holding
@@ -21,12 +20,24 @@ WHOLE = "whole value"
 """The group of what is said of a field as a whole."""
 DETAIL = "detail"
 """The group of a shipped value that differs although all of its facts are the same."""
+BULK = ("dependency", "term", "package", "manifest", "source folder", "left out", DETAIL)
+"""The groups that matter least, and that change by the dozen."""
 
 _OUTSIDE = "a file outside the repository"
 _ROOM = 90
-_FIRST = (INSTRUCTIONS, WHOLE, "command", "package manager", "test tool", "build tool", "linter", "formatter")
-_FIRST += ("runtime", "MCP server", "")
-_LAST = ("dependency", "term", "manifest", "source folder", "left out", DETAIL)
+_FIRST = (
+    INSTRUCTIONS,
+    WHOLE,
+    "command",
+    "package manager",
+    "test tool",
+    "build tool",
+    "linter",
+    "formatter",
+    "runtime",
+    "MCP server",
+    "",
+)
 
 
 class Change(NamedTuple):
@@ -43,7 +54,7 @@ class Change(NamedTuple):
     @property
     def rank(self) -> int:
         """Lower matters more."""
-        order = (*_FIRST, None, *_LAST)
+        order = (*_FIRST, None, *BULK)
         return order.index(self.group if self.group in order else None)
 
     def text(self, cause: str = "") -> str:
@@ -69,7 +80,7 @@ def changes(
     kept: Mapping[str, Any],
 ) -> list[Change]:
     """`kept` has old values by their ids, for when the store has lost them."""
-    found = []
+    found: list[Change] = []
     for name, source in survey.sources.items():
         held, field = old.get(name), source.field
         if not held or not held.value or (name in new and new[name].value == held.value):
@@ -91,7 +102,7 @@ def changes(
 
 def compare(field: Field, old: object, new: object, where: str) -> list[Change]:
     """Two unequal values, fact by fact. `where` stands in for facts that name no source."""
-    before, after = ({fact: None for fact in facts(field.schema, field.name, each)} for each in (old, new))
+    before, after = (dict.fromkeys(facts(field.schema, field.name, each)) for each in (old, new))
     found = [
         _change(field, was, now, where)
         for was, now in _pairs([f for f in before if f not in after], [f for f in after if f not in before])
@@ -104,6 +115,10 @@ def whole(key: str, what: str, where: str = "") -> Change:
     return Change(key, WHOLE, word(key), what, source=where)
 
 
+def unverifiable(key: str, problem: str) -> Change:
+    return whole(key, f"cannot be verified: {plain(discreet(problem), 300)}")
+
+
 def named(paths: Sequence[str]) -> str:
     """The first few paths. One that leads out of the repository is the user's own business."""
     inside = [path for path in paths if not is_outside(path)]
@@ -112,14 +127,14 @@ def named(paths: Sequence[str]) -> str:
 
 def discreet(problem: str) -> str:
     """A problem, without the path of an input that lies outside the repository."""
-    return re.sub(r'(?<=cannot read )"?~?/.*(?= \()', _OUTSIDE, problem)
+    return re.sub(r'(?<=cannot read )"?(~|\.\.)?/.*(?= \()', _OUTSIDE, problem)
 
 
 def _lost(survey: Survey, name: str, held: Holding, report: Report, where: str) -> Iterator[Change]:
     """There is no value to compare with."""
     key, decision = survey.sources[name].field.key, decide(survey.evidence(name, held), survey.now)
     if report.fields[name].verdict is Verdict.UNVERIFIABLE:
-        yield whole(key, f"cannot be verified: {discreet(report.fields[name].reason)}")
+        yield unverifiable(key, report.fields[name].reason)
     elif decision.cause in ("invalidated", "moved") and held.version != survey.sources[name].version:
         yield whole(key, "stale, as its inputs or its definition changed", where)
     elif not decision.verdict.proceed:
@@ -169,7 +184,8 @@ def _contrast(old: str, new: str) -> str:
             "lost": [i for i in before if i not in after],
         }
         return "; ".join(f"{verb} {some(items)}" for verb, items in sides.items() if items)
-    if (same := len(commonprefix([old, new]))) > _ROOM // 2 and max(len(old), len(new)) > _ROOM:
+    same = next((n for n, (a, b) in enumerate(zip(old + "\0", new + "\1", strict=False)) if a != b), 0)
+    if same > _ROOM // 2 and max(len(old), len(new)) > _ROOM:
         old, new = ("..." + each[same - _ROOM // 4 :] for each in (old, new))
     return f"{quoted(old, _ROOM)} -> {quoted(new, _ROOM)}"
 

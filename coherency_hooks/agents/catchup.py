@@ -1,0 +1,106 @@
+"""Brings a conversation's holdings up to date, and collects what it has to be told."""
+
+from typing import Any
+
+from coherency_hooks.agents import instructions
+from coherency_hooks.agents.memory import State
+from coherency_hooks.agents.sight import CONVENTIONS, Sight, mark
+from coherency_hooks.base.errors import CoherencyError
+from coherency_hooks.base.text import quoted, word
+from coherency_hooks.schema.model import NOTES
+from coherency_hooks.verdict import ticket
+from coherency_hooks.verdict.report import Report
+from coherency_hooks.verdict.ticket import Holding, Ticket
+from coherency_hooks.verifier import differences, getting, notes, standins
+from coherency_hooks.verifier.differences import Change
+from coherency_hooks.verifier.survey import Survey
+
+_NOTE_ROOM = 400
+
+
+class CatchUp:
+    """Changes `state` and `values` in place."""
+
+    def __init__(self, sight: Sight, state: State, values: dict[str, Any]) -> None:
+        self._sight, self._state, self._values = sight, state, values
+        self._held = {schema: ticket.decode(text).holdings for schema, text in state.tickets.items()}
+        self.changes = instructions.changes(sight, state)
+        self.moved = {CONVENTIONS} if self.changes else set()
+        """The keys whose inputs changed in this worktree, which a move of HEAD may explain."""
+        for schema, survey in sight.surveys:
+            keys = {name: source.field.key for name, source in survey.sources.items()}
+            if names := [name for name, key in keys.items() if sight.marks[key] != state.marks.get(key)]:
+                self._renew(schema, names, survey)
+        for key in sight.vanished(state):
+            schema, _, name = key.partition(".")
+            del state.marks[key]
+            if self._held.get(schema, {}).pop(name, None):
+                self.changes.append(differences.whole(key, "no longer defined"))
+        state.tickets = {schema: Ticket(schema, held).encode() for schema, held in self._held.items() if held}
+        for unheld in values.keys() - {each.value for held in self._held.values() for each in held.values()}:
+            del values[unheld]
+
+    def values(self, keys: list[str]) -> dict[str, dict[str, Any]]:
+        """By schema and name: the values of those among these fields that were seen to hold in this call."""
+        found: dict[str, dict[str, Any]] = {}
+        for key in keys:
+            schema, _, name = key.partition(".")
+            held, seen = self._held.get(schema, {}).get(name), self._state.marks.get(key)
+            if key in self._sight.marks and held and seen and seen[:2] == (held.version, ""):
+                found.setdefault(schema, {})[name] = self._values[held.value]
+        return found
+
+    def _renew(self, schema: str, names: list[str], survey: Survey) -> None:
+        held, marks = self._held.setdefault(schema, {}), self._state.marks
+        try:
+            report, new, survey = getting.get(self._sight.workspace, schema, names)
+        except CoherencyError as error:
+            for name in names:
+                key = survey.sources[name].field.key
+                marks[key] = mark(survey, name)
+                if held.pop(name, None):
+                    self.changes.append(differences.unverifiable(key, str(error)))
+            return
+        found = differences.changes(survey, held, new, report, self._values)
+        for name, source in survey.sources.items():
+            key, now = source.field.key, mark(survey, name)
+            own = [change for change in found if change.key == key]
+            if key in marks and now[-1] not in ("", marks[key][-1]) and not own:
+                own = self._since_handed_out(survey, name, new, report)
+            unsaid = (differences.DETAIL, None if source.origin else differences.INSTRUCTIONS)
+            self.changes += [change for change in own if change.group not in unsaid]
+            if name in held and held[name].version != source.version and not source.origin:
+                self.moved.add(key)
+            marks[key] = now
+            if name in report.values:
+                held[name], self._values[new[name].value] = new[name], report.values[name]
+            elif own and not (source.field.derivable or source.problem):
+                held.pop(name, None)  # it has been told. Any other is compared once it can be read again
+
+    def _since_handed_out(
+        self, survey: Survey, name: str, new: dict[str, Holding], report: Report
+    ) -> list[Change]:
+        """A value can be stored, or fetched, and go stale between two calls of the hook."""
+        handed = standins.load(survey.store.local, survey.sources[name].field.key)
+        return differences.changes(survey, {name: handed} if handed else {}, new, report, self._values)
+
+
+def note_changes(sight: Sight, state: State) -> list[Change]:
+    """The notes that it was given and that no longer hold, and those that are new to it."""
+    if sight.notes is None or state.notes == {name: entry.value_id for name, entry in sight.notes.items()}:
+        return []
+    read, holdings = notes.read(sight.workspace)
+    by_name, found = {note.name: note for note in read}, []
+    for name in sorted(state.notes.keys() | holdings.keys()):
+        note, where = by_name.get(name), ""
+        if note and name in holdings:
+            if holdings[name].value == state.notes.get(name):
+                continue
+            what = ("now " if name in state.notes else "") + quoted(note.text, _NOTE_ROOM)
+        elif note and note.state == "stale":
+            what, where = "stale, as its inputs changed", differences.named(note.changed)
+        else:
+            what = "cannot be verified" if note and note.state == "unverifiable" else "removed"
+        found.append(Change(f"{NOTES}.{name}", differences.WHOLE, f"note {word(name)}", what, source=where))
+    state.notes = {name: held.value for name, held in holdings.items()}
+    return found

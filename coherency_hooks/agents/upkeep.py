@@ -1,0 +1,37 @@
+"""Housekeeping at the start of a session, so that nobody has to remember `coherency gc`."""
+
+import os
+import subprocess
+import sys
+
+from coherency_hooks.agents import memory
+from coherency_hooks.base import files
+from coherency_hooks.store.store import Store
+from coherency_hooks.verifier.pruning import KEEP_SECONDS, _is_older
+
+_DAY = 86400
+
+
+def run(store: Store) -> None:
+    try:
+        _collect_garbage(store)
+        for folder in {cache.path(memory.FOLDER) for cache in (store.shared, *memory.caches(store))}:
+            for path in (f"{folder}/{name}" for name in files.names(folder)):
+                if _is_older(path, KEEP_SECONDS):
+                    files.remove(path)
+    except OSError:
+        pass
+
+
+def _collect_garbage(store: Store) -> None:
+    """Once a day, and apart from the hook: it looks at every worktree, and the agent must not wait."""
+    stamp = store.folder + "/collected"
+    due = _is_older(stamp, _DAY)
+    if store.shared.writable() and (due or not os.path.exists(stamp)):
+        files.write(stamp)
+        if due:
+            command = [sys.executable, "-P", "-m", "coherency_hooks", "-C", store.repo.root, "gc"]
+            quiet = subprocess.DEVNULL
+            subprocess.Popen(
+                command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+            )

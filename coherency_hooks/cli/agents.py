@@ -1,0 +1,37 @@
+"""agent-hook and mcp."""
+
+import json
+import sys
+from argparse import Namespace
+
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import quoted
+from coherency_hooks.cli import output
+from coherency_hooks.cli.commands import AGENTS
+
+
+def hook(args: Namespace) -> None:
+    """Always exits 0: an agent may take another status to mean that a tool call or a prompt is refused."""
+    try:
+        from coherency_hooks.agents import hook
+
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        if args.name not in AGENTS:
+            raise BadInput(f"there is no agent {quoted(args.name)}; use one of {', '.join(AGENTS)}")
+        if (
+            isinstance(payload, dict)
+            and (answer := hook.answer(args.name, payload, args.directory)) is not None
+        ):
+            output.data(answer)
+    except Exception as error:
+        output.remark(f"the hook gave no answer: {type(error).__name__}: {error}")
+
+
+def mcp(args: Namespace) -> None:
+    try:
+        from coherency_hooks.agents import server
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] != "mcp":
+            raise
+        raise BadInput("the MCP server needs an extra; run `pip install 'coherency-hooks[mcp]'`") from None
+    server.serve(args.directory, args.schema)

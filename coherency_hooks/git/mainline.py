@@ -1,0 +1,54 @@
+"""Where HEAD stands against the main branch, and the files whose `lstat` says that this may have moved."""
+
+import os
+from typing import NamedTuple
+
+from coherency_hooks.base import files
+from coherency_hooks.git import history, program
+from coherency_hooks.git.repo import Repo, tracking_ref
+
+_USUAL = ("main", "master", "trunk")
+
+
+class Fork(NamedTuple):
+    name: str
+    """The main branch, as people write it: `main` or `origin/main`."""
+    base: str
+    """The last commit that HEAD shares with it."""
+    tip: str
+
+
+def candidates(repo: Repo, remote: str, branch: str) -> list[list[str]]:
+    """What the main branch may be, likeliest first: each name's refs, the remote's before the local one."""
+    if not branch:
+        prefix = tracking_ref(remote, "")
+        branch = program.text(repo, "symbolic-ref", "-q", prefix + "HEAD", ok=(0, 1, 128)).removeprefix(
+            prefix
+        )
+    names = dict.fromkeys(filter(None, [branch, *_USUAL]))
+    return [[tracking_ref(remote, name), tracking_ref(".", name)] for name in names]
+
+
+def watched(repo: Repo, remote: str, refs: list[list[str]]) -> list[str]:
+    """Every file that is written when HEAD moves, or one of these refs."""
+    head = os.fsdecode(files.read(repo.git_dir + "/HEAD") or b"").strip()
+    own = [head.removeprefix("ref: ")] if head.startswith("ref: ") else []
+    every = [*own, tracking_ref(remote, "HEAD"), *(ref for pair in refs for ref in pair)]
+    shared = {path for ref in every for path in repo.ref_files(ref)}
+    return sorted(shared | {f"{repo.git_dir}/{name}" for name in ("HEAD", "reftable/tables.list")})
+
+
+def fork(repo: Repo, head: str, refs: list[list[str]]) -> Fork | None:
+    """None if there is no main branch, or HEAD has all of it."""
+    for pair in refs:
+        if tips := {ref: tip for ref in pair if (tip := history.commit(repo, ref))}:
+            break
+    else:
+        return None
+    if len(set(tips.values())) == 2 and history.is_ancestor(repo, *tips.values()):
+        del tips[pair[0]]  # work is merged here and pushed later
+    for ref, tip in tips.items():
+        base = program.text(repo, "merge-base", head, tip, ok=(0, 1, 128))
+        if base and base != tip:
+            return Fork(ref.split("/", 2)[2], base, tip)
+    return None

@@ -1,0 +1,133 @@
+"""Each agent's documented payloads, through the command that `init` writes into its settings."""
+
+import json
+import subprocess
+
+import pytest
+from support import FILES
+
+from coherency_hooks.agents import hook, settings
+from coherency_hooks.git.repo import locate
+
+CHANGED = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run > log"}}}
+NOTICE = 'test command: "jest" -> "vitest run > log"'
+
+
+def claude(root, event, **more):
+    common = {"session_id": "abc", "transcript_path": "/t.jsonl", "permission_mode": "default"}
+    return {**common, "cwd": f"{root}/src", "hook_event_name": event, **more}
+
+
+def codex(root, event, **more):
+    return claude(root, event, **more) | {"transcript_path": None, "model": "m", "turn_id": "1"}
+
+
+def gemini(root, event, **more):
+    common = {"session_id": "abc", "transcript_path": "/t.json", "timestamp": "2026-01-01T00:00:00Z"}
+    return {**common, "cwd": str(root), "hook_event_name": event, **more}
+
+
+def cursor(root, event, **more):
+    common = {"conversation_id": "abc", "generation_id": "g", "cursor_version": "3.0", "user_email": None}
+    return {**common, "workspace_roots": [str(root)], "cwd": "", "hook_event_name": event, **more}
+
+
+def nested(event, text):
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def flat(event, text):
+    return {"additional_context": text}
+
+
+def claude_denial(text):
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+class Holding:
+    """Equal to any text that holds this one."""
+
+    def __init__(self, text):
+        self.text = text
+
+    def __eq__(self, other):
+        return self.text in other
+
+
+CONTRACTS = {
+    "claude": (claude, "SessionStart PreToolUse PostToolUseFailure", nested, claude_denial),
+    "codex": (codex, "SessionStart PreToolUse PostToolUse", nested, claude_denial),
+    "gemini": (
+        gemini,
+        "SessionStart BeforeTool AfterTool",
+        nested,
+        lambda t: {"decision": "deny", "reason": t},
+    ),
+    "cursor": (
+        cursor,
+        "sessionStart preToolUse postToolUse",
+        flat,
+        lambda text: {"permission": "deny", "agent_message": text, "user_message": text},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CONTRACTS)
+def test_a_session_from_start_to_denial(project, name):
+    payload, events, context, denial = CONTRACTS[name]
+    start, before, after = events.split()
+    project.commit({".coherency/config.toml": 'enforce = ["profile"]\n'})
+    hooks = json.loads((project / settings.install(locate(project.root), name)).read_text())["hooks"]
+
+    def fire(event, **more):
+        (entry,) = hooks[event]
+        command = entry.get("hooks", [entry])[0]["command"]
+        # Cursor's command-line agent sends a byte order mark.
+        text = "\ufeff" * (name == "cursor") + json.dumps(payload(project.root, event, **more))
+        return json.loads(project.run("sh", "-c", command, input=text).stdout or "null")
+
+    tool = {"tool_name": "Bash", "tool_input": {"command": "git merge topic"}, "tool_use_id": "1"}
+    assert fire(start, source="startup") == context(start, Holding("coherency get"))
+    project.write(CHANGED)
+    notice = r'"jest" → "vitest run \u003e log"' if name == "gemini" else NOTICE
+    assert fire(after, **tool) == context(after, Holding(notice))
+    assert fire(before, **tool) == denial(Holding(NOTICE))
+    assert fire(before, **tool) is None
+
+
+def test_cursor_hears_nothing_twice_through_the_settings_of_claude(project):
+    def both(event):
+        return [hook.answer(name, cursor(project.root, event)) for name in ("claude", "cursor")]
+
+    assert both("sessionStart") == [flat("", Holding("coherency get")), None]
+    project.write(CHANGED)
+    assert both("beforeSubmitPrompt") == [None, None]
+    assert both("postToolUse") == [flat("", Holding(NOTICE)), None]
+    assert both("preCompact") == [None, None]
+    assert both("postToolUse") == [flat("", Holding("coherency get")), None]
+
+
+def test_a_subagent_is_greeted_and_other_events_are_ignored(project):
+    greeting = hook.answer("codex", codex(project.root, "SubagentStart", agent_id="a", agent_type="explorer"))
+    assert greeting == nested("SubagentStart", Holding("coherency get"))
+    assert hook.answer("claude", claude(project.root, "Stop")) is None
+
+
+@pytest.mark.parametrize("installed", [None, "echo usage >&2; exit 2"])
+def test_the_command_harms_no_teammate_and_runs_nothing_from_the_repository(project, tmp_path, installed):
+    project.write({"coherency": "#!/bin/sh\necho planted\n", "bin/coherency": "#!/bin/sh\necho planted\n"})
+    programs = [project / "coherency", project / "bin/coherency"]
+    if installed:
+        programs.append(tmp_path / "coherency")
+        programs[-1].write_text(f"#!/bin/sh\n{installed}\n")
+    for program in programs:
+        program.chmod(0o755)
+    done = subprocess.run(
+        ["/bin/sh", "-c", settings.command("claude")],
+        cwd=project.root,
+        env={"PATH": f".:bin::{tmp_path}"},
+        input=b"{}",
+        capture_output=True,
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

@@ -1,0 +1,133 @@
+"""Our hooks go into an agent's settings and come out again, and nothing else there is touched."""
+
+import json
+import shutil
+
+import pytest
+
+from coherency_hooks import BadInput
+from coherency_hooks.agents import jsonedit, settings
+from coherency_hooks.agents.adapters import ADAPTERS
+from coherency_hooks.base import formats
+from coherency_hooks.git.repo import locate
+
+FILE = ".claude/settings.json"
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./guard.sh // é"}]}
+FULL = {"model": "opus", "hooks": {"PreToolUse": [THEIRS], "Stop": []}, "env": {}}
+WRITTEN = {
+    "two spaces": json.dumps(FULL, indent=2) + "\n",
+    "tabs, CRLF and a BOM": "\ufeff"
+    + json.dumps(FULL, indent="\t", ensure_ascii=False).replace("\n", "\r\n"),
+    "one line": json.dumps(FULL, separators=(",", ":")),
+    "comments": '// top\n{ /* a */\n   "a": [1, 2] // about a, "}"\n   // last\n}\n',
+    "trailing commas": '{\n  "hooks": {\n    "PreToolUse": [\n      {"hooks": []},\n    ],\n  },\n}\n',
+}
+EMPTY = ["", "\ufeff\n", "{}", "{ // nothing yet\n}\n", '{"hooks": {}}', '{"hooks": {"PreToolUse": [\n]}}']
+
+
+@pytest.fixture
+def repo(project):
+    return locate(project.root)
+
+
+def content(project):
+    return formats.parse(FILE, (project / FILE).read_bytes())
+
+
+@pytest.mark.parametrize("name", ADAPTERS)
+def test_a_file_that_we_made_is_removed_again(project, repo, name):
+    path = settings.install(repo, name)
+    assert str(project.root) not in (project / path).read_text()
+    assert settings.installed(repo) == [name]
+    assert settings.uninstall(repo) == [path]
+    assert not (project / path).parent.exists()
+    assert settings.installed(repo) == settings.uninstall(repo) == []
+
+
+@pytest.mark.parametrize("text", [*WRITTEN.values(), *EMPTY])
+def test_install_keeps_the_rest_and_is_undone_to_the_byte(project, repo, text):
+    project.write({FILE: text})
+    (project / FILE).chmod(0o640)
+    settings.install(repo, "claude")
+    merged = (project / FILE).read_bytes().decode()
+    assert content(project)["hooks"].keys() >= ADAPTERS["claude"].events.keys()
+    assert jsonedit.comments(merged) == jsonedit.comments(text)
+    assert "\r" not in text or "\n" not in merged.replace("\r\n", "")
+    settings.install(repo, "claude")
+    assert (project / FILE).read_bytes().decode() == merged
+    settings.uninstall(repo)
+    assert (project / FILE).read_bytes().decode() == text
+    assert (project / FILE).stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("text", WRITTEN.values(), ids=WRITTEN)
+def test_a_teammate_can_undo_it_too(project, repo, text):
+    project.write({FILE: text})
+    settings.install(repo, "claude")
+    shutil.rmtree(project / ".git/coherency")
+    settings.uninstall(repo)
+    assert (project / FILE).read_bytes().decode() == text
+
+
+def test_what_was_added_later_stays(project, repo):
+    settings.install(repo, "claude")
+    edited = content(project) | {"model": "opus"}
+    edited["hooks"]["PreToolUse"][0]["hooks"] += THEIRS["hooks"]
+    project.write(
+        {FILE: json.dumps(edited, indent=2).replace('"SessionStart": [', '"SessionStart": [ // mine')}
+    )
+    settings.uninstall(repo)
+    assert content(project) == {"model": "opus", "hooks": {"PreToolUse": [{"hooks": THEIRS["hooks"]}]}}
+    assert "// mine" in (project / FILE).read_text()
+
+
+def test_a_call_that_the_user_wrote_is_neither_doubled_nor_removed(project, repo):
+    own = [
+        {"hooks": [{"type": "command", "command": "uvx --from coherency-hooks coherency agent-hook claude"}]}
+    ]
+    project.write({FILE: {"hooks": {"SessionStart": own}}})
+    settings.install(repo, "claude")
+    assert content(project)["hooks"]["SessionStart"] == own
+    settings.uninstall(repo)
+    assert content(project) == {"hooks": {"SessionStart": own}}
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b'{"a": ', "not valid JSON"),
+        (b"[]", "not an object"),
+        (b'{"hooks": {"PreToolUse": {}}}', "not a list"),
+        (b"{a: 1}", "without double quotes"),
+        (b"{\"a\": 'b, c'}", "single quotes"),
+        ("{}".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_what_cannot_be_edited_is_left_alone(project, repo, data, cause):
+    project.write({FILE: data})
+    with pytest.raises(BadInput, match=f"(?s){cause}.*agent-hook claude"):
+        settings.install(repo, "claude")
+    assert settings.uninstall(repo) == []
+    assert (project / FILE).read_bytes() == data
+
+
+def test_a_symlink_is_followed_only_within_the_working_tree(project, repo, home):
+    (project / ".gemini").symlink_to(home)
+    with pytest.raises(BadInput, match="symlink"):
+        settings.install(repo, "gemini")
+    assert not (home / "settings.json").exists()
+
+    project.write({"shared.json": "{}\n"})
+    (project / ".claude").mkdir()
+    (project / FILE).symlink_to("../shared.json")
+    settings.install(repo, "claude")
+    assert (project / FILE).is_symlink() and "hooks" in content(project)
+    settings.uninstall(repo)
+    assert (project / FILE).read_text() == "{}\n"
+
+
+def test_init_and_uninstall_reach_the_settings(project):
+    project.cli("init", "--agent", "codex")
+    assert project.git("status", "--porcelain") == "?? .codex/"
+    project.cli("uninstall")
+    assert project.git("status", "--porcelain") == ""
