@@ -22,12 +22,12 @@ coherency_record() (
     exec </dev/null
 
     # A relative entry would find a program inside the repository.
-    rest=$PATH: PATH=
+    rest=$PATH: absolute=
     while [ -n "$rest" ]; do
-        case $rest in /*) PATH=${PATH:+$PATH:}${rest%%:*} ;; esac
+        case $rest in /*) absolute=${absolute:+$absolute:}${rest%%:*} ;; esac
         rest=${rest#*:}
     done
-    PATH=${PATH:-/usr/bin:/bin}
+    PATH=${absolute:-/usr/bin:/bin}
 
     attempt() {
         said=$("$@" 2>&1) || return

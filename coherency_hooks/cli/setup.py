@@ -27,11 +27,11 @@ def init(args: Namespace) -> None:
         result |= {"set_aside": store.repair(), "key": store.need_key().id}
         result["agents"] = [agent_settings.install(repo, name) for name in dict.fromkeys(args.agent or ())]
         plan, remarks = ([], []) if args.no_hooks else installing.install(repo)
-        failures.clear(repo)
         if repo.bare:
             recorded = recorder.Recorded(history.commit(repo), entry.publish(repo))
         else:
             recorded = recorder.record(store, "init")
+        failures.clear(repo)
     remarks += [f"In the last commit, though not on disk: {error}" for error in recorded.errors]
     result |= {"commit": recorded.commit or None, "receipts": recorded.receipts, "remarks": remarks}
     if args.json:

@@ -18,7 +18,11 @@ def examine(repo: Repo) -> Iterator[Finding]:
         "notes": storage.check_notes,
     }
     if not repo.bare:
-        checks |= {"schemas": declarations.check_schemas, "HEAD": declarations.check_head}
+        checks |= {
+            "schemas": declarations.check_schemas,
+            "HEAD": declarations.check_head,
+            "agents": hooks.check_agents,
+        }
     for name, check in checks.items():
         try:
             yield from check(repo)

@@ -1,9 +1,12 @@
 """Whether each event reaches us, and whether a hook has failed."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 
+from coherency_hooks.agents import settings as agent_settings
+from coherency_hooks.base.text import some
 from coherency_hooks.doctor import probes
 from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git import hooks
@@ -19,6 +22,10 @@ def check_routes(repo: Repo) -> Iterator[Finding]:
     for route in routes.plan(repo):
         registered = route.event in configured.get(routes.config_name(route.event), ())
         yield _absence(repo, route, registered) or _trial(repo, route)
+        also_script = route.kind == "pre-commit" and slots.ours(hooks.folder(repo).path, route.event)
+        if also_script or (registered and route.kind not in ("config", "manual")):
+            detail = "it starts by two routes, which costs time; only the first signs receipts"
+            yield warning(route.event, detail, _INIT)
 
 
 def check_failures(repo: Repo) -> Iterator[Finding]:
@@ -32,6 +39,16 @@ def check_failures(repo: Repo) -> Iterator[Finding]:
             yield problem("failures", detail, f"mend that, and {_INIT}")
     if not found:
         yield ok("failures", "no hook has recorded one")
+
+
+def check_agents(repo: Repo) -> Iterator[Finding]:
+    if not (names := agent_settings.installed(repo)):
+        return
+    if shutil.which("coherency"):
+        yield ok("agents", f"the settings of {some(names, 9)} call coherency")
+    else:
+        detail = f"the settings of {some(names, 9)} call coherency, which is not on PATH"
+        yield problem("agents", detail, "put it on the PATH that the agent starts with")
 
 
 def _absence(repo: Repo, route: Route, registered: bool) -> Finding | None:

@@ -4,6 +4,7 @@ import os
 
 from coherency_hooks.base.text import word
 from coherency_hooks.git.repo import Repo
+from coherency_hooks.githooks import scripts
 from coherency_hooks.githooks.routes import Route
 
 
@@ -34,6 +35,8 @@ def addition(repo: Repo, route: Route) -> str:
         return f"add {what} to {path}, and run `lefthook install`"
     if route.manager == "husky":  # it stops at the first command that fails
         return f"add this line at the top of {path}"
+    if not scripts.is_shell(scripts.read(route.path)):
+        return f"have {path} run this shell command, with its own arguments"
     if os.path.exists(route.path):
         return f"add this line to {path}, before its first command"
     return f"make {path} an executable file of #!/bin/sh and this line"

@@ -16,18 +16,21 @@ def install(repo: Repo) -> tuple[list[Route], list[str]]:
     """Returns each event's route, and what the user should be told."""
     with _locked(repo):
         plan, configured, remarks = routes.plan(repo), hooks.configured(repo), []
+        folder = hooks.folder(repo)
         scripts.write(scripts.runner_path(repo), scripts.runner())
         for route in plan:
             name = routes.config_name(route.event)
             if route.kind == "script":
                 remarks += slots.occupy(route.path, route.event)
+            elif route.kind == "pre-commit" and not folder.foreign:
+                remarks += slots.retire(folder.path, route.event)
             if route.kind == "config":
                 hooks.configure(repo, name, route.event, scripts.call(route.event))
             # Where the route is manual, a newer Git on this machine still has a use for it.
             elif route.kind != "manual" and name in configured:
                 hooks.unconfigure(repo, name)
-        for folder in own_folders(repo):
-            slots.link_the_rest(folder)
+        if not folder.foreign:
+            slots.link_the_rest(folder.path)
     return plan, remarks
 
 

@@ -27,7 +27,9 @@ _LEFTHOOK_FILES = [
 
 def generator(path: str) -> str:
     """The manager that wrote this hook, and will write it again; or ""."""
-    if os.path.dirname(path).endswith("/.husky/_"):
+    folder = os.path.dirname(path)
+    # A new worktree has the setting and not yet the folder; an existing one may have named it freely.
+    if folder.endswith("/.husky/_") or (folder.endswith("/_") and "husky" in scripts.read(folder + "/h")):
         return "husky"
     text = scripts.read(path)
     return next((name for sign, name in _SIGNS.items() if sign in text), "")

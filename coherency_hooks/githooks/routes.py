@@ -1,6 +1,5 @@
 """Decides how each event reaches us. `init` builds what this says, and `doctor` checks it."""
 
-import os
 from typing import Literal, NamedTuple
 
 from coherency_hooks.git import hooks
@@ -42,9 +41,9 @@ def _route(repo: Repo, folder: hooks.Folder, event: str, configured: dict[str, l
     if runner in ("pre-commit", "prek") and managers.pre_commit_runs_us(repo.root, event):
         return Route(event, "pre-commit", front, front if runner == manager else "", runner)
     # lefthook takes the place of any hook that it has jobs for, and does so by itself.
-    jobs = [] if repo.bare or folder.foreign else managers.lefthook_jobs(repo.root, event)
-    if manager == "lefthook" or (jobs and not manager):
-        added = any(map(scripts.calls_us, managers.lefthook_jobs(repo.root, event)))
+    jobs = [] if repo.bare else managers.lefthook_jobs(repo.root, event)
+    if manager == "lefthook" or (jobs and not manager and not folder.foreign):
+        added = any(scripts.calls_us(job, event) for job in jobs)
         path, line = managers.lefthook_file(repo.root), managers.lefthook_line(event)
         return Route(event, "line" if added else "manual", path, front, "lefthook", "lefthook runs it", line)
     if manager == "husky":
@@ -52,10 +51,11 @@ def _route(repo: Repo, folder: hooks.Folder, event: str, configured: dict[str, l
     else:
         # pre-commit and prek run this file first, before they take unstaged edits off the disk.
         path, reason = front + ".legacy" if manager else front, folder.foreign
-        if not reason and (aliases := slots.aliases(folder.path, os.path.basename(path))):
-            reason = f"{aliases[0]} is a symlink to it"
+        reason = reason or slots.obstacle(path)
     text = scripts.read(path)
-    added = not scripts.event_of(text) and any(map(scripts.calls_us, scripts.commands(text)))
+    added = not scripts.event_of(text) and any(
+        scripts.calls_us(each, event) for each in scripts.commands(text)
+    )
     if not (added or reason):
         return Route(event, "script", path, front, manager)
     return Route(event, "line" if added else "manual", path, front, manager, reason, scripts.line(event))

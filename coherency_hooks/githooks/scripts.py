@@ -69,8 +69,15 @@ def line(event: str) -> str:
     return call(event) + (" </dev/null" if event == hooks.RECEIVE else ' "$@"')
 
 
-def calls_us(command: str) -> bool:
-    return bool(re.search(rf"/{RUNNER}\b|\bcoherency[\"']? hook\b", command))
+def calls_us(command: str, event: str) -> bool:
+    """Whether a command records this event. One file may serve several, through symlinks."""
+    named = [each for each in hooks.EVENTS if each in command] or [event]
+    return event in named and bool(re.search(rf"/{RUNNER}\b|\bcoherency[\"']? hook\b", command))
+
+
+def is_shell(text: str) -> bool:
+    first = text.partition("\n")[0]
+    return "\0" not in text and (not first.startswith("#!") or bool(re.search(r"sh\b", first)))
 
 
 def write(path: str, text: str) -> None:

@@ -4,6 +4,7 @@ A hook that was there is only ever renamed, into the folder that `hooks/chain.sh
 """
 
 import os
+import re
 
 from coherency_hooks.base import files
 from coherency_hooks.base.text import word
@@ -27,31 +28,28 @@ def ours(folder: str, event: str) -> list[str]:
     return [p for p in paths if not os.path.islink(p) and scripts.event_of(scripts.read(p)) == event]
 
 
-def aliases(folder: str, name: str) -> list[str]:
-    """The hooks that are symlinks to this one, and would lead to our script if it took the place."""
-    found = []
-    for other in files.names(folder):
-        if os.path.islink(link := f"{folder}/{other}"):
-            parent, target = os.path.split(os.readlink(link))
-            moves_along = not parent and other in hooks.WORKTREE_EVENTS
-            if target == name and not moves_along:
-                found += (
-                    [other]
-                    if os.path.realpath(os.path.join(folder, parent)) == os.path.realpath(folder)
-                    else []
-                )
-    return found
+def obstacle(path: str) -> str:
+    """Why the hook here would not work as before if our script took its place; or ""."""
+    folder, name = os.path.split(path)
+    if scripts.event_of(text := scripts.read(path)):
+        return ""
+    if aliases := _aliases(folder, name):
+        return f"{word(aliases[0])} is a symlink to it"
+    # Once moved it sees its neighbours through symlinks, which find does not follow.
+    uses_find = any(re.search(r"(?<![\w.-])find\s+[\"'$]", each) for each in scripts.commands(text))
+    if uses_find and any(os.path.isdir(f"{folder}/{other}") for other in files.names(folder)):
+        return "the hook that is there searches its folder with find"
+    return ""
 
 
 def occupy(path: str, event: str) -> list[str]:
     """Returns what the user should be told."""
     folder = os.path.dirname(path)
-    copies = ours(folder, event)
-    if path in copies:
+    if path in ours(folder, event):
         scripts.write(path, scripts.hook(event, scripts.read(path)))
         return []
     # Whoever renamed our script may call it still, and the two would then call each other for ever.
-    remarks = [remark for copy in copies for remark in _give_back(copy, event)]
+    remarks = retire(folder, event)
     keep = f"{kept_folder(folder)}/{event}"
     if _is_link_back(folder, event):
         os.unlink(keep)
@@ -68,6 +66,11 @@ def occupy(path: str, event: str) -> list[str]:
     return remarks
 
 
+def retire(folder: str, event: str) -> list[str]:
+    """Remove our scripts for an event. Returns what the user should be told."""
+    return [remark for path in ours(folder, event) for remark in _give_back(path, event)]
+
+
 def link_the_rest(folder: str) -> None:
     """A kept hook may call a hook that we left in its place. The script links all other files itself."""
     for event in hooks.EVENTS if os.path.isdir(kept_folder(folder)) else ():
@@ -80,9 +83,8 @@ def vacate(folder: str) -> tuple[list[str], list[str]]:
     """Returns the scripts removed, and what the user should be told."""
     removed, remarks = [], []
     for event in hooks.EVENTS:
-        for path in ours(folder, event):
-            removed.append(path)
-            remarks += _give_back(path, event)
+        removed += ours(folder, event)
+        remarks += retire(folder, event)
     # What is left are links, hooks whose script has gone, and files that a kept hook wrote beside itself.
     if os.path.isdir(other := kept_folder(folder)):
         os.makedirs(folder, exist_ok=True)
@@ -95,6 +97,19 @@ def vacate(folder: str) -> tuple[list[str], list[str]]:
                 os.rename(f"{other}/{name}", f"{folder}/{name}")
         os.rmdir(other)
     return removed, remarks
+
+
+def _aliases(folder: str, name: str) -> list[str]:
+    """The hooks that are symlinks to this one, and would lead to our script if it took the place."""
+    found = []
+    for other in files.names(folder):
+        if os.path.islink(link := f"{folder}/{other}"):
+            parent, target = os.path.split(os.readlink(link))
+            is_here = os.path.realpath(os.path.join(folder, parent)) == os.path.realpath(folder)
+            moves_along = not parent and other in hooks.WORKTREE_EVENTS
+            if target == name and is_here and not moves_along:
+                found.append(other)
+    return found
 
 
 def _give_back(path: str, event: str) -> list[str]:
