@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -42,9 +41,9 @@ class Agent:
     def gate(self):
         return self.send("PreToolUse")
 
-    def spawn(self, event, *command):
+    def spawn(self, event, *prefix):
         payload = json.dumps({**self.base, "hook_event_name": event})
-        return self.project.run(*command or [COHERENCY], "agent-hook", "claude", input=payload).stdout
+        return self.project.run(*prefix, COHERENCY, "agent-hook", "claude", input=payload).stdout
 
 
 def started(project, *args, **options):
@@ -210,7 +209,7 @@ def test_the_main_branch_is_spoken_of_once_and_as_another_branch(project, tmp_pa
     project.git("pack-refs", "--all")
     assert agent.turn() == ""
     topic.git("rebase", "-q", "main")
-    assert NOTICE + ", after a rebase)" in agent.turn()
+    assert "CLAUDE.md: added (after a rebase); " + NOTICE in agent.turn()
 
 
 def test_a_fetch_brings_word_of_the_remote_main_branch(project, tmp_path):
@@ -287,17 +286,25 @@ def test_repository_text_is_quoted_and_capped(project):
     assert said.isprintable() and len(said) < 1200 and 'x\\"' in said
 
 
-def test_where_git_cannot_be_written_the_state_lies_in_the_users_cache(project, home):
-    (project / ".git/coherency").write_text("a file, so that not even root can write below it")
+def test_a_read_only_git_folder_changes_nothing(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    bound = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override"]  # or root writes anywhere
     project.write(ENFORCE)
+    (project / ".git").chmod(0o555)
     agent = Agent(project)
-    assert agent.start() == notices.INTRODUCTION
+    agent.spawn("SessionStart", *bound)
     project.write(VITEST)
-    assert NOTICE in agent.gate()
-    assert agent.gate() == ""
-    shutil.rmtree(home / ".cache")
-    (home / ".cache").write_text("")
-    assert notices.UNTRACKED in agent.start()
+    answers = [agent.spawn("PreToolUse", *bound) for _ in range(2)]
+    (project / ".git").chmod(0o755)
+    assert "vitest run" in answers[0] and not answers[1]
+    assert not (project / ".git/coherency").exists()
+
+
+def test_where_nothing_can_be_kept_the_start_says_so(project):
+    (project / ".git/coherency").write_text("in the way")
+    agent = Agent(project)
+    assert agent.start() == notices.UNTRACKED
+    project.write(VITEST)
     assert [agent.turn(), agent.gate()] == ["", ""]
 
 
@@ -354,3 +361,15 @@ def test_a_garbled_payload_gives_no_answer_and_no_failure(project, payload):
 
 def test_outside_a_repository_there_is_silence(tmp_path):
     assert Agent(Project(tmp_path)).start() == ""
+
+
+def test_instruction_files_are_reported_although_a_put_has_replaced_the_conventions(project):
+    project.commit({"AGENTS.md": "Use spaces.\n"})
+    verifier = project.verifier()
+    held = verifier.get("conventions")
+    assert verifier.put(
+        {"conventions": held.values["conventions"] | {"instruction_files": []}}, ticket=held.ticket
+    )
+    agent = started(project)
+    project.write({"AGENTS.md": "Use tabs.\n"})
+    assert agent.turn() == "[coherency] Changed: instruction file AGENTS.md: changed."

@@ -131,3 +131,10 @@ def test_init_and_uninstall_reach_the_settings(project):
     assert project.git("status", "--porcelain") == "?? .codex/"
     project.cli("uninstall")
     assert project.git("status", "--porcelain") == ""
+
+
+def test_uninstall_says_so_when_our_hooks_stay_in_a_broken_file(project, repo):
+    settings.install(repo, "claude")
+    project.write({FILE: "<<<<<<< HEAD\n" + (project / FILE).read_text()})
+    with pytest.raises(BadInput, match="by hand"):
+        settings.uninstall(repo)

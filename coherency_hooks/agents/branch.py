@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from coherency_hooks.agents.memory import Shelf
+from coherency_hooks.agents.memory import FOLDER
 from coherency_hooks.base import package
-from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.tree import stats
 from coherency_hooks.verifier.workspace import Moment, Workspace
 
 if TYPE_CHECKING:
     from coherency_hooks.git.mainline import Fork
+
+_NAME = FOLDER + "/mainline"
 
 
 class Standing(NamedTuple):
@@ -21,8 +22,8 @@ class Standing(NamedTuple):
 
 def standing(workspace: Workspace, moment: Moment) -> Standing:
     origin = moment.definitions.settings.get("origin") or {"remote": "origin", "branch": ""}
-    shelf, identity = Shelf(workspace.store, "mainline"), (package.revision(), origin)
-    known = shelf.get()
+    cache, identity = workspace.store.local, (package.revision(), origin)
+    known = cache.get(_NAME)
     known = known if known and known["identity"] == identity else None
     if known and all(stats.signature(path) == was for path, was in known["refs"].items()):
         return Standing(*known["standing"])
@@ -40,7 +41,9 @@ def standing(workspace: Workspace, moment: Moment) -> Standing:
         found = Standing(head, *known["standing"][1:])
     elif fork:
         found = Standing(head, fork.name, _changes(workspace, fork))
-    shelf.save({"identity": identity, "refs": signatures, "fork": fork and fork[:], "standing": found[:]})
+    cache.save(
+        _NAME, {"identity": identity, "refs": signatures, "fork": fork and fork[:], "standing": found[:]}
+    )
     return found
 
 
@@ -49,5 +52,7 @@ def _changes(workspace: Workspace, fork: "Fork") -> dict[str, tuple[Any, ...]]:
 
     try:
         return forks.changes(workspace, fork)
-    except CoherencyError:
-        return {}  # a partial clone may lack the commits' files, and a hook fetches nothing for a hint
+    except Exception:
+        # A partial clone may lack the commits' files. Whatever the cause, this is only a hint, and the
+        # news of this worktree must still get through.
+        return {}

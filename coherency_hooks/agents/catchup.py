@@ -16,6 +16,7 @@ from coherency_hooks.verifier.differences import Change
 from coherency_hooks.verifier.survey import Survey
 
 _NOTE_ROOM = 400
+_BUG = "deriving failed, which is a bug; `coherency get -s {}` gives the details"
 
 
 class CatchUp:
@@ -30,7 +31,7 @@ class CatchUp:
         for schema, survey in sight.surveys:
             keys = {name: source.field.key for name, source in survey.sources.items()}
             if names := [name for name, key in keys.items() if sight.marks[key] != state.marks.get(key)]:
-                self._renew(schema, names, survey)
+                self._renew(schema, names)
         for key in sight.vanished(state):
             schema, _, name = key.partition(".")
             del state.marks[key]
@@ -50,16 +51,12 @@ class CatchUp:
                 found.setdefault(schema, {})[name] = self._values[held.value]
         return found
 
-    def _renew(self, schema: str, names: list[str], survey: Survey) -> None:
+    def _renew(self, schema: str, names: list[str]) -> None:
         held, marks = self._held.setdefault(schema, {}), self._state.marks
         try:
             report, new, survey = getting.get(self._sight.workspace, schema, names)
-        except CoherencyError as error:
-            for name in names:
-                key = survey.sources[name].field.key
-                marks[key] = mark(survey, name)
-                if held.pop(name, None):
-                    self.changes.append(differences.unverifiable(key, str(error)))
+        except Exception as error:  # one schema's failure, be it a bug of ours, must not silence the others
+            self._sight.add_trouble(error if isinstance(error, CoherencyError) else _BUG.format(word(schema)))
             return
         found = differences.changes(survey, held, new, report, self._values)
         for name, source in survey.sources.items():
@@ -67,6 +64,8 @@ class CatchUp:
             own = [change for change in found if change.key == key]
             if key in marks and now[-1] not in ("", marks[key][-1]) and not own:
                 own = self._since_handed_out(survey, name, new, report)
+            if source.problem and source.field.derivable and name not in held:
+                own = [differences.unverifiable(key, source.problem)]  # or silence would pass for no change
             unsaid = (differences.DETAIL, None if source.origin else differences.INSTRUCTIONS)
             self.changes += [change for change in own if change.group not in unsaid]
             if name in held and held[name].version != source.version and not source.origin:
@@ -76,6 +75,8 @@ class CatchUp:
                 held[name], self._values[new[name].value] = new[name], report.values[name]
             elif own and not (source.field.derivable or source.problem):
                 held.pop(name, None)  # it has been told. Any other is compared once it can be read again
+            elif source.field.shipped and not source.problem:
+                marks[key] = ("",)  # its inputs kept changing, so the next call tries again
 
     def _since_handed_out(
         self, survey: Survey, name: str, new: dict[str, Holding], report: Report

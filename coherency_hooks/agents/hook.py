@@ -51,11 +51,9 @@ def _said(workspace: Workspace, call: Call) -> str:
         with memory.turn():
             telling.forget_greeting(memory)
         return ""
-    if not workspace.store.key and occasion in ("turn", "gate"):
-        return ""
 
     # A conversation that is first heard of at a gate needs its holdings before the tool changes anything.
-    sight = Sight(workspace, enforced_only=occasion == "gate" and state.serial > 0)
+    sight = Sight(workspace, enforced_only=occasion == "gate" and not state.new)
     standing = _standing(sight)
     said = ""
     if not _is_settled(call, state, sight, standing):
@@ -70,18 +68,16 @@ def _said(workspace: Workspace, call: Call) -> str:
 
 
 def _standing(sight: Sight) -> branch.Standing | None:
+    if not sight.moment or sight.enforced_only:
+        return None
     try:
-        return (
-            branch.standing(sight.workspace, sight.moment)
-            if sight.moment and not sight.enforced_only
-            else None
-        )
+        return branch.standing(sight.workspace, sight.moment)
     except Unverifiable:
         return None
 
 
 def _is_settled(call: Call, state: State, sight: Sight, standing: branch.Standing | None) -> bool:
-    if call.occasion not in ("turn", "gate") or not state.serial or not sight.agrees_with(state):
+    if call.occasion not in ("turn", "gate") or state.new or not sight.agrees_with(state):
         return False
     if call.occasion == "gate":
         return not state.denial

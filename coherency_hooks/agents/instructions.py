@@ -4,30 +4,30 @@ That value may have been replaced by a `put`, or come from the origin, or be out
 settings. An agent reads the files in its own worktree all the same.
 """
 
-from coherency_hooks.agents.memory import Shelf, State
+from coherency_hooks.agents.memory import FOLDER, State
 from coherency_hooks.agents.sight import CONVENTIONS, Sight
-from coherency_hooks.base.errors import CoherencyError
-from coherency_hooks.tree.nodes import InputChanged
 from coherency_hooks.verifier import differences
 from coherency_hooks.verifier.differences import Change
+
+_NAME = FOLDER + "/instructions"
 
 
 def changes(sight: Sight, state: State) -> list[Change]:
     if not sight.moment or sight.instructions in ("", state.instructions[0]):
         return []
-    field, shelf = sight.moment.definitions.fields[CONVENTIONS], Shelf(sight.workspace.store, "instructions")
-    now = shelf.get()
+    field, cache = sight.moment.definitions.fields[CONVENTIONS], sight.workspace.store.local
+    now = cache.get(_NAME)
     if not now or now[0] != sight.instructions:
         from coherency_hooks.derive import deriver
 
         try:
             scan = sight.workspace.snapshot.scan
             value = deriver(field.schema, field.name)(scan.manifest.view(scan.tree, CONVENTIONS))
-        except (InputChanged, CoherencyError):
-            return []  # the next call tries again
+        except Exception:
+            return []  # the next call tries again, and a lasting failure is reported for the profile
         assert isinstance(value, dict)
         now = (scan.manifest.versions[CONVENTIONS], {"instruction_files": value.get("instruction_files", [])})
-        shelf.save(now)
+        cache.save(_NAME, now)
     (known, old), state.instructions = state.instructions, now
     return (
         differences.compare(field._replace(origin=False), old, now[1], "") if known and old != now[1] else []

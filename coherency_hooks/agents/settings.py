@@ -40,7 +40,7 @@ def install(repo: Repo, name: str) -> str:
 
 
 def uninstall(repo: Repo) -> list[str]:
-    """Returns the files that it changed or removed, from the root."""
+    """Returns the files that it changed or removed, from the root. Raises BadInput if ours stay in one."""
     changed = []
     for name in installed(repo):
         path, now = _read(repo, name)
@@ -59,6 +59,14 @@ def uninstall(repo: Repo) -> list[str]:
             _write(path, after)
         _keep_original(repo, name, None)
         changed.append(ADAPTERS[name].settings)
+    for name, adapter in ADAPTERS.items():
+        path = os.path.join(repo.root, adapter.settings)
+        if (
+            os.path.isfile(path)
+            and os.access(path, os.R_OK)
+            and command(name).encode() in (files.read(path) or b"")
+        ):
+            raise BadInput(f"{adapter.settings} cannot be edited; remove our hooks from it by hand")
     return changed
 
 

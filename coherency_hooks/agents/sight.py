@@ -1,6 +1,6 @@
 """One look at all that an agent may hold. While nothing moves, this is the whole of a hook's work."""
 
-from coherency_hooks.agents.memory import Shelf, State
+from coherency_hooks.agents.memory import FOLDER, State
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.schema.model import NOTES
@@ -11,6 +11,7 @@ from coherency_hooks.verifier.workspace import Moment, Workspace
 
 CONVENTIONS = "profile.conventions"
 
+_FAILED = FOLDER + "/failed-contact"
 _PAUSE_FACTOR = 20
 """After a failed contact the origin is left alone for this many times as long as the contact took."""
 _LONGEST_PAUSE = 600
@@ -34,7 +35,7 @@ class Sight:
             self._look()
         except Unverifiable as error:
             self.moment, self.surveys, self.marks = None, [], {}
-            self._trouble(error)
+            self.add_trouble(error)
 
     def setting(self, name: str) -> list[str]:
         return list(self.moment.definitions.settings.get(name, ())) if self.moment else []
@@ -52,6 +53,10 @@ class Sight:
             return False
         given = state.notes if self.notes is None else {n: e.value_id for n, e in self.notes.items()}
         return self.enforced_only or (self.troubles == state.troubles and given == state.notes)
+
+    def add_trouble(self, problem: object) -> None:
+        if str(problem) not in self.troubles:
+            self.troubles.append(str(problem))
 
     def _look(self) -> None:
         written = None if self.enforced_only else notes.latest(self.workspace.store)
@@ -73,17 +78,11 @@ class Sight:
                     self._survey(moment, schema)
             except BadInput as error:
                 self.broken.add(schema)
-                self._trouble(error)
+                self.add_trouble(error)
         try:
-            if written is not None:
-                survey = moment.survey(NOTES, list(written), strict=False) if written else None
-                self.notes = {
-                    name: entry
-                    for name, source in (survey.sources.items() if survey else ())
-                    if survey and source.version and not source.problem and (entry := survey.entry(name))
-                }
+            self.notes = None if written is None else _current_notes(moment, list(written))
         except BadInput as error:
-            self._trouble(error)
+            self.add_trouble(error)
 
     def _survey(self, moment: Moment, schema: str) -> None:
         fields = list(moment.fields(schema).values())
@@ -96,9 +95,9 @@ class Sight:
             self._survey_origin(moment, schema, remote)
 
     def _survey_origin(self, moment: Moment, schema: str, names: list[str]) -> None:
-        shelf, began = Shelf(moment.store, "origin"), self.workspace.clock()
-        if (failed := shelf.get()) and began.since(Instant(*failed[0])) < failed[1]:
-            self._trouble(failed[2])
+        cache, began = moment.store.local, self.workspace.clock()
+        if (failed := cache.get(_FAILED)) and began.since(Instant(*failed[0])) < failed[1]:
+            self.add_trouble(failed[2])
             return
         survey = moment.survey(schema, names)
         problems = (source.problem for source in survey.sources.values())
@@ -106,8 +105,8 @@ class Sight:
             # Git's own message may differ from one attempt to the next.
             trouble = failure.partition(": ")[0] + ", so origin-scoped values may be out of date"
             ended = self.workspace.clock()
-            shelf.save((ended[:], min(_PAUSE_FACTOR * ended.since(began), _LONGEST_PAUSE), trouble))
-            self._trouble(trouble)
+            cache.save(_FAILED, (ended[:], min(_PAUSE_FACTOR * ended.since(began), _LONGEST_PAUSE), trouble))
+            self.add_trouble(trouble)
         else:
             self._add(schema, survey)
 
@@ -115,9 +114,11 @@ class Sight:
         self.surveys.append((schema, survey))
         self.marks.update({source.field.key: mark(survey, name) for name, source in survey.sources.items()})
 
-    def _trouble(self, problem: object) -> None:
-        if str(problem) not in self.troubles:
-            self.troubles.append(str(problem))
+
+def _current_notes(moment: Moment, names: list[str]) -> dict[str, Entry]:
+    survey = moment.survey(NOTES, names, strict=False)
+    readable = (name for name in names if survey.sources[name].version and not survey.sources[name].problem)
+    return {name: entry for name in readable if (entry := survey.entry(name))}
 
 
 def mark(survey: Survey, name: str) -> tuple[str, ...]:
@@ -127,6 +128,6 @@ def mark(survey: Survey, name: str) -> tuple[str, ...]:
     """
     source, ledger, entry = survey.sources[name], survey.ledger, survey.entry(name)
     handed = None if source.field.derivable else standins.load(survey.store.local, source.field.key)
-    stored = entry.value_id if entry else ledger.replaced.get(source.version, (0, ""))[1]
+    stored = entry.value_id if entry else ledger.replacement(source.field.key, source.version)[1]
     about = (source.version, source.problem, ledger.log, ledger.revocations(source.field.key))
     return (*about, stored, str(bool(entry)), " ".join(handed[:4]) if handed and handed.value else "")

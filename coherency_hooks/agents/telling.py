@@ -13,7 +13,10 @@ from coherency_hooks.verifier.differences import Change
 def tell(memory: Memory, sight: Sight, standing: Standing | None, occasion: Occasion) -> str:
     """The text for the model's context or, at a gate, the reason to deny the call. "" for silence."""
     state, values = memory.load_all()
-    first = not state.serial
+    first = state.new
+    if first and not memory.save(state, values):
+        # Every call will look like the first, so only a start may speak.
+        return "" if occasion in ("turn", "gate") else notices.joined([notices.UNTRACKED, *_notes(sight)])
     if occasion == "gate" and not (first or sight.enforced_only):
         return ""  # a parallel call was the first, and what this one would learn could not be said
     caught = CatchUp(sight, state, values)
@@ -40,20 +43,21 @@ def tell(memory: Memory, sight: Sight, standing: Standing | None, occasion: Occa
     lines.insert(0, notices.changed(caught.changes + about_notes, cause, moved))
     lines.append(_about_main(state, standing))
     if greets:
-        texts = {name: entry.value["text"] for name, entry in (sight.notes or {}).items()}
         lines += [notices.INTRODUCTION, notices.FORGOTTEN if first and occasion == "resume" else ""]
-        lines += notices.listed_notes(texts) + notices.brief(caught.values(sight.setting("brief")))
-    if not memory.save(state, values) and first:
-        # Every call will look like the first, so only a start may speak.
-        lines = [notices.UNTRACKED, *lines] if greets else []
+        lines += _notes(sight) + notices.brief(caught.values(sight.setting("brief")))
+    memory.save(state, values)
     return notices.joined(lines)
 
 
 def forget_greeting(memory: Memory) -> None:
     state, values = memory.load_all()
-    if state.serial:
+    if not state.new:
         state.owed_greeting = True
         memory.save(state, values)
+
+
+def _notes(sight: Sight) -> list[str]:
+    return notices.listed_notes({name: entry.value["text"] for name, entry in (sight.notes or {}).items()})
 
 
 def _cause(sight: Sight, state: State, standing: Standing | None) -> str:

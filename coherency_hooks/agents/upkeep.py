@@ -15,7 +15,7 @@ _DAY = 86400
 def run(store: Store) -> None:
     try:
         _collect_garbage(store)
-        for folder in {cache.path(memory.FOLDER) for cache in (store.shared, *memory.caches(store))}:
+        for folder in {cache.path(memory.FOLDER) for cache in (store.shared, store.local)}:
             for path in (f"{folder}/{name}" for name in files.names(folder)):
                 if _is_older(path, KEEP_SECONDS):
                     files.remove(path)
