@@ -1,24 +1,15 @@
 """Stop coding agents from acting on stale or contradictory knowledge of a repository."""
 
-from coherency_hooks.base.clock import Instant
-from coherency_hooks.base.errors import BadInput, CoherencyError, Unverifiable
-from coherency_hooks.base.package import __version__
-from coherency_hooks.manifest.view import View
-from coherency_hooks.verdict.decide import Verdict
-from coherency_hooks.verdict.report import Difference, FieldReport, PutResult, Report
-from coherency_hooks.verifier.verifier import Verifier
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from coherency_hooks.api import *  # noqa: F403
+else:
 
-__all__ = [
-    "BadInput",
-    "CoherencyError",
-    "Difference",
-    "FieldReport",
-    "Instant",
-    "PutResult",
-    "Report",
-    "Unverifiable",
-    "Verdict",
-    "Verifier",
-    "View",
-    "__version__",
-]
+    def __getattr__(name: str) -> object:
+        # The Git hook imports this package on every commit, and needs none of the API.
+        from importlib import import_module
+
+        api = import_module("coherency_hooks.api")
+        if name != "__all__" and name not in api.__all__:
+            raise AttributeError(f"module 'coherency_hooks' has no attribute {name!r}")
+        return getattr(api, name)

@@ -1,3 +1,9 @@
-from coherency_hooks.cli import main
+from coherency_hooks.base.process import run_and_exit
 
-raise SystemExit(main())
+
+def run() -> None:
+    run_and_exit("coherency_hooks.cli")
+
+
+if __name__ == "__main__":
+    run()

@@ -35,7 +35,7 @@ coherency_record() (
         exit 0
     }
     # -E and -P keep PYTHON* variables and the repository's files from deciding what is imported.
-    attempt "$python" -E -P -c 'from coherency_hooks.githooks.entry import main; main()' "$@"
+    attempt "$python" -E -P -c 'from coherency_hooks.base.process import run_and_exit as run; run("coherency_hooks.githooks.entry")' "$@"
     cause="$python ended with status $?: ${said##*
 }"
     unset PYTHONPATH PYTHONHOME PYTHONINSPECT PYTHONUSERBASE PYTHONWARNINGS PYTHONPYCACHEPREFIX

@@ -15,7 +15,7 @@ from coherency_hooks.tree import stats
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "COHERENCY_", "XDG_", "PRE_COMMIT")):
+        if name.startswith(("GIT_", "COHERENCY_", "XDG_", "PRE_COMMIT", "PYTHONDONTWRITE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))

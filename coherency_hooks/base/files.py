@@ -24,6 +24,8 @@ def names(folder: str) -> list[str]:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except (FileNotFoundError, NotADirectoryError):
         return []
+    except OSError as error:
+        raise Unverifiable(f"cannot read {folder} ({error.strerror}); make it readable") from None
 
 
 def write(path: str, *chunks: bytes, durable: bool = False, mode: int = 0o666) -> None:

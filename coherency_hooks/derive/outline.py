@@ -30,7 +30,7 @@ def lines(schema: str, values: Mapping[str, Any], budget: int | None = BUDGET) -
                 left -= len(text) + 2
     text_lines = []
     for name in values:
-        text_lines.append(f"[{name}]")
+        text_lines.append(f"[{name}]" + ("" if any(key[0] == name for key in groups) else " nothing found"))
         for key in [key for key in groups if key[0] == name]:
             more = len(groups[key]) - len(shown[key])
             items = shown[key] + ([f"and {more} more"] if more else [])
@@ -46,7 +46,10 @@ def _pace(key: tuple[str, str]) -> int:
 def _item(fact: Fact, previous_source: str, room: int) -> str:
     """A source is named once for the run of facts that come from it."""
     if not fact.group:
-        return f"{plain(fact.name, _SHORT)}: {quoted(fact.value, room)}"
+        is_json = fact.value[:1] in "[{" or fact.value.replace(".", "").isalnum()
+        return (
+            f"{plain(fact.name, _SHORT)}: {(plain if fact.value and is_json else quoted)(fact.value, room)}"
+        )
     simple = fact.group in ("dependency", "runtime") and "," not in fact.value
     value = "" if not fact.value else plain(fact.value, room) if simple else quoted(fact.value, room)
     named = fact.source in ("", previous_source, fact.name, fact.name + "/")

@@ -53,7 +53,8 @@ class Manifest:
             self._pulled.clear()
             self._pulled.update(pulled)
 
-        for path in progress.track(stale, "Hashing inputs"):
+        # In order, which the snapshot then keeps: the kernel looks up neighbours faster.
+        for path in progress.track(sorted(stale), "Hashing inputs"):
             moved |= self._enter(tree, path)
         ordered = sorted(self.table.items()) if moved or first else []
         for field in self.matcher.fields:

@@ -8,8 +8,9 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted
 
 MAX_LENGTH = 1000
-MAX_WILDCARDS = 6  # each one multiplies the worst case of a failing match
+MAX_GLOBSTARS = 4  # each one multiplies the worst case of a failing match
 MAX_ALTERNATIVES = 256
+_STAR = "[^/]*"
 
 
 def alternatives(pattern: str) -> list[str]:
@@ -29,20 +30,30 @@ def translate(pattern: str, *, check: bool = True) -> str:
     """
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    if len(pattern) > MAX_LENGTH or len(re.findall(r"\*+", pattern)) > MAX_WILDCARDS:
+    if len(pattern) > MAX_LENGTH or pattern.split("/").count("**") > MAX_GLOBSTARS:
         raise BadInput(
             f"pattern {quoted(pattern)} passes the limit of {MAX_LENGTH} characters or "
-            f"{MAX_WILDCARDS} wildcards; split it"
+            f"{MAX_GLOBSTARS} `**`; split it"
         )
     if {"..", "."} & set(pattern.split("/")) or re.search(r"\\\w", pattern):
         raise BadInput(f"pattern {quoted(pattern)} can match nothing; write it from the root, with `/`")
     try:
         regex, _ = GitIgnoreSpecPattern.pattern_to_regex(pattern)
         if isinstance(regex, str):
+            regex = _without_backtracking(regex)
             return compiled(regex).pattern if check else regex
     except (ValueError, re.error):
         pass
     raise BadInput(f"{quoted(pattern)} is not a gitignore-style pattern; write one such as api/**/*.py")
+
+
+def _without_backtracking(regex: str) -> str:
+    """Between two stars in one name, the first place that fits is as good as any: `*a*a*a*b` stays linear."""
+    first, *rest = regex.split(_STAR)
+    settled = [
+        _STAR + part if "/" in part.replace("[^/]", "") else f"(?>{_STAR}?{part})" for part in rest[:-1]
+    ]
+    return "".join([first, *settled, *(_STAR + part for part in rest[-1:])])
 
 
 @cache

@@ -56,7 +56,7 @@ class Entry(NamedTuple):
 
     def stands(self, ledger: Ledger) -> bool:
         """Whether nothing in the log has revoked or replaced it."""
-        if self.rank < ledger.replaced.get(self.version, (0, "")):
+        if self.rank < ledger.replacement(self.key, self.version)[:2]:
             return False
         return all(self.after.get(writer, 0) >= n for writer, n in ledger.revoked.get(self.key, {}).items())
 

@@ -27,8 +27,8 @@ class Ledger:
         """By field: the writer and the reason of the last revocation."""
         self.removed: dict[str, list[str]] = {}
         """By note: the ids of the texts that its last removal here deleted."""
-        self.replaced: dict[str, tuple[int, str]] = {}
-        """By version: the generation and the id of the value that last replaced another."""
+        self.replaced: dict[str, dict[str, tuple[int, str, int]]] = {}
+        """By field and version: the generation and id of the value that last replaced another, and the receipt."""
         self.worktrees: dict[str, dict[str, Any]] = {}
         self.strangers: set[str] = set()
         self.__dict__.update(state or {})
@@ -38,6 +38,9 @@ class Ledger:
 
     def worktree(self, name: str) -> dict[str, Any]:
         return self.worktrees.get(name, _UNRECORDED)
+
+    def replacement(self, key: str, version: str) -> tuple[int, str, int]:
+        return self.replaced.get(key, {}).get(version, (0, "", 0))
 
     def revocations(self, key: str) -> str:
         """A short word that moves whenever the field's revocations do."""
@@ -53,13 +56,16 @@ class Ledger:
             require(said, fields=[str], reason=str, writer=str, number=int)
             writer, number = said["writer"], said["number"]
             for key in said["fields"]:
+                self.replaced.pop(key, None)
                 known = self.revoked.setdefault(key, {})
                 known[writer], self.reasons[key] = max(number, known.get(writer, 0)), (writer, said["reason"])
                 if "values" in said and "signer" not in said:
                     self.removed[key] = said["values"]
         elif said.get("cause") == "replaced":
-            require(said, cache_version_signature=str, generation=int, value=str)
-            self.replaced[said["cache_version_signature"]] = (said["generation"], said["value"])
+            require(said, fields=[str], cache_version_signature=str, generation=int, value=str)
+            for key in said["fields"]:
+                replacement = (said["generation"], said["value"], said["seq"])
+                self.replaced.setdefault(key, {})[said["cache_version_signature"]] = replacement
         elif "signer" not in said:
             require(said, worktree=str)
             self._fold_local(said, self.worktrees.setdefault(said["worktree"], _copied(_UNRECORDED)))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from coherency_hooks.base import progress
+from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.base.text import word
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.checkouts import Checkouts
 from coherency_hooks.tree.nodes import IS_FOLDER, IS_IGNORED, IS_SUBMODULE, Changes
@@ -14,6 +16,7 @@ Doorkeeper = Callable[[str, int], int]
 
 # If even this name is ignored in a folder, a rule such as `*` ignores the folder wholly.
 _ANY_NAME = "coherency-probe"
+MAX_DEPTH = 200
 
 
 class Place(NamedTuple):
@@ -91,6 +94,9 @@ class LiveTree:
                 levels.setdefault(_depth(folder), {})[folder] = (place, deep)
         while levels:
             depth = min(levels)
+            if depth > MAX_DEPTH:
+                top = word(next(iter(levels[depth])).partition("/")[0])
+                raise Unverifiable(f"{top} is nested deeper than the limit of {MAX_DEPTH} folders; ignore it")
             level = {f: how for f, how in levels.pop(depth).items() if not f or f in self.folders}
             for folder, place, deep in self._walk(level, enter, changes):
                 below = levels.setdefault(depth + 1, {})

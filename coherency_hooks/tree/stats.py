@@ -2,7 +2,6 @@
 
 import os
 import stat
-from functools import partial
 from operator import attrgetter
 
 Signature = tuple[int, int, int, int]
@@ -31,11 +30,11 @@ def suspects(root: str, signatures: dict[str, Signature], loose: dict[str, bool]
     `loose` paths matter only for being a folder (True) or absent (False): a symlink's way may lead
     through folders that are written all the time.
     """
-    descriptor = os.open(root, os.O_RDONLY)
+    descriptor, lstat = os.open(root, os.O_RDONLY), os.lstat
     found: list[Signature | None]
     try:
         try:
-            found = list(map(signature_of, map(partial(os.lstat, dir_fd=descriptor), signatures)))
+            found = [signature_of(lstat(path, dir_fd=descriptor)) for path in signatures]
         except OSError:
             found = [signature(path, descriptor) for path in signatures]
         moved = [path for path, folder in loose.items() if _is_folder(path, descriptor) is not folder]

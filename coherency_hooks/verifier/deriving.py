@@ -43,11 +43,11 @@ class Filler:
     def fill(self, survey: Survey, names: list[str]) -> None:
         own = [name for name in names if not self._is_callers(survey.sources[name].field)]
         try:
-            self._derive_and_store(survey, own, viewed=True)
+            self._derive_and_store(survey, own, "shipped")
             for name in [name for name in names if name not in own]:
                 with ExitStack() as stack:
                     if not self._waited_for_value(stack, survey.sources[name]):
-                        self._derive_and_store(survey, [name], viewed=False)
+                        self._derive_and_store(survey, [name], "callback")
         except InputChanged:
             pass  # the caller looks again
 
@@ -65,7 +65,7 @@ class Filler:
             return False
         return store.standing(store.ledger(), source.field.key, source.version) is not None
 
-    def _derive_and_store(self, survey: Survey, names: list[str], *, viewed: bool) -> None:
+    def _derive_and_store(self, survey: Survey, names: list[str], reader: swap.Reader) -> None:
         values = {}
         for name in names:
             source = survey.sources[name]
@@ -81,14 +81,14 @@ class Filler:
         try:
             if kept:
                 result = swap.swap(
-                    self._workspace, self._schema, kept, holdings, began=self._began, viewed=viewed
+                    self._workspace, self._schema, kept, holdings, began=self._began, reader=reader
                 )[0]
                 refused = [] if result.stored else [result]
         except (OSError, files.Busy):
             kept = {}
-        if not viewed and values and not kept:  # the caller's code may have read the disk itself
+        if reader == "callback" and values and not kept:  # the caller's code may have read the disk itself
             later = self._workspace.moment(began=self._began).survey(self._schema, list(values), strict=False)
-            refused = swap.refusal(self._workspace, self._schema, later, values, holdings, False)
+            refused = swap.refusal(self._workspace, self._schema, later, values, holdings, reader)
         if not refused:
             self.derived.update({name: (holdings[name], value) for name, value in values.items()})
 

@@ -93,6 +93,7 @@ class Survey:
         key = source.field.key
         entry = self.store.standing(ledger, key, held.version) if source.field.cache else None
         invalidated_at = ledger.worktree(self._worktree)["invalidated"].get(key, (0,))[0]
+        _, replacement, replaced_at = ledger.replacement(key, held.version)
         problem = source.problem
         if source.origin:
             # A change that this clone has fetched is a broadcast, whether or not the origin answers now.
@@ -107,7 +108,7 @@ class Survey:
             log_is_behind=not self.store.log.holds(ledger, *held.match[2:]),
             revocations=ledger.revocations(key),
             signer_withdrawn=not any(keyid.startswith(held.signer) for keyid in self.store.trusted),
-            stored=entry.value_id if entry else ledger.replaced.get(held.version, (0, ""))[1],
+            stored=entry.value_id if entry else replacement if replaced_at > held.match.seq else "",
             invalidated_at=invalidated_at,
             worktree=self._worktree,
             tolerance=source.tolerance,

@@ -1,7 +1,7 @@
 """The one way in which a value enters the store: a compare-and-swap against the ticket."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.schema.model import NOTES
@@ -15,6 +15,10 @@ from coherency_hooks.verifier.workspace import Workspace
 REASONS = ("inputs_changed", "revoked", "lost_race")
 MOST_REPLACED = 100
 
+Reader = Literal["shipped", "callback", "anyone"]
+"""Who made the values, which says what could have misled them. A shipped deriver reads only through a view,
+which checks every byte. A callback is told the paths by one, but may open them. Anyone else finds its own."""
+
 
 def swap(
     workspace: Workspace,
@@ -23,22 +27,19 @@ def swap(
     holdings: Mapping[str, Holding],
     *,
     began: Instant | None = None,
-    viewed: bool = False,
+    reader: Reader = "anyone",
 ) -> tuple[PutResult, Survey]:
-    """Store all of the values or none. Raises OSError where nothing can be written.
-
-    `viewed` values were read through a view alone, which has checked every byte against the version.
-    """
+    """Store all of the values or none. Raises OSError where nothing can be written."""
     from coherency_hooks.git import history
 
     # The tree is looked at before the lock is taken, so that a slow disk or remote holds nobody up.
     survey = workspace.moment(began=began).survey(schema, list(values), strict=False)
-    if refused := refusal(workspace, schema, survey, values, holdings, viewed):
+    if refused := refusal(workspace, schema, survey, values, holdings, reader):
         return refused[0], survey
     head = history.commit(workspace.repo)
     with workspace.store.writing() as ledger:
         survey = Survey(workspace.store, survey.now, ledger, survey.sources, survey.match)
-        if refused := refusal(workspace, schema, survey, values, holdings, True):
+        if refused := refusal(workspace, schema, survey, values, holdings, "shipped"):
             return refused[0], survey
         for name, value in values.items():
             _write(survey, name, value, head)
@@ -51,13 +52,13 @@ def refusal(
     survey: Survey,
     values: Mapping[str, Any],
     holdings: Mapping[str, Holding],
-    viewed: bool,
+    reader: Reader,
 ) -> list[PutResult]:
     """Why these values cannot be stored, gravest first."""
     found: dict[str, tuple[list[str], set[str]]] = {reason: ([], set()) for reason in REASONS}
     for name, value in values.items():
         held, entry = holdings[name], survey.entry(name)
-        evidence, paths = survey.evidence(name, held), _written(workspace, survey, name, held, viewed)
+        evidence, paths = survey.evidence(name, held), _written(workspace, survey, name, held, reader)
         if paths is not None:
             found["inputs_changed"][0].append(name)
             found["inputs_changed"][1].update(paths)
@@ -71,18 +72,18 @@ def refusal(
 
 
 def _written(
-    workspace: Workspace, survey: Survey, name: str, held: Holding, viewed: bool
+    workspace: Workspace, survey: Survey, name: str, held: Holding, reader: Reader
 ) -> list[str] | None:
     """The inputs written since the ticket, restored or not. None if there are none."""
     source = survey.sources[name]
     if source.problem or source.version != held.version:
         return survey.changed(name, held)
-    if viewed or source.origin:
+    if reader == "shipped" or source.origin:
         return None
     scan, key = workspace.snapshot.scan, source.field.key
     if source.stamp != held.stamp:
         return scan.written_since(key, held.newest)
-    return scan.came_and_went(key, held.newest) or None
+    return (scan.came_and_went(key, held.newest) or None) if reader == "anyone" else None
 
 
 def _write(survey: Survey, name: str, value: Any, head: str) -> None:
@@ -95,7 +96,7 @@ def _write(survey: Survey, name: str, value: Any, head: str) -> None:
     settled = standing and not any(entry.contradicts(standing) for entry in here)
     if standing and settled and standing.rank == (max(entry.generation for entry in known), new):
         return
-    floor, previous = survey.ledger.replaced.get(source.version, (0, ""))
+    floor, previous, _ = survey.ledger.replacement(key, source.version)
     generation = 1 + max([floor, *(entry.generation for entry in known)])
     seen = [e.value_id for e in here] + [old for e in here for old in e.signed.predicate["replaces"]]
     history = {

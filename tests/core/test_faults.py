@@ -284,3 +284,17 @@ def test_a_repository_chooses_no_code_and_no_escape(project, monkeypatch):
     assert "\\x1b" in printed
     assert printed.replace("\n", "").isprintable()
     assert not (project / "sprung").exists()
+
+
+def test_a_sandbox_recovers_when_a_replacement_is_no_longer_stored(sandbox):
+    project, run = sandbox
+    store_value(project.verifier(), stack={})
+    store_value(project.verifier(), stack={"languages": []})
+    shutil.rmtree(project / ".git/coherency/entries")
+    project.run("chmod", "-R", "a-w", ".git")
+    assert "JavaScript" in run("get", "stack")
+
+
+def test_folders_nested_past_the_limit_are_refused(project):
+    (project / ("deep/" * 210)).mkdir(parents=True)
+    assert "limit of 200 folders" in project.verifier().verify().directive

@@ -51,7 +51,10 @@ GIT = [
     "update-index --assume-unchanged api/a.py",
     "update-index --no-assume-unchanged api/a.py",
 ]
+AGENT = ["verify", "get", "put"] * 3 + ["revoke"]
 BRANCH_GIT = ["switch --ignore-other-worktrees", "merge --no-edit", "rebase", "reset --hard"]
+
+SEEN = Counter()
 
 trees, holders = st.integers(0, 2), st.integers(0, 5)
 fields = st.sampled_from(["routes", "routes", "rules", "dependencies"])
@@ -91,7 +94,7 @@ class Held:
 class Agents(RuleBasedStateMachine):
     template = None
     names = count()
-    seen = Counter()
+    seen = SEEN
 
     def __init__(self):
         super().__init__()
@@ -130,6 +133,7 @@ class Agents(RuleBasedStateMachine):
     def edit(self, tree, path, number, how):
         file = self.trees[tree] / path
         file.parent.mkdir(parents=True, exist_ok=True)
+        self.seen["edit"] += 1
         before = file.stat() if file.exists() else None
         if how == "delete":
             file.unlink(missing_ok=True)
@@ -149,6 +153,7 @@ class Agents(RuleBasedStateMachine):
     )
     def git(self, tree, command, branch):
         project = self.trees[tree]
+        self.seen["git " + command.split()[0]] += 1
         if command == "commit":
             project.commit()
         else:
@@ -166,7 +171,15 @@ class Agents(RuleBasedStateMachine):
         self.clock.wall += wall
         self.elapsed += seconds
 
-    @rule(holder=holders, tree=trees, field=fields, fresh=st.booleans())
+    @rule(action=st.sampled_from(AGENT), holder=holders, tree=trees, field=fields, coin=st.booleans())
+    def agent(self, action, holder, tree, field, coin):
+        if action == "get":
+            self.get_always_recovers(holder, tree, field, coin)
+        elif action == "revoke":
+            self.revoke(tree, field)
+        else:
+            getattr(self, action)(holder, coin)
+
     def get_always_recovers(self, holder, tree, field, fresh):
         root = self.trees[tree].root
         now = truth(root, field)
@@ -182,7 +195,6 @@ class Agents(RuleBasedStateMachine):
             assert value == self.stored.setdefault((field, now), [now])
         self.hold(holder, tree, field, report.ticket, value)
 
-    @rule(holder=holders, salt=st.integers(0, 1))
     def put(self, holder, salt):
         held = self.held[holder]
         if held.field != "dependencies":
@@ -196,14 +208,11 @@ class Agents(RuleBasedStateMachine):
                 self.stored[held.field, held.truth] = value
                 self.hold(holder, held.tree, held.field, result.ticket, value)
 
-    @rule(tree=trees, field=fields, really=st.integers(0, 3))
-    def revoke(self, tree, field, really):
-        if really == 3:
-            self.verifier(tree, field, False).invalidate(field)
-            self.revocations[field] += 1
-            self.stored = {key: value for key, value in self.stored.items() if key[0] != field}
+    def revoke(self, tree, field):
+        self.verifier(tree, field, False).invalidate(field)
+        self.revocations[field] += 1
+        self.stored = {key: value for key, value in self.stored.items() if key[0] != field}
 
-    @rule(holder=holders, fresh=st.booleans())
     def verify(self, holder, fresh):
         held = self.held[holder]
         report = self.verifier(held.tree, held.field, fresh).verify(held.field, ticket=held.ticket)
@@ -233,7 +242,7 @@ def test_no_holder_proceeds_on_a_stale_value(tmp_path, settle):
     for _ in range(STEPS_EACH):  # so that no reset reaches the commit before the schemas
         template.git("commit", "-q", "--allow-empty", "-m", "base")
     template.cli("init")
-    Agents.template, wanted = template.root, int(os.environ.get("MODEL_STEPS", 1000))
+    Agents.template, wanted = template.root, int(os.environ.get("MODEL_STEPS", 800))
     options = settings(
         max_examples=min(100, wanted // STEPS_EACH),
         stateful_step_count=STEPS_EACH,

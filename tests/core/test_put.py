@@ -153,3 +153,13 @@ def test_of_ten_that_miss_together_one_derives_and_a_dead_one_blocks_nobody(api,
     answers = {process.communicate()[0] for process in processes}
     assert [process.returncode for process in processes] == [0] * 10
     assert (len(answers), calls.read_text()) == (1, "xx")
+
+
+def test_a_derivers_own_scratch_files_do_not_refuse_it(api):
+    def derive(field, view):
+        time.sleep(0.03)
+        api.write({"api/scratch": ""})
+        api.write({"api/scratch": None})
+        return []
+
+    assert api.verifier("api").get("routes", derive=derive).values == {"routes": []}

@@ -1,6 +1,8 @@
 """Schema keywords, settings, and what is said when they are wrong."""
 
 import json
+import random
+import re
 
 import jsonschema
 import pytest
@@ -8,6 +10,7 @@ import tomli
 from support import CHECKOUT, conforms, schema, store_value, stored_files
 
 from coherency_hooks import BadInput
+from coherency_hooks.schema import patterns
 
 PATH = ".coherency/own.schema.json"
 SETTINGS = ".coherency/config.toml"
@@ -91,7 +94,7 @@ def test_a_listing_takes_names_and_no_content(project):
 
 
 @pytest.mark.parametrize(
-    ("patterns", "inputs"),
+    ("written", "inputs"),
     [
         (["src"], ["lib/src/b.ts", "src/index.js"]),
         (["./src/"], ["src/index.js"]),
@@ -101,7 +104,7 @@ def test_a_listing_takes_names_and_no_content(project):
         (["@dependencies", "!lib/**"], ["package.json"]),
     ],
 )
-def test_patterns(project, patterns, inputs):
+def test_patterns(project, written, inputs):
     files = [
         "lib/src/b.ts",
         "lib/package.json",
@@ -110,7 +113,7 @@ def test_patterns(project, patterns, inputs):
         "dist/package.json",
         "node_modules/a/i.js",
     ]
-    project.write({PATH: schema(field={"x-inputs": patterns})} | dict.fromkeys(files, "{}"))
+    project.write({PATH: schema(field={"x-inputs": written})} | dict.fromkeys(files, "{}"))
     assert list(project.json("inputs", "-s", "own")["fields"]["field"]["inputs"]) == inputs
     assert "dist/package.json" not in project.json("inputs")["fields"]["dependencies"]["inputs"]
 
@@ -143,7 +146,7 @@ def test_a_version_covers_the_fields_part_of_the_schema_and_no_more(project):
         (schema(a={"x-inputs": ["@deps"]}), "there is no set @deps"),
         (schema(a={"x-inputs": ["../a"]}), "can match nothing"),
         (schema(a={"x-inputs": ["src\\a.py"]}), "can match nothing"),
-        (schema(a={"x-inputs": ["*a" * 20]}), "limit of"),
+        (schema(a={"x-inputs": ["a/**/" * 20]}), "limit of"),
         (schema(a={"x-file": "/etc/a.json"}), "x-file must be"),
         (schema(a={"x-file": ".env"}), "x-file must be"),
         (schema(a={"x-inputs": ["a"], "x-scope": "origin"}), "names no origin"),
@@ -206,3 +209,25 @@ def test_validate(project, tmp_path):
     assert "profile.json: $.stack: has the wrong type" in project.cli("validate", profile, status=2).stderr
     project.write({PATH: schema(a={})})
     assert "own.schema.json: $.properties.a" in project.cli("validate", status=2).stderr
+
+
+def test_patterns_match_what_git_would(project):
+    generator = random.Random(3)
+
+    def made(parts, most):
+        return "/".join(
+            "".join(generator.choices(parts, k=generator.randint(1, most)))
+            for _ in range(generator.randint(1, 3))
+        )
+
+    paths = sorted({made("ab", 4) for _ in range(300)})
+    for _ in range(100):
+        pattern = re.sub(r"\*+", "*", made(["a", "b", "*", "*", "?", "[ab]"], 5)).replace(
+            "/", generator.choice(["/", "/**/"]), 1
+        )
+        project.write({".gitignore": pattern})
+        expected = project.git(
+            "check-ignore", "--no-index", "--stdin", input="\n".join(paths), status=None
+        ).split()
+        assert list(filter(patterns.compiled(patterns.translate(pattern)).match, paths)) == expected, pattern
+    assert not patterns.compiled(patterns.translate("*a" * 40 + "*b")).match("a" * 255)  # and it ends
