@@ -6,7 +6,7 @@ A call that finds everything as it was takes one look, and neither writes, locks
 import os
 
 from coherency_hooks.agents import branch
-from coherency_hooks.agents.adapters import ADAPTERS, cursor
+from coherency_hooks.agents.adapters import cursor, named
 from coherency_hooks.agents.adapters.protocol import Call, Json
 from coherency_hooks.agents.memory import Memory, State
 from coherency_hooks.agents.sight import Sight
@@ -18,7 +18,7 @@ from coherency_hooks.verifier.workspace import Workspace
 
 def answer(name: str, payload: Json, start: str = ".", clock: clocks.Clock = clocks.now) -> Json | None:
     """What to print, if anything. A relative directory in the payload runs from `start`."""
-    adapter = ADAPTERS["cursor" if cursor.is_sender(payload) else name]
+    adapter = named("cursor" if cursor.is_sender(payload) else name)
     if not (call := adapter.read(payload)):
         return None
     repo = _worktree(call, start)

@@ -7,7 +7,7 @@ import sys
 from coherency_hooks.agents import memory
 from coherency_hooks.base import files
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier.pruning import KEEP_SECONDS, _is_older
+from coherency_hooks.verifier.pruning import KEEP_SECONDS
 
 _DAY = 86400
 
@@ -17,7 +17,7 @@ def run(store: Store) -> None:
         _collect_garbage(store)
         for folder in {cache.path(memory.FOLDER) for cache in (store.shared, store.local)}:
             for path in (f"{folder}/{name}" for name in files.names(folder)):
-                if _is_older(path, KEEP_SECONDS):
+                if files.is_older(path, KEEP_SECONDS):
                     files.remove(path)
     except OSError:
         pass
@@ -26,11 +26,11 @@ def run(store: Store) -> None:
 def _collect_garbage(store: Store) -> None:
     """Once a day, and apart from the hook: it looks at every worktree, and the agent must not wait."""
     stamp = store.folder + "/collected"
-    due = _is_older(stamp, _DAY)
+    due = files.is_older(stamp, _DAY)
     if store.shared.writable() and (due or not os.path.exists(stamp)):
         files.write(stamp)
         if due:
-            command = [sys.executable, "-P", "-m", "coherency_hooks", "-C", store.repo.root, "gc"]
+            command = [sys.executable, "-E", "-P", "-m", "coherency_hooks", "-C", store.repo.root, "gc"]
             quiet = subprocess.DEVNULL
             subprocess.Popen(
                 command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True

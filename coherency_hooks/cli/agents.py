@@ -5,9 +5,7 @@ import sys
 from argparse import Namespace
 
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.base.text import quoted
 from coherency_hooks.cli import output
-from coherency_hooks.cli.commands import AGENTS
 
 
 def hook(args: Namespace) -> None:
@@ -16,8 +14,6 @@ def hook(args: Namespace) -> None:
         from coherency_hooks.agents import hook
 
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-        if args.name not in AGENTS:
-            raise BadInput(f"there is no agent {quoted(args.name)}; use one of {', '.join(AGENTS)}")
         if (
             isinstance(payload, dict)
             and (answer := hook.answer(args.name, payload, args.directory)) is not None
@@ -33,5 +29,5 @@ def mcp(args: Namespace) -> None:
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise
-        raise BadInput("the MCP server needs an extra; run `pip install 'coherency-hooks[mcp]'`") from None
+        raise BadInput("the MCP server needs an extra; install the package again, as coherency-hooks[mcp]") from None
     server.serve(args.directory, args.schema)

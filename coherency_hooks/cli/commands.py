@@ -26,7 +26,6 @@ COMMON: Arguments = {
     "-s --schema": _option("NAME", "the schema (default: profile)", default="profile"),
     "--json": _flag("print JSON, for programs"),
 }
-AGENTS = ("claude", "codex", "gemini", "cursor")
 _FIELDS = {"fields": _option("FIELD", "the fields (default: all)", nargs="*")}
 _NOTE = {"name": _option("NAME", "the note's name")}
 _KEY = {"key": _option("KEY", "a public key, as `coherency key` prints it")}
@@ -42,7 +41,7 @@ COMMANDS = {
         {
             "--no-hooks": _flag("install no Git hooks"),
             "--agent": _option(
-                "NAME", f"also hook into {', '.join(AGENTS)}", choices=AGENTS, action="append"
+                "NAME", "also hook into this agent, such as claude or codex", action="append"
             ),
         },
     ),
@@ -135,7 +134,7 @@ COMMANDS = {
         "agents:hook",
         "Answer a coding agent's hook, whose payload is on standard input",
         "agent-hook claude < payload.json",
-        {"name": _option("NAME", ", ".join(AGENTS))},
+        {"name": _option("NAME", "the agent, as for `init --agent`")},
     ),
     "mcp": Command(
         "agents:mcp", "Serve the verifier and the notes over MCP, on standard input and output", "mcp", {}

@@ -13,15 +13,12 @@ from coherency_hooks.manifest import definitions
 from coherency_hooks.manifest.inputs import FACT
 from coherency_hooks.schema import loading, validation
 from coherency_hooks.schema.model import Definitions
-from coherency_hooks.tree.checkouts import Checkouts
-from coherency_hooks.tree.live import LiveTree
-from coherency_hooks.tree.watch import Watch
 from coherency_hooks.verifier import explaining
 from coherency_hooks.verifier.workspace import Workspace
 
 
 def validate(args: Namespace) -> None:
-    """Reads `.coherency` and nothing else, and writes nothing: it runs in pre-commit, on a tree not the user's."""
+    """Takes no snapshot: under pre-commit, the tree on disk is not the user's."""
     found = _definitions(args)
     if args.file is None:
         if found.errors:
@@ -48,7 +45,7 @@ def _definitions(args: Namespace) -> Definitions:
         if args.file is None:
             raise
         return loading.load([], str.encode, {})  # the shipped schemas alone
-    return definitions.read(LiveTree(Watch(repo.root, "sha1"), Checkouts(repo)), {})[0]
+    return definitions.on_disk(repo)
 
 
 def inputs(args: Namespace) -> int:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from coherency_hooks.agents import adapters
 from coherency_hooks.agents import settings as agent_settings
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import some, word
@@ -13,25 +14,24 @@ from coherency_hooks.githooks import advice, entry, failures, installing
 from coherency_hooks.githooks.routes import Route
 from coherency_hooks.manifest import definitions
 from coherency_hooks.store.store import Store
-from coherency_hooks.tree.checkouts import Checkouts
-from coherency_hooks.tree.live import LiveTree
-from coherency_hooks.tree.watch import Watch
 from coherency_hooks.verifier import putting, recorder
 
 
 def init(args: Namespace) -> None:
     repo = locate(args.directory, bare=True)
+    agents = {name: adapters.named(name) for name in args.agent or ()}
     _refuse_bad_input(repo, args.agent)
     store, result = Store(repo), dict[str, Any]()
     with putting.writable():
         result |= {"set_aside": store.repair(), "key": store.need_key().id}
-        result["agents"] = [agent_settings.install(repo, name) for name in dict.fromkeys(args.agent or ())]
+        result["agents"] = [agent_settings.install(repo, name) for name in agents]
         plan, remarks = ([], []) if args.no_hooks else installing.install(repo)
         if repo.bare:
             recorded = recorder.Recorded(history.commit(repo), entry.publish(repo))
         else:
             recorded = recorder.record(store, "init")
         failures.clear(repo)
+    remarks += filter(None, (adapter.next_step for adapter in agents.values()))
     remarks += [f"In the last commit, though not on disk: {error}" for error in recorded.errors]
     result |= {"commit": recorded.commit or None, "receipts": recorded.receipts, "remarks": remarks}
     if args.json:
@@ -73,7 +73,7 @@ def _refuse_bad_input(repo: Repo, agents: list[str] | None) -> None:
     if repo.bare:
         if agents:
             raise BadInput("no agent works in a bare repository; use --agent in a clone")
-    elif errors := definitions.read(LiveTree(Watch(repo.root, "sha1"), Checkouts(repo)), {})[0].errors:
+    elif errors := definitions.on_disk(repo).errors:
         raise BadInput("\n".join(errors.values()))
 
 

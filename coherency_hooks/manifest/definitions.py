@@ -2,9 +2,18 @@
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
+from coherency_hooks.git.repo import Repo
 from coherency_hooks.schema import loading
 from coherency_hooks.schema.model import FOLDER, Definitions, Notes
 from coherency_hooks.tree import nodes
+from coherency_hooks.tree.checkouts import Checkouts
+from coherency_hooks.tree.live import LiveTree
+from coherency_hooks.tree.watch import Watch
+
+
+def on_disk(repo: Repo) -> Definitions:
+    """Reads `.coherency` and nothing else, starts no program, and writes nothing."""
+    return read(LiveTree(Watch(repo.root, "sha1"), Checkouts(repo)), {})[0]
 
 
 def read(tree: nodes.Tree, notes: Notes) -> tuple[Definitions, set[str]]:

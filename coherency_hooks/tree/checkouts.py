@@ -51,6 +51,11 @@ class Checkouts:
         owners = [owner.common_dir for owner in (self._repo, self._at(checkout)) if owner]
         return os.path.realpath(nested.common_dir) in map(os.path.realpath, owners)
 
+    def tracks_inside(self, checkout: str, folder: str) -> bool:
+        """Then Git goes on treating the folder as its own, whatever repository is made there."""
+        tracked, gitlinks = self._tracked_in(checkout)
+        return folder in tracked and folder not in gitlinks
+
     def untracked(self, checkout: str, folder: str, names: list[str]) -> list[str]:
         tracked, prefix = self._tracked_in(checkout)[0], folder and folder + "/"
         return [path for name in names if (path := prefix + name) not in tracked]

@@ -156,7 +156,7 @@ class LiveTree:
             nested = self.checkouts.open(self, folder)
             if nested and self.checkouts.is_other_worktree(nested, place.checkout):
                 return {}, place
-            if nested and place.ignored_at < 0:
+            if nested and place.ignored_at < 0 and not self.checkouts.tracks_inside(place.checkout, folder):
                 place = Place(folder)
         return names, place
 

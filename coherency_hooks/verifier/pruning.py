@@ -1,7 +1,6 @@
 """`gc`: drops entries and caches that nobody is likely to ask for. Never a receipt, and never a note."""
 
 import os
-import time
 
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import CoherencyError
@@ -22,7 +21,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
         for key in store.entries.keys(notes=False):
             doomed = store.entries.damaged(key)
             for entry in store.entries.of(key):
-                unwanted = entry.version not in live and _is_older(entry.path, keep_seconds)
+                unwanted = entry.version not in live and files.is_older(entry.path, keep_seconds)
                 if entry.signed.keyid in store.trusted and (unwanted or not entry.stands(ledger)):
                     doomed.append(entry.path)
             for path in doomed:
@@ -32,11 +31,11 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
             live.update(files.names(store.entries.folder(key)))
         for folder in (store.shared.path(manifests.FOLDER), store.folder + "/deriving"):
             for version in files.names(folder):
-                if version not in live and _is_older(f"{folder}/{version}", keep_seconds):
+                if version not in live and files.is_older(f"{folder}/{version}", keep_seconds):
                     files.remove(f"{folder}/{version}")
     for folder, _, names in os.walk(store.folder):
         for path in (f"{folder}/{name}" for name in names if name.startswith(files.TEMPORARY)):
-            if _is_older(path, _ABANDONED_SECONDS):
+            if files.is_older(path, _ABANDONED_SECONDS):
                 files.remove(path)
     return removed
 
@@ -52,10 +51,3 @@ def _live_versions(store: Store) -> set[str]:
             moment.summary.versions.values(), moment.origin.versions.values() if moment.origin else ()
         )
     return versions
-
-
-def _is_older(path: str, seconds: float) -> bool:
-    try:
-        return os.lstat(path).st_mtime < time.time() - seconds
-    except OSError:
-        return False

@@ -140,6 +140,10 @@ MOVES = {
     "link to a device": ("ln -s /dev/zero go.mod", EDIT),
     "nested clone": (f"{LIBRARY}; git clone -q ../lib lib", "echo 2 > lib/go.mod"),
     "nested clone, new file": (f"{LIBRARY}; git clone -q ../lib lib", "echo 2 > lib/Gemfile"),
+    "tracked, and ignored by a clone made around it": (
+        f"{HIDDEN}; echo 1 > hidden/a.zzz; {COMMIT}; git init -q hidden; echo '*' > hidden/.git/info/exclude",
+        "echo 2 > hidden/a.zzz",
+    ),
     "dirty submodule": (f"{SUBMODULE}; git config submodule.lib.ignore all", "echo 2 > lib/go.mod"),
     "submodule commit": (SUBMODULE, "git -C lib commit -q --allow-empty -m two"),
     "submodule update": (f"{SUBMODULE}; git submodule -q deinit lib", "git submodule -q update --init"),

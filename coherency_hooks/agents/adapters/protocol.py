@@ -38,6 +38,8 @@ class Adapter(NamedTuple):
     denial: Callable[[str], Json]
     required: Json = {}  # noqa: RUF012
     """What the settings must hold beside `hooks`."""
+    next_step: str = ""
+    """What the user must still do before the hooks run."""
 
 
 def text(payload: Json, *names: str) -> str:
