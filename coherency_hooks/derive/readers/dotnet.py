@@ -1,0 +1,38 @@
+""".NET: project files, shared MSBuild properties and global.json."""
+
+from coherency_hooks.derive.document import Document
+from coherency_hooks.derive.readers import licences
+
+_SCOPES = {
+    "PackageReference": "",
+    "PackageVersion": "managed",
+    "GlobalPackageReference": "dev",
+    "package": "",
+}
+
+
+def project(file: Document) -> None:
+    root = file.xml()
+    if file.name.endswith("proj"):
+        file.package(file.path.rpartition("/")[2].rpartition(".")[0])
+    if sdk := root.get("Sdk"):
+        file.packages.append((sdk, "", ""))
+    for element in root.iter():
+        text = (element.text or "").strip()
+        if element.tag in ("TargetFramework", "TargetFrameworks", "TargetFrameworkVersion"):
+            for framework in text.split(";"):
+                file.runtime(".NET", "" if "$" in framework else framework.strip())
+        elif element.tag == "PackageLicenseExpression":
+            licences.declared(file, text)
+        elif element.tag == "FrameworkReference":
+            file.packages.append((element.get("Include", ""), "", ""))
+        elif element.tag in _SCOPES:
+            given = {child.tag: child.text or "" for child in element} | element.attrib
+            given = {key.lower(): value for key, value in given.items()}
+            scope = "dev" if given.get("privateassets", "").lower() == "all" else _SCOPES[element.tag]
+            version = given.get("versionoverride") or given.get("version", "")
+            file.depends(given.get("include") or given.get("id", ""), version, scope)
+
+
+def sdk(file: Document) -> None:
+    file.runtime(".NET SDK", file.data()["sdk"]["version"].text())

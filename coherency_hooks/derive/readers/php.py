@@ -1,0 +1,23 @@
+"""PHP: composer.json."""
+
+from coherency_hooks.derive.document import Document, Node
+from coherency_hooks.derive.readers import licences
+
+
+def composer(file: Document) -> None:
+    data = file.data()
+    file.package(data["name"].text())
+    licences.declared(file, " OR ".join(data["license"].texts()))
+    for key, scope in (("require", ""), ("require-dev", "dev")):
+        for name, specifier in _table(data[key]):
+            if name == "php":
+                file.runtime("PHP", specifier.text())
+            else:
+                file.depends(name, specifier.text(), scope)
+    for name, script in _table(data["scripts"]):
+        if not script.is_table:  # Symfony's auto-scripts
+            file.command(name, " && ".join(script.texts()), f"composer run {name}")
+
+
+def _table(node: Node) -> list[tuple[str, Node]]:
+    return [] if node.value == [] else node.items()  # PHP writes an empty table as []

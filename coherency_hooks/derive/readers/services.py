@@ -1,0 +1,43 @@
+"""What gets run: Compose files, Dockerfiles, Procfiles and Prisma's data source."""
+
+import re
+
+from coherency_hooks.derive import redact
+from coherency_hooks.derive.document import Document
+
+
+def compose(file: Document) -> None:
+    for name, service in file.data()["services"].items():
+        image = service["image"].text()
+        build = service["build"].text_or("context", "dockerfile")
+        file.add("services", name, detail=redact.command(image) or (build and f"built from {build}"))
+        file.packages.append((_software(image), "", ""))
+
+
+def dockerfile(file: Document) -> None:
+    runtimes = {
+        "python": "Python",
+        "node": "Node.js",
+        "golang": "Go",
+        "ruby": "Ruby",
+        "rust": "Rust",
+        "php": "PHP",
+    }
+    for image in re.findall(r"^FROM +(?:--\S+ +)?(\S+)", file.text(), re.M | re.I):
+        tag = re.search(r":(\d[\d.]*)", image.rpartition("/")[2].partition("@")[0])
+        if tag and _software(image) in runtimes:
+            file.runtime(runtimes[_software(image)], tag[1])
+
+
+def procfile(file: Document) -> None:
+    for name, run in re.findall(r"^([\w-]+): *(.+)", file.text(), re.M):
+        file.add("services", name, detail=redact.command(run))
+
+
+def prisma(file: Document) -> None:
+    for provider in re.findall(r'provider *= *"(\w+)"', file.code("//")):
+        file.packages.append((provider, "", ""))
+
+
+def _software(image: str) -> str:
+    return re.split("[:@]", image.rpartition("/")[2])[0]
