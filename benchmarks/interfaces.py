@@ -33,7 +33,10 @@ def measure(root, rounds, peers):
 
 
 def _feeds_nothing(root, name):
-    return name.endswith((".c", ".ts", ".py", ".rs", ".go")) and b'"inert"' in command(root, COHERENCY, "explain", "--json", name)()
+    return (
+        name.endswith((".c", ".ts", ".py", ".rs", ".go"))
+        and b'"inert"' in command(root, COHERENCY, "explain", "--json", name)()
+    )
 
 
 def _commit(root):
@@ -92,7 +95,9 @@ def warm(root, rounds, peers):
 @contextmanager
 def mcp_server(root):
     """Speaks JSON-RPC itself, so that only the server's time is counted."""
-    with subprocess.Popen([COHERENCY, "mcp"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [COHERENCY, "mcp"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
 
         def send(**message):
             print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)

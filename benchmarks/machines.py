@@ -22,7 +22,7 @@ def sync_costs(folder, writers):
         machine.put(routes=[machine.key] * 20)
         machine.sync()
     wire = folder / "wire"
-    reader.cut_off(f"f() {{ git-upload-pack \"$@\" | tee -a {wire}; }}; f")
+    reader.cut_off(f'f() {{ git-upload-pack "$@" | tee -a {wire}; }}; f')
 
     def timed():
         wire.write_bytes(b"")
@@ -44,7 +44,10 @@ def main():
         simulation = Simulation(Fleet(Path(scratch, "simulation")), CLONES, seed=1)
         simulation.run(STEPS)
         print(f"{CLONES} clones, {STEPS} steps: {dict(simulation.seen)}\n")
-        table(["Cache", *FAILURES], [[who, *(found[name] for name in FAILURES)] for who, found in simulation.failures.items()])
+        table(
+            ["Cache", *FAILURES],
+            [[who, *(found[name] for name in FAILURES)] for who, found in simulation.failures.items()],
+        )
         rows = [sync_costs(Path(scratch, f"writers{count}"), count) for count in (5, 50)]
         table(["Writers", "First sync", "One writer has news", "Nothing new"], rows)
     return any(simulation.failures["ours"].values())

@@ -1,6 +1,6 @@
 """Times every interface on generated trees and on real clones, and prints Markdown tables.
 
-    python benchmarks/run.py [CLONE...] [--sizes 200 3000] [--peer NAME=COMMAND] [--plot FILE]
+python benchmarks/run.py [CLONE...] [--sizes 200 3000] [--peer NAME=COMMAND] [--plot FILE]
 """
 
 import argparse
@@ -22,9 +22,17 @@ ROWS = [
     ("get", "`coherency get` / `git status`", lambda m: m["status"]),
     ("agent hook", "Silent agent hook / `coherency verify`", lambda m: m["verify"]),
     ("mcp", "MCP `verify` / `git status`", lambda m: m["status"]),
-    ("verify rename", "Command after a save by rename / (2 warm + `git status`)", lambda m: 2 * m["verify"] + m["status"]),
+    (
+        "verify rename",
+        "Command after a save by rename / (2 warm + `git status`)",
+        lambda m: 2 * m["verify"] + m["status"],
+    ),
     ("verify edit", "Command after an input edit / (2 warm + `git status`)", lambda m: 2 * m["verify"] + m["status"]),
-    ("library rename", "Library after a save by rename / (2 warm + `git status`)", lambda m: 2 * m["library"] + m["status"]),
+    (
+        "library rename",
+        "Library after a save by rename / (2 warm + `git status`)",
+        lambda m: 2 * m["library"] + m["status"],
+    ),
     ("library edit", "Library after an input edit / (2 warm + `git status`)", lambda m: 2 * m["library"] + m["status"]),
     ("hook, no input", "Git hook, no input changed / pre-commit", lambda m: m["pre-commit"]),
     ("hook, input", "Git hook, an input changed / pre-commit", lambda m: m["pre-commit"]),
@@ -55,7 +63,12 @@ def main():
     rows += [[label, *(f"{m[name]:.1f} ({m[name] / base(m):.2f})" for m in every)] for name, label, base in ROWS]
     rows += [["First `init` and `get`, peak MB", *(f"{m['first MB']:.0f}" for m in every)]]
     for name in peers:
-        rows += [[f"{name} / `coherency get`", *(f"{m['peer ' + name]:.1f} ({m['peer ' + name] / m['get']:.2f})" for m in every)]]
+        rows += [
+            [
+                f"{name} / `coherency get`",
+                *(f"{m['peer ' + name]:.1f} ({m['peer ' + name] / m['get']:.2f})" for m in every),
+            ]
+        ]
     table(["Milliseconds (ratio); tree, files:", *results], rows)
     if args.plot:
         plot(args.plot, sorted(every, key=lambda m: m["files"]), peers)

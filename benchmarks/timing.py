@@ -47,7 +47,9 @@ def medians(contenders, rounds):
 def peak_megabytes(root, *args):
     script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
     script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return int(command(root, sys.executable, "-c", script, *args)()) / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    return int(command(root, sys.executable, "-c", script, *args)()) / (
+        1 << 20 if sys.platform == "darwin" else 1 << 10
+    )
 
 
 def table(headers, rows):

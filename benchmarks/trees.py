@@ -15,11 +15,17 @@ def generate(root, count):
     """A monorepo in which, as in the Linux kernel, about one file in eight is an input."""
     generator, folders = random.Random(count), [root]
     root.mkdir(parents=True)
-    manifest = {"name": "generated", "scripts": {"test": "vitest"}, "dependencies": {f"lib{n}": "^1" for n in range(20)}}
+    manifest = {
+        "name": "generated",
+        "scripts": {"test": "vitest"},
+        "dependencies": {f"lib{n}": "^1" for n in range(20)},
+    }
     (root / "package.json").write_text(json.dumps(manifest))
     (root / ".gitignore").write_text("node_modules/\ndist/\n*.log\n")
     for number in range(count // FILES_A_FOLDER):
-        parent = generator.choice([folder for folder in folders[-50:] if len(folder.parts) < len(root.parts) + 4] or [root])
+        parent = generator.choice(
+            [folder for folder in folders[-50:] if len(folder.parts) < len(root.parts) + 4] or [root]
+        )
         folders.append(folder := parent / f"part{number}")
         folder.mkdir()
         (folder / "Makefile").write_text(f"all:\n\techo {number}\n")

@@ -90,5 +90,7 @@ class Fleet:
         return machines
 
     def ref(self, machine):
-        (ref,) = self.remote.git("for-each-ref", "--format=%(refname)", f"refs/coherency/writers/{machine.key}*").split()
+        (ref,) = self.remote.git(
+            "for-each-ref", "--format=%(refname)", f"refs/coherency/writers/{machine.key}*"
+        ).split()
         return ref

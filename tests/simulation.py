@@ -110,7 +110,9 @@ class Simulation:
             assert not machine.reachable
 
     def rewind_a_chain(self, number):
-        refs = self.fleet.remote.git("for-each-ref", "--format=%(refname)", f"refs/coherency/writers/{self.machines[number].key}*")
+        refs = self.fleet.remote.git(
+            "for-each-ref", "--format=%(refname)", f"refs/coherency/writers/{self.machines[number].key}*"
+        )
         if refs and not self.fleet.remote.run("git", "update-ref", refs, refs + "~", status=None).returncode:
             self.act(number)
             self.machines[number].reconnect()
@@ -121,7 +123,10 @@ class Simulation:
         """These run on the real clock, whose contacts the simulated ones cannot use."""
         machines = [machine for machine in self.some()[:3] if machine.reachable]
         command = 'XDG_CONFIG_HOME="$0" "$1" sync'
-        processes = [subprocess.Popen(["sh", "-c", command, m.config, COHERENCY], cwd=m.root, stdout=subprocess.DEVNULL) for m in machines]
+        processes = [
+            subprocess.Popen(["sh", "-c", command, m.config, COHERENCY], cwd=m.root, stdout=subprocess.DEVNULL)
+            for m in machines
+        ]
         self.push(number)
         assert [process.wait() for process in processes] == [0] * len(processes)
 

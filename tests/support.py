@@ -59,9 +59,7 @@ class Project:
 
     def run(self, *command, status=0, **options):
         """`status` is the exit status expected; None accepts any."""
-        done = subprocess.run(
-            command, cwd=self.root, capture_output=True, text=True, errors="replace", **options
-        )
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, errors="replace", **options)
         assert status is None or done.returncode == status, (
             command,
             done.returncode,

@@ -367,9 +367,7 @@ def test_instruction_files_are_reported_although_a_put_has_replaced_the_conventi
     project.commit({"AGENTS.md": "Use spaces.\n"})
     verifier = project.verifier()
     held = verifier.get("conventions")
-    assert verifier.put(
-        {"conventions": held.values["conventions"] | {"instruction_files": []}}, ticket=held.ticket
-    )
+    assert verifier.put({"conventions": held.values["conventions"] | {"instruction_files": []}}, ticket=held.ticket)
     agent = started(project)
     project.write({"AGENTS.md": "Use tabs.\n"})
     assert agent.turn() == "[coherency] Changed: instruction file AGENTS.md: changed."

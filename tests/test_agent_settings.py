@@ -16,8 +16,7 @@ THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./guard.s
 FULL = {"model": "opus", "hooks": {"PreToolUse": [THEIRS], "Stop": []}, "env": {}}
 WRITTEN = {
     "two spaces": json.dumps(FULL, indent=2) + "\n",
-    "tabs, CRLF and a BOM": "\ufeff"
-    + json.dumps(FULL, indent="\t", ensure_ascii=False).replace("\n", "\r\n"),
+    "tabs, CRLF and a BOM": "\ufeff" + json.dumps(FULL, indent="\t", ensure_ascii=False).replace("\n", "\r\n"),
     "one line": json.dumps(FULL, separators=(",", ":")),
     "comments": '// top\n{ /* a */\n   "a": [1, 2] // about a, "}"\n   // last\n}\n',
     "trailing commas": '{\n  "hooks": {\n    "PreToolUse": [\n      {"hooks": []},\n    ],\n  },\n}\n',
@@ -73,18 +72,14 @@ def test_what_was_added_later_stays(project, repo):
     settings.install(repo, "claude")
     edited = content(project) | {"model": "opus"}
     edited["hooks"]["PreToolUse"][0]["hooks"] += THEIRS["hooks"]
-    project.write(
-        {FILE: json.dumps(edited, indent=2).replace('"SessionStart": [', '"SessionStart": [ // mine')}
-    )
+    project.write({FILE: json.dumps(edited, indent=2).replace('"SessionStart": [', '"SessionStart": [ // mine')})
     settings.uninstall(repo)
     assert content(project) == {"model": "opus", "hooks": {"PreToolUse": [{"hooks": THEIRS["hooks"]}]}}
     assert "// mine" in (project / FILE).read_text()
 
 
 def test_a_call_that_the_user_wrote_is_neither_doubled_nor_removed(project, repo):
-    own = [
-        {"hooks": [{"type": "command", "command": "uvx --from coherency-hooks coherency agent-hook claude"}]}
-    ]
+    own = [{"hooks": [{"type": "command", "command": "uvx --from coherency-hooks coherency agent-hook claude"}]}]
     project.write({FILE: {"hooks": {"SessionStart": own}}})
     settings.install(repo, "claude")
     assert content(project)["hooks"]["SessionStart"] == own

@@ -142,9 +142,7 @@ def test_a_graphical_client_with_a_bare_path(project, tmp_path):
     script(project / ".git/hooks/post-commit", '. "${0%/*}/helper"')
     script(project / ".git/hooks/helper", "echo helped")
     project.cli("init")
-    said = commit(
-        project, needs("koa"), GIT, env={"HOME": os.environ["HOME"], "PATH": str(tmp_path / "none")}
-    )
+    said = commit(project, needs("koa"), GIT, env={"HOME": os.environ["HOME"], "PATH": str(tmp_path / "none")})
     assert "package.json" in said and said.endswith("helped\n")
 
 

@@ -82,9 +82,7 @@ def sourcing(project, hooks):
 
 
 def python(project, hooks):
-    (hooks / "post-commit").write_text(
-        f"#!{sys.executable} -B\nimport sys, lib\nprint('ran', sys.argv[0][-11:])\n"
-    )
+    (hooks / "post-commit").write_text(f"#!{sys.executable} -B\nimport sys, lib\nprint('ran', sys.argv[0][-11:])\n")
     (hooks / "post-commit").chmod(0o700)
     (hooks / "lib.py").touch()
 

@@ -14,10 +14,7 @@ TYPES = [f"--hook-type={event}" for event in ("pre-commit", *EVENTS)]
 
 def reads_config_hooks(git):
     trial = ("-c", "hook.x.command=true", "-c", "hook.x.event=post-commit")
-    return (
-        Project(os.environ["HOME"]).run(git, *trial, "hook", "list", "post-commit", status=None).stdout
-        == "x\n"
-    )
+    return Project(os.environ["HOME"]).run(git, *trial, "hook", "list", "post-commit", status=None).stdout == "x\n"
 
 
 @pytest.fixture
@@ -178,9 +175,7 @@ def test_hooks_that_others_share_are_never_edited(any_git, project, tmp_path, ar
     script(folder / "post-commit", "echo theirs")
     project.commit()
     before, config = state(folder), (project / ".git/config").read_text()
-    assert {hook["route"] for hook in routes(project).values()} == {
-        "manual" if any_git == "old_git" else "config"
-    }
+    assert {hook["route"] for hook in routes(project).values()} == {"manual" if any_git == "old_git" else "config"}
     assert state(folder) == before
     if any_git == "old_git":
         add_lines(project)

@@ -10,9 +10,7 @@ from support import COHERENCY, FILES, schema
 
 def talk(project, script):
     async def session():
-        server = StdioServerParameters(
-            command=COHERENCY, args=["mcp"], cwd=project.root, env=dict(os.environ)
-        )
+        server = StdioServerParameters(command=COHERENCY, args=["mcp"], cwd=project.root, env=dict(os.environ))
         async with Client(server) as client:
 
             async def call(tool, **arguments):
@@ -25,9 +23,7 @@ def talk(project, script):
 
 
 def test_the_server_keeps_the_clients_tickets(project, tmp_path):
-    project.commit(
-        {".coherency/summary.schema.json": schema(text={"type": "string", "x-inputs": ["src/**"]})}
-    )
+    project.commit({".coherency/summary.schema.json": schema(text={"type": "string", "x-inputs": ["src/**"]})})
     other = project.worktree(tmp_path / "other")
     summary = {"schema": "summary"}
 
@@ -76,7 +72,5 @@ def test_a_stale_note_is_withheld_until_it_is_confirmed(project):
 
 
 def test_without_the_extra_the_message_says_how_to_get_it(project):
-    code = (
-        "import sys; sys.modules['mcp'] = None; from coherency_hooks.cli import main; sys.exit(main(['mcp']))"
-    )
+    code = "import sys; sys.modules['mcp'] = None; from coherency_hooks.cli import main; sys.exit(main(['mcp']))"
     assert "coherency-hooks[mcp]" in project.run(sys.executable, "-c", code, status=2).stderr

@@ -56,9 +56,7 @@ def test_an_old_value_that_is_gone_still_counts_as_changed(project):
     ids=["type", "order", "long list", "long text"],
 )
 def test_any_json_value_is_compared_where_it_differs(project, old, new, said):
-    project.commit(
-        {".coherency/app.schema.json": schema(data={"x-file": "data.json"}), "data.json": {"k": old}}
-    )
+    project.commit({".coherency/app.schema.json": schema(data={"x-file": "data.json"}), "data.json": {"k": old}})
     (found,) = since(project, {"data.json": {"k": new}}, "app")
     assert found.endswith(f": {said} (data.json)")
 

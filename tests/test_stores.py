@@ -38,7 +38,9 @@ def test_key_receipts_entries_notes_and_tickets(released, monkeypatch, home):
 def test_a_published_chain(released, tmp_path):
     folder, about, project = released
     remote = Project.create(tmp_path / "remote.git", None, ["--bare"])
-    tree = remote.git("mktree", input=f"100644 blob {remote.git('hash-object', '-w', folder / 'batch.json')}\tbatch.json\n")
+    tree = remote.git(
+        "mktree", input=f"100644 blob {remote.git('hash-object', '-w', folder / 'batch.json')}\tbatch.json\n"
+    )
     remote.git("update-ref", about["ref"], remote.git("commit-tree", "-m", "coherency", tree))
     project.git("remote", "add", "origin", remote.root)
     project.cli("trust", "add", about["key"])

@@ -41,9 +41,7 @@ def standing(workspace: Workspace, moment: Moment) -> Standing:
         found = Standing(head, *known["standing"][1:])
     elif fork:
         found = Standing(head, fork.name, _changes(workspace, fork))
-    cache.save(
-        _NAME, {"identity": identity, "refs": signatures, "fork": fork and fork[:], "standing": found[:]}
-    )
+    cache.save(_NAME, {"identity": identity, "refs": signatures, "fork": fork and fork[:], "standing": found[:]})
     return found
 
 

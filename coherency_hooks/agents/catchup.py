@@ -78,9 +78,7 @@ class CatchUp:
             elif source.field.shipped and not source.problem:
                 marks[key] = ("",)  # its inputs kept changing, so the next call tries again
 
-    def _since_handed_out(
-        self, survey: Survey, name: str, new: dict[str, Holding], report: Report
-    ) -> list[Change]:
+    def _since_handed_out(self, survey: Survey, name: str, new: dict[str, Holding], report: Report) -> list[Change]:
         """A value can be stored, or fetched, and go stale between two calls of the hook."""
         handed = standins.load(survey.store.local, survey.sources[name].field.key)
         return differences.changes(survey, {name: handed} if handed else {}, new, report, self._values)

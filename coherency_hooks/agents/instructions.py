@@ -29,6 +29,4 @@ def changes(sight: Sight, state: State) -> list[Change]:
         now = (scan.manifest.versions[CONVENTIONS], {"instruction_files": value.get("instruction_files", [])})
         cache.save(_NAME, now)
     (known, old), state.instructions = state.instructions, now
-    return (
-        differences.compare(field._replace(origin=False), old, now[1], "") if known and old != now[1] else []
-    )
+    return differences.compare(field._replace(origin=False), old, now[1], "") if known and old != now[1] else []

@@ -61,11 +61,7 @@ def uninstall(repo: Repo) -> list[str]:
         changed.append(ADAPTERS[name].settings)
     for name, adapter in ADAPTERS.items():
         path = os.path.join(repo.root, adapter.settings)
-        if (
-            os.path.isfile(path)
-            and os.access(path, os.R_OK)
-            and command(name).encode() in (files.read(path) or b"")
-        ):
+        if os.path.isfile(path) and os.access(path, os.R_OK) and command(name).encode() in (files.read(path) or b""):
             raise BadInput(f"{adapter.settings} cannot be edited; remove our hooks from it by hand")
     return changed
 

@@ -60,9 +60,7 @@ class Sight:
 
     def _look(self) -> None:
         written = None if self.enforced_only else notes.latest(self.workspace.store)
-        self.moment = moment = self.workspace.moment(
-            notes=None if written is None else notes.patterns(written)
-        )
+        self.moment = moment = self.workspace.moment(notes=None if written is None else notes.patterns(written))
         if (field := moment.definitions.fields.get(CONVENTIONS)) and field.shipped:
             wanted = not self.enforced_only or CONVENTIONS in self.setting("enforce")
             self.instructions = moment.summary.versions[CONVENTIONS] if wanted else ""

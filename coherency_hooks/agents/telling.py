@@ -33,9 +33,7 @@ def tell(memory: Memory, sight: Sight, standing: Standing | None, occasion: Occa
         return notices.denial(reason) if memory.save(state, values) and reason else ""
 
     greets = occasion == "start" or state.owed_greeting or (first and occasion != "turn")
-    lines = [
-        notices.trouble(problem) for problem in sight.troubles if greets or problem not in state.troubles
-    ]
+    lines = [notices.trouble(problem) for problem in sight.troubles if greets or problem not in state.troubles]
     state.troubles, state.owed_greeting = sight.troubles, False
     if greets:
         about_notes = [change for change in about_notes if change.key.partition(".")[2] not in state.notes]

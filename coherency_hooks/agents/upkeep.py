@@ -32,6 +32,4 @@ def _collect_garbage(store: Store) -> None:
         if due:
             command = [sys.executable, "-E", "-P", "-m", "coherency_hooks", "-C", store.repo.root, "gc"]
             quiet = subprocess.DEVNULL
-            subprocess.Popen(
-                command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-            )
+            subprocess.Popen(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

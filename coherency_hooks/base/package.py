@@ -13,9 +13,7 @@ ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 def shipped(folder: str, name: str = "") -> str:
     """The path of a file in `hooks/` or `schemas/`: inside a wheel's package, beside a checkout's."""
     inside = os.path.join(ROOT, folder)
-    return os.path.join(
-        inside if os.path.isdir(inside) else os.path.join(os.path.dirname(ROOT), folder), name
-    )
+    return os.path.join(inside if os.path.isdir(inside) else os.path.join(os.path.dirname(ROOT), folder), name)
 
 
 def sources(folder: str) -> list[os.DirEntry[str]]:
@@ -34,7 +32,5 @@ def revision() -> str:
     """Moves whenever the installed code, tables or schemas do, so no cache outlives its writer."""
     folders = [os.path.join(ROOT, name) for name in ("base", "git", "schema", "tree", "manifest", "derive")]
     folders += [os.path.join(ROOT, "verifier"), shipped("schemas")]
-    stats = [
-        (entry.name, (s := entry.stat()).st_mtime_ns, s.st_size) for f in folders for entry in sources(f)
-    ]
+    stats = [(entry.name, (s := entry.stat()).st_mtime_ns, s.st_size) for f in folders for entry in sources(f)]
     return digest(repr((__version__, stats)).encode())[:12]

@@ -35,7 +35,5 @@ def main(argv: list[str] | None = None) -> int:
     except Exception:
         import traceback
 
-        output.error(
-            "this is a bug in coherency-hooks; please report it with these lines\n" + traceback.format_exc()
-        )
+        output.error("this is a bug in coherency-hooks; please report it with these lines\n" + traceback.format_exc())
         return BUG

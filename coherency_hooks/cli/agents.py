@@ -14,10 +14,7 @@ def hook(args: Namespace) -> None:
         from coherency_hooks.agents import hook
 
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-        if (
-            isinstance(payload, dict)
-            and (answer := hook.answer(args.name, payload, args.directory)) is not None
-        ):
+        if isinstance(payload, dict) and (answer := hook.answer(args.name, payload, args.directory)) is not None:
             output.data(answer)
     except Exception as error:
         output.remark(f"the hook gave no answer: {type(error).__name__}: {error}")

@@ -29,9 +29,7 @@ COMMON: Arguments = {
 _FIELDS = {"fields": _option("FIELD", "the fields (default: all)", nargs="*")}
 _NOTE = {"name": _option("NAME", "the note's name")}
 _KEY = {"key": _option("KEY", "a public key, as `coherency key` prints it")}
-_REMOTE = {
-    "remote": _option("REMOTE", "a configured remote (default: that of [origin], or origin)", nargs="?")
-}
+_REMOTE = {"remote": _option("REMOTE", "a configured remote (default: that of [origin], or origin)", nargs="?")}
 
 COMMANDS = {
     "init": Command(
@@ -40,9 +38,7 @@ COMMANDS = {
         "init --agent claude",
         {
             "--no-hooks": _flag("install no Git hooks"),
-            "--agent": _option(
-                "NAME", "also hook into this agent, such as claude or codex", action="append"
-            ),
+            "--agent": _option("NAME", "also hook into this agent, such as claude or codex", action="append"),
         },
     ),
     "get": Command(
@@ -86,9 +82,7 @@ COMMANDS = {
         "validate profile.json",
         {"file": _option("FILE", "JSON of the form {field: value}; - is standard input", nargs="?")},
     ),
-    "inputs": Command(
-        "inspection:inputs", "List the files that feed each field", "inputs dependencies", _FIELDS
-    ),
+    "inputs": Command("inspection:inputs", "List the files that feed each field", "inputs dependencies", _FIELDS),
     "explain": Command(
         "inspection:explain",
         "Say which fields a path feeds, and by which rule",
@@ -101,18 +95,14 @@ COMMANDS = {
         "log --verify",
         {"--verify": _flag("check every signature and link")},
     ),
-    "doctor": Command(
-        "doctor:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor", {}
-    ),
+    "doctor": Command("doctor:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor", {}),
     "gc": Command(
         "receipts:gc",
         "Prune the entries that no worktree matches",
         "gc --keep 2d",
         {"--keep": _option("TIME", "keep entries younger than this (default: 14d)")},
     ),
-    "uninstall": Command(
-        "setup:uninstall", "Remove the Git and agent hooks; notes and receipts stay", "uninstall", {}
-    ),
+    "uninstall": Command("setup:uninstall", "Remove the Git and agent hooks; notes and receipts stay", "uninstall", {}),
     "note add": Command(
         "notes:add",
         "Keep a fact for as long as its inputs stay the same",
@@ -120,15 +110,11 @@ COMMANDS = {
         {
             **_NOTE,
             "text": _option("TEXT", "the fact"),
-            "--inputs": _option(
-                "GLOB", "what it depends on, from the root", nargs="+", action="extend", required=True
-            ),
+            "--inputs": _option("GLOB", "what it depends on, from the root", nargs="+", action="extend", required=True),
         },
     ),
     "note list": Command("notes:show", "List the notes, and what made the stale ones stale", "note list", {}),
-    "note confirm": Command(
-        "notes:confirm", "Say that a stale note still holds", "note confirm db-tests", _NOTE
-    ),
+    "note confirm": Command("notes:confirm", "Say that a stale note still holds", "note confirm db-tests", _NOTE),
     "note rm": Command("notes:remove", "Delete a note", "note rm db-tests", _NOTE),
     "agent-hook": Command(
         "agents:hook",
@@ -136,9 +122,7 @@ COMMANDS = {
         "agent-hook claude < payload.json",
         {"name": _option("NAME", "the agent, as for `init --agent`")},
     ),
-    "mcp": Command(
-        "agents:mcp", "Serve the verifier and the notes over MCP, on standard input and output", "mcp", {}
-    ),
+    "mcp": Command("agents:mcp", "Serve the verifier and the notes over MCP, on standard input and output", "mcp", {}),
     "key": Command("machines:key", "Print your public key, and make one if there is none", "key", {}),
     "trust add": Command(
         "machines:trust_add",
@@ -147,9 +131,7 @@ COMMANDS = {
         {**_KEY, "label": _option("LABEL", "a name for it", nargs="?", default="")},
     ),
     "trust list": Command("machines:trust_list", "List the trusted keys", "trust list", {}),
-    "trust rm": Command(
-        "machines:trust_remove", "Withdraw all that a key has signed", 'trust rm "$key"', _KEY
-    ),
+    "trust rm": Command("machines:trust_remove", "Withdraw all that a key has signed", 'trust rm "$key"', _KEY),
     "sync": Command(
         "machines:sync",
         "Exchange revocations, entries and notes with trusted peers, through the remote",

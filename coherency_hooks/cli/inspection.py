@@ -68,8 +68,7 @@ def inputs(args: Namespace) -> int:
         rows = []
         for name, field in fields.items():
             rows += [
-                (name, digest[:18] if ":" in digest else digest[:12], path)
-                for path, digest in field["inputs"].items()
+                (name, digest[:18] if ":" in digest else digest[:12], path) for path, digest in field["inputs"].items()
             ]
             rows += [(name, how, path) for how in ("listed", "shape") for path in field[how]]
         output.table(("field", "digest", "input"), rows)
@@ -90,7 +89,5 @@ def explain(args: Namespace) -> None:
     if args.json:
         output.data([each._asdict() for each in found])
     else:
-        rows = [
-            (each.path, ", ".join(each.fields) or "none", f"{each.rule}: {each.because}") for each in found
-        ]
+        rows = [(each.path, ", ".join(each.fields) or "none", f"{each.rule}: {each.because}") for each in found]
         output.table(("path", "feeds", "rule"), rows)

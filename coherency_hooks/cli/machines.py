@@ -17,9 +17,7 @@ def key(args: Namespace) -> None:
 
 def trust_add(args: Namespace) -> None:
     keys.set_trust(args.key, args.label)
-    output.data({"trusted": args.key}) if args.json else output.line(
-        "Trusted, in every repository of this user."
-    )
+    output.data({"trusted": args.key}) if args.json else output.line("Trusted, in every repository of this user.")
 
 
 def trust_remove(args: Namespace) -> None:
@@ -28,9 +26,7 @@ def trust_remove(args: Namespace) -> None:
         raise BadInput("the key is still named in COHERENCY_TRUSTED_KEYS; take it out of that variable")
     if not listed:
         raise BadInput("that key is not on the list; see `coherency trust list`")
-    output.data({"removed": args.key}) if args.json else output.line(
-        "Removed; all that it signed is withdrawn."
-    )
+    output.data({"removed": args.key}) if args.json else output.line("Removed; all that it signed is withdrawn.")
 
 
 def trust_list(args: Namespace) -> None:
@@ -48,19 +44,13 @@ def sync(args: Namespace) -> int:
 
     result = syncing.sync(Workspace(locate(args.directory)), args.remote, args.forget)
     if args.json:
-        output.data(
-            result._asdict() | {"untrusted": [f"coherency trust add {key}" for key in result.untrusted]}
-        )
+        output.data(result._asdict() | {"untrusted": [f"coherency trust add {key}" for key in result.untrusted]})
     else:
-        output.line(
-            f"Synced with {result.remote}: received {_counts(result.received)}; sent {_counts(result.sent)}."
-        )
+        output.line(f"Synced with {result.remote}: received {_counts(result.received)}; sent {_counts(result.sent)}.")
         for writer, why in result.refused.items():
             output.line(f"Refused the writer {writer}: {why}.")
             if not why.startswith("forged"):
-                output.line(
-                    f"  Its next sync puts its chain back. Or accept this: coherency sync --forget {writer}"
-                )
+                output.line(f"  Its next sync puts its chain back. Or accept this: coherency sync --forget {writer}")
         for public in result.untrusted[:10]:
             output.line(f"A writer is not trusted. If you know its key: coherency trust add {public}")
         for each in result.problems + result.warnings:
@@ -85,9 +75,7 @@ def peers(args: Namespace) -> int:
         names = list(found.peers[0].fields)
         output.table(("who", "kind", *names), [(p.name, p.kind, *p.fields.values()) for p in found.peers])
         output.line(
-            f"Compared with the origin at {found.origin[:12]}."
-            if found.origin
-            else "Compared with this worktree."
+            f"Compared with the origin at {found.origin[:12]}." if found.origin else "Compared with this worktree."
         )
         if found.contradictions:
             output.line(f"Contradiction: {some(found.contradictions, 10)} has two values for one version.")

@@ -21,9 +21,7 @@ def show(args: Namespace) -> None:
     if args.json:
         output.data([note._asdict() for note in found])
     elif found:
-        output.table(
-            ("note", "state", "text", "changed"), [(n.name, n.state, n.text, some(n.changed)) for n in found]
-        )
+        output.table(("note", "state", "text", "changed"), [(n.name, n.state, n.text, some(n.changed)) for n in found])
         if any(note.state != "current" for note in found):
             output.line("Agents see only current notes. If another still holds: coherency note confirm NAME")
     else:

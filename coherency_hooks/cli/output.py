@@ -39,9 +39,7 @@ def line(text: str = "") -> None:
     if sys.stdout.isatty() and first.endswith(":") and first in _STYLE_OF:
         from rich.text import Text
 
-        _console().print(
-            Text.assemble((first, "bold " + _STYLE_OF[first]), text[len(first) :]), soft_wrap=True
-        )
+        _console().print(Text.assemble((first, "bold " + _STYLE_OF[first]), text[len(first) :]), soft_wrap=True)
     else:
         print(text)
 

@@ -59,9 +59,7 @@ def _overview(name: str, options: list[str]) -> NoReturn:
         close = difflib.get_close_matches(name, COMMANDS, 1)
         remedy = f"did you mean `coherency {close[0]}`?" if close else "see `coherency --help`"
         raise BadInput(f"there is no command {quoted(name)}; {remedy}")
-    print(
-        f"usage: coherency [-C DIR] [-s NAME] [--json] [--version] {name + ' ' if name else ''}COMMAND ...\n"
-    )
+    print(f"usage: coherency [-C DIR] [-s NAME] [--json] [--version] {name + ' ' if name else ''}COMMAND ...\n")
     print("Stop coding agents from acting on stale knowledge of a repository.\n\ncommands:")
     for key, command in group.items():
         print(f"  {key:<14}{command.summary}")

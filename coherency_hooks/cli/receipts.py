@@ -22,9 +22,7 @@ def log(args: Namespace) -> None:
     items = (_item(receipt, args.schema, store) for receipt in store.log.receipts(verify=False))
     if args.json:  # one at a time, since a log has no limit
         sys.stdout.write("[")
-        sys.stdout.writelines(
-            ("," if number else "") + "\n" + json.dumps(item) for number, item in enumerate(items)
-        )
+        sys.stdout.writelines(("," if number else "") + "\n" + json.dumps(item) for number, item in enumerate(items))
         sys.stdout.write("\n]\n")
         return
     rows = [(str(i["seq"]), str(i.get("time")), i["kind"], some(i["fields"], 5), _detail(i)) for i in items]
@@ -55,11 +53,7 @@ def _item(receipt: Signed, schema: str, store: Store) -> dict[str, Any]:
 def _detail(item: dict[str, Any]) -> str:
     if not item["trusted"]:
         return f"ignored: signed by {item['keyid'][:16]}"
-    where = (
-        f"from {item['signer'][:16]}"
-        if "signer" in item
-        else f"in {item.get('worktree', '').partition(':')[0]}"
-    )
+    where = f"from {item['signer'][:16]}" if "signer" in item else f"in {item.get('worktree', '').partition(':')[0]}"
     if item.get("cause") == "revoked":
         return (
             "revoked"
@@ -70,9 +64,7 @@ def _detail(item: dict[str, Any]) -> str:
         return "a put replaced the value"
     if item["kind"] == "invalidation":
         paths = list(dict.fromkeys(path for found in item["paths"].values() for path in found))
-        return (
-            f"{item['previous_commit'][:8]}..{item['commit'][:8]} {where}: {some(paths) or 'the definition'}"
-        )
+        return f"{item['previous_commit'][:8]}..{item['commit'][:8]} {where}: {some(paths) or 'the definition'}"
     if item["kind"] == "tolerance":
         return some([f"{key}:{time:g}s" for key, time in item["tolerance_sec"].items()]) or "none"
     return f"{item['commit'][:8]} {where}"

@@ -48,9 +48,7 @@ def init(args: Namespace) -> None:
         signed = f"receipts signed: {recorded.receipts}" if recorded.receipts else "nothing has moved"
         output.line(f"Recorded {recorded.commit[:12]}; {signed}. Next: coherency get")
     if repo.bare:
-        output.line(
-            f"To accept this repository's receipts, run in each clone: coherency trust add {result['key']}"
-        )
+        output.line(f"To accept this repository's receipts, run in each clone: coherency trust add {result['key']}")
 
 
 def uninstall(args: Namespace) -> None:

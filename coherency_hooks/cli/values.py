@@ -66,9 +66,7 @@ def invalidate(args: Namespace) -> None:
     if args.json:
         output.data({"schema": args.schema, "revoked": fields})
     else:
-        output.line(
-            f"Revoked {some(fields, 10)} in every worktree; other clones learn of it after `coherency sync`."
-        )
+        output.line(f"Revoked {some(fields, 10)} in every worktree; other clones learn of it after `coherency sync`.")
 
 
 def read_values(args: Namespace) -> tuple[str, Any]:

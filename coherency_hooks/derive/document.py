@@ -143,6 +143,7 @@ class Document:
         self.add("package_managers", name, version=version)
 
     def package(self, name: str) -> None:
+        self._findings.package_names.add(name)
         if self.folder:
             self.add("packages", name or self.folder)
 

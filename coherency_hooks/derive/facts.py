@@ -68,8 +68,7 @@ def facts(schema: str, field: str, value: object) -> list[Fact]:
     for fact in found:
         merged.setdefault((fact.group, fact.name, fact.source), {})[fact.value] = None
     return [
-        Fact(group, name, "; ".join(filter(None, values)), source)
-        for (group, name, source), values in merged.items()
+        Fact(group, name, "; ".join(filter(None, values)), source) for (group, name, source), values in merged.items()
     ]
 
 
@@ -93,7 +92,8 @@ def _entry(group: str, entry: object) -> Fact:
     main = " ".join(_text(entry[key]) for key in _MAIN if key in entry)
     notes = ", ".join(_note(key, entry[key]) for key in sorted(entry) if key not in _MAIN + _UNSAID)
     name, source = _text(entry.get("name", "")), _text(entry.get("source", ""))
-    return Fact(group, name, f"{main} ({notes})" if main and notes else main or notes, source)
+    bracketed = notes and (main or "scope" in entry)
+    return Fact(group, name, f"{main} ({notes})".lstrip() if bracketed else main or notes, source)
 
 
 def _note(key: str, value: object) -> str:

@@ -21,6 +21,7 @@ class Findings:
     def __init__(self) -> None:
         self.groups: defaultdict[str, list[Any]] = defaultdict(list)
         self.omitted: Counter[str] = Counter()
+        self.package_names: set[str] = set()
 
     def add(self, group: str, name: str, source: str, **details: object) -> None:
         if name:

@@ -24,7 +24,7 @@ def lines(schema: str, values: Mapping[str, Any], budget: int | None = BUDGET) -
     for _, key, number in sorted(turns, key=lambda turn: turn[0]):
         if len(shown[key]) == number:  # a group that ran out of room stays cut there
             found, room = groups[key], _SHORT if budget and key[1] else max(_SHORT, left)
-            text = _item(found[number], found[number - 1].source if number else "", room)
+            text = _item(found[number], found[number - 1] if number else None, room)
             if len(text) <= left or not number:
                 shown[key].append(text)
                 left -= len(text) + 2
@@ -43,14 +43,14 @@ def _pace(key: tuple[str, str]) -> int:
     return {"command": 3, "dependency": 4, "folder": 3}.get(key[1], 1)
 
 
-def _item(fact: Fact, previous_source: str, room: int) -> str:
-    """A source is named once for the run of facts that come from it."""
+def _item(fact: Fact, previous: Fact | None, room: int) -> str:
+    """A source is named once for a run of facts that come from it, and a name once for a run of its files."""
     if not fact.group:
         is_json = fact.value[:1] in "[{" or fact.value.replace(".", "").isalnum()
-        return (
-            f"{plain(fact.name, _SHORT)}: {(plain if fact.value and is_json else quoted)(fact.value, room)}"
-        )
+        return f"{plain(fact.name, _SHORT)}: {(plain if fact.value and is_json else quoted)(fact.value, room)}"
+    if previous and previous.name == fact.name and not (fact.value or previous.value):
+        return f"[{word(fact.source)}]"
     simple = fact.group in ("dependency", "runtime") and "," not in fact.value
     value = "" if not fact.value else plain(fact.value, room) if simple else quoted(fact.value, room)
-    named = fact.source in ("", previous_source, fact.name, fact.name + "/")
+    named = fact.source in ("", previous and previous.source, fact.name, fact.name + "/")
     return " ".join(filter(None, [word(fact.name), value, "" if named else f"[{word(fact.source)}]"]))

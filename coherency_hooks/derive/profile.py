@@ -30,6 +30,9 @@ def stack(view: View) -> dict[str, Any]:
     found.groups["languages"] = main
     found.groups["other_languages"] = [name for name in every if name not in main]
 
+    # The repository of a framework is not an application of it.
+    own_names = {name.lower() for name in found.package_names}
+    found.groups["frameworks"] = [each for each in found.groups["frameworks"] if each["name"].lower() not in own_names]
     _choose_managers(found)
     _choose_runtimes(found)
     found.keep_first("package_managers", "frameworks", "build_tools", "test_tools")
@@ -123,19 +126,21 @@ def _choose_runtimes(found: Survey) -> None:
 
 def _choose_commands(found: Survey) -> None:
     """Every task at the top of the project, the main ones of parts just below, then tools' usual ones."""
-    top = min(
-        (path.count("/") for tool, path in found.tools if "reader" in tool and _builds(tool)), default=0
-    )
+    top = min((path.count("/") for tool, path in found.tools if "reader" in tool and _builds(tool)), default=0)
     commands = [
         entry
         for entry in found.groups["commands"]
         if _depth(entry) <= top or (_depth(entry) == 1 and entry["name"] in _MAIN_COMMANDS)
     ]
     declared = {entry["name"].replace("fmt", "format") for entry in commands if _depth(entry) <= top}
+    sources = {entry["source"] for entry in commands}
+    scripted = {tool["table"] for tool, path in found.tools if path in sources}
     implied: dict[tuple[str, str], Entry] = {}
     for tool, path in found.tools:
         for name, run in tool.get("commands", {}).items():
-            if name not in declared and path.count("/") <= top:
+            depth = path.count("/")
+            # A part in another ecosystem, such as a Python back end, has commands of its own.
+            if (name not in declared and depth <= top) or (top < depth <= 1 and tool["table"] not in scripted):
                 entry = {"name": name, "run": run, "implied": True, "source": path}
                 implied.setdefault((name, tool["table"]), entry)
     found.groups["commands"] = sorted([*commands, *implied.values()], key=_rank)

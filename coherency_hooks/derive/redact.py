@@ -6,9 +6,7 @@ from collections.abc import Sequence
 HIDDEN = "***"
 _LONGEST = 2000  # bounds the work of the patterns below
 
-_SECRET = (
-    r"(?:token|secret|passw|pass\b|passphrase|pwd|key\b|key_|credential|auth|cookie|signature|dsn|otp\b)"
-)
+_SECRET = r"(?:token|secret|passw|pass\b|passphrase|pwd|key\b|key_|credential|auth|cookie|signature|dsn|otp\b)"
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"']+)"""
 _USERINFO = re.compile(r"(?<=://)(?:[^\s/]*|[^\s/:@]*:(?!\d+/)\S*)@")
 _SCP_PASSWORD = re.compile(r"(?<![\w.:/@-])(?!npm:|jsr:|workspace:|patch:)[\w.-]+:[^\s/@:]+@(?=[\w.-]+[:(])")

@@ -67,11 +67,7 @@ def _absence(repo: Repo, route: Route, registered: bool) -> Finding | None:
         command = "npx husky" if route.manager == "husky" else f"{route.manager} install"
         option = f" -t {event}" if route.manager in ("pre-commit", "prek") else ""
         return problem(event, f"{route.manager} has no working hook for it here", f"run `{command}{option}`")
-    if (
-        route.kind != "pre-commit"
-        and route.manager not in ("husky", "lefthook")
-        and not hooks.fires(route.path)
-    ):
+    if route.kind != "pre-commit" and route.manager not in ("husky", "lefthook") and not hooks.fires(route.path):
         path = advice.shown(repo, route.path)
         return problem(event, f"{path} is not executable, so it is skipped", f"run `chmod +x {path}`")
     if route.kind == "line" and not os.path.exists(scripts.runner_path(repo)):

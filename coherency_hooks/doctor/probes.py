@@ -38,9 +38,7 @@ def _probe(repo: Repo, route: Route) -> Answer | None:
             return None
         # With --all-files it leaves unstaged edits on the disk, and with an id it runs no other hook.
         options = ("--all-files", "--verbose", "--color=never", "--hook-stage", route.event)
-        return Answer(
-            route.manager, _run(repo, [program, "run", *options, managers.HOOK_ID], _RUNNER_SECONDS)
-        )
+        return Answer(route.manager, _run(repo, [program, "run", *options, managers.HOOK_ID], _RUNNER_SECONDS))
     text = scripts.read(route.path)
     alone = {
         "config": True,

@@ -12,9 +12,7 @@ LINK, GITLINK, FOLDER = 0o120000, 0o160000, 0o040000
 
 def commit(repo: Repo, name: str = "HEAD") -> str:
     """The commit of this name; "" if HEAD is unborn, or the commit is not in this clone."""
-    return program.text(
-        repo, "rev-parse", "-q", "--verify", "--end-of-options", name + "^{commit}", ok=(0, 1)
-    )
+    return program.text(repo, "rev-parse", "-q", "--verify", "--end-of-options", name + "^{commit}", ok=(0, 1))
 
 
 def is_ancestor(repo: Repo, old: str, new: str) -> bool:
@@ -50,11 +48,7 @@ def mid_rebase(repo: Repo, event: str, argument: str) -> bool:
     if os.path.exists(repo.git_dir + "/rebase-apply/rebasing"):
         return True
     # `rebase --apply` checks out the new base before it writes any state.
-    if (
-        event == "post-checkout"
-        and os.path.exists(repo.git_dir + "/ORIG_HEAD")
-        and "(start)" in last_move(repo)
-    ):
+    if event == "post-checkout" and os.path.exists(repo.git_dir + "/ORIG_HEAD") and "(start)" in last_move(repo):
         return not is_ancestor(repo, commit(repo, "ORIG_HEAD"), commit(repo))
     return False
 

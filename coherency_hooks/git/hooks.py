@@ -84,9 +84,7 @@ def dispatch(repo: Repo, event: str, only: str | None, env: Mapping[str, str], s
     options += ["-c", f"core.hooksPath={os.devnull}"] if only else []
     if "git hook" not in program.text(repo, "hook", "-h", ok=range(256)):
         return None
-    with program.start(
-        repo, *options, "hook", "run", event, env={**env, "COHERENCY_OFF": "false"}
-    ) as process:
+    with program.start(repo, *options, "hook", "run", event, env={**env, "COHERENCY_OFF": "false"}) as process:
         try:
             return b"".join(process.communicate(b"", seconds)).decode(errors="replace")
         finally:

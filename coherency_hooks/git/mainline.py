@@ -22,9 +22,7 @@ def candidates(repo: Repo, remote: str, branch: str) -> list[list[str]]:
     """What the main branch may be, likeliest first: each name's refs, the remote's before the local one."""
     if not branch:
         prefix = tracking_ref(remote, "")
-        branch = program.text(repo, "symbolic-ref", "-q", prefix + "HEAD", ok=(0, 1, 128)).removeprefix(
-            prefix
-        )
+        branch = program.text(repo, "symbolic-ref", "-q", prefix + "HEAD", ok=(0, 1, 128)).removeprefix(prefix)
     names = dict.fromkeys(filter(None, [branch, *_USUAL]))
     return [[tracking_ref(remote, name), tracking_ref(".", name)] for name in names]
 

@@ -36,9 +36,7 @@ def read(repo: Repo) -> list[Failure]:
     for name in files.names(folder := _folder(repo)):
         if (data := files.read(path := f"{folder}/{name}")) is not None:
             cause = data[:MOST_BYTES].decode(errors="replace").strip() or "the cause could not be written"
-            found.append(
-                Failure(name.removesuffix(_PAST), os.path.getmtime(path), cause, path.endswith(_PAST))
-            )
+            found.append(Failure(name.removesuffix(_PAST), os.path.getmtime(path), cause, path.endswith(_PAST)))
     return found
 
 

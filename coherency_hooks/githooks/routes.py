@@ -53,9 +53,7 @@ def _route(repo: Repo, folder: hooks.Folder, event: str, configured: dict[str, l
         path, reason = front + ".legacy" if manager else front, folder.foreign
         reason = reason or slots.obstacle(path)
     text = scripts.read(path)
-    added = not scripts.event_of(text) and any(
-        scripts.calls_us(each, event) for each in scripts.commands(text)
-    )
+    added = not scripts.event_of(text) and any(scripts.calls_us(each, event) for each in scripts.commands(text))
     if not (added or reason):
         return Route(event, "script", path, front, manager)
     return Route(event, "line" if added else "manual", path, front, manager, reason, scripts.line(event))

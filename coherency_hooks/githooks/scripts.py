@@ -13,9 +13,7 @@ RUNNER = "coherency-hook"
 """A script in the Git directory that knows the interpreter, so that no shared file has to."""
 
 _SHEBANG = "#!/bin/sh\n"
-_BEGIN = (
-    "# coherency-hooks begins. `coherency init` writes this part, and `coherency uninstall` removes it.\n"
-)
+_BEGIN = "# coherency-hooks begins. `coherency init` writes this part, and `coherency uninstall` removes it.\n"
 _END = "# coherency-hooks ends.\n"
 _PART = re.compile(r"^# coherency-hooks begins\..*?^# coherency-hooks ends\.\n?", re.DOTALL | re.MULTILINE)
 

@@ -130,9 +130,7 @@ def _set_aside(folder: str, name: str) -> list[str]:
     if not (path := kept(folder, name)):
         return []
     os.rename(path, aside := _unused(folder, "displaced", name))
-    return [
-        f"Something has overwritten {word(name)}. The older one is in {word(aside, 500)}, and does not run."
-    ]
+    return [f"Something has overwritten {word(name)}. The older one is in {word(aside, 500)}, and does not run."]
 
 
 def _unused(folder: str, prefix: str, name: str) -> str:

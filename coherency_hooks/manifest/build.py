@@ -45,9 +45,7 @@ class Manifest:
 
         stale = {path for path in touched if path in self.table} | (added.keys() & self._direct.keys())
         if first or self.closure.outdated(added, removed, touched) or any(map(self._readers, stale)):
-            roots = [
-                (path, about[0], about[3]) for path, about in self._direct.items() if about[0] and about[3]
-            ]
+            roots = [(path, about[0], about[3]) for path, about in self._direct.items() if about[0] and about[3]]
             pulled = self.closure.update(tree, roots, lambda path: self.route(tree, path))
             stale.update(path for path, _ in pulled.items() ^ self._pulled.items())
             self._pulled.clear()
@@ -60,9 +58,7 @@ class Manifest:
         for field in self.matcher.fields:
             bit = self.matcher.bits[field.key]
             if first or moved & bit:
-                lines = [
-                    f"{path}\0{e[2] if e[0] & bit else ''}\0" for path, e in ordered if (e[0] | e[1]) & bit
-                ]
+                lines = [f"{path}\0{e[2] if e[0] & bit else ''}\0" for path, e in ordered if (e[0] | e[1]) & bit]
                 content = os.fsencode(field.identity + "".join(lines))
                 self.versions[field.key] = sha256(content).hexdigest()[:40]
         return moved
@@ -83,15 +79,11 @@ class Manifest:
         for path in self._routes.keys() - self.table.keys() - self.closure.wanted:
             del self._routes[path]
         content = {path for path, about in self._direct.items() if about[0] or path in self.closure.wanted}
-        return content.union(
-            *(route[2] for route in self._routes.values()), *(k[1] for k in self._links.values())
-        )
+        return content.union(*(route[2] for route in self._routes.values()), *(k[1] for k in self._links.values()))
 
     def frozen(self) -> "Manifest":
         """A copy whose `inputs` and `versions` later updates leave alone."""
-        return Manifest(
-            self.matcher, self.state | {"table": dict(self.table), "versions": dict(self.versions)}
-        )
+        return Manifest(self.matcher, self.state | {"table": dict(self.table), "versions": dict(self.versions)})
 
     def hops(self, path: str) -> tuple[str, ...]:
         return self._routes[path][2] if path in self._routes else (path,)
@@ -106,9 +98,7 @@ class Manifest:
 
     def problems(self, folders: dict[str, str]) -> dict[str, str]:
         """Why fields cannot be verified, given the tree's unreadable folders."""
-        unreadable = [
-            (path, e[0], e[2]) for path, e in self.table.items() if e[2].startswith(nodes.UNREADABLE)
-        ]
+        unreadable = [(path, e[0], e[2]) for path, e in self.table.items() if e[2].startswith(nodes.UNREADABLE)]
         unreadable += self.closure.unreadable
         for folder, why in folders.items():
             unreadable.append((folder, -1 if folder[0] == "/" else self.matcher.reaching(folder[:-1]), why))
@@ -148,9 +138,7 @@ class Manifest:
         for path, flags in todo.items():
             self._links[path] = (flags, *aliases.expand(tree, self.matcher, path, flags))
             added.update(self._links[path][2])
-        for path in [
-            path for path, flags in removed.items() if added.get(path) == flags and path not in changes.added
-        ]:
+        for path in [path for path, flags in removed.items() if added.get(path) == flags and path not in changes.added]:
             if path not in changes.removed:
                 del added[path], removed[path]
         touched.update(removed, added if self.versions else ())

@@ -15,9 +15,7 @@ MAX_REFERENCES = 200_000
 class Closure:
     def __init__(self, matcher: Matcher, state: dict[str, Any]) -> None:
         self._matcher = matcher
-        self._found: dict[tuple[str, str], tuple[str, str, list[tuple[str, str]]]] = state.setdefault(
-            "found", {}
-        )
+        self._found: dict[tuple[str, str], tuple[str, str, list[tuple[str, str]]]] = state.setdefault("found", {})
         """By referrer and reader: the node and real path that were read, and the targets with their readers."""
         self._globs: dict[str, tuple[str, set[str]]] = state.setdefault("globs", {})
         self.wanted: set[str] = state.setdefault("wanted", set())
@@ -63,9 +61,7 @@ class Closure:
                     pulled[target] = pulled.get(target, 0) | mask
                     pending += [(target, next_reader, mask)] if next_reader else []
             if len(self.wanted) > MAX_REFERENCES:
-                raise Unverifiable(
-                    f"the inputs refer to more than {MAX_REFERENCES:,} files; remove some references"
-                )
+                raise Unverifiable(f"the inputs refer to more than {MAX_REFERENCES:,} files; remove some references")
         for key in self._found.keys() - reached.keys():
             del self._found[key]
         for glob in self._globs.keys() - {t for _, _, targets in self._found.values() for t, _ in targets}:
@@ -77,9 +73,7 @@ class Closure:
         edges: dict[str, list[str]] = {}
         for (path, _), (_, _, targets) in self._found.items():
             for target, _ in targets:
-                edges.setdefault(path, []).extend(
-                    self._globs[target][1] if target in self._globs else [target]
-                )
+                edges.setdefault(path, []).extend(self._globs[target][1] if target in self._globs else [target])
         return edges
 
     def _targets(

@@ -25,9 +25,7 @@ def read(tree: nodes.Tree, notes: Notes) -> tuple[Definitions, set[str]]:
         route = nodes.follow(tree, path)
         hops.update(route.hops)
         if not nodes.is_file(route.node):
-            raise BadInput(
-                f"{word(path)} cannot be read ({route.node.strip(':') or 'absent'}); mend or remove it"
-            )
+            raise BadInput(f"{word(path)} cannot be read ({route.node.strip(':') or 'absent'}); mend or remove it")
         return tree.read(route.path, route.node)
 
     if folder.node == nodes.DIRECTORY:

@@ -48,10 +48,7 @@ class Matcher:
         return sum(
             self.bits[field.key]
             for field in self.fields
-            if any(
-                each[0] and (each[1] or patterns.reaches(each[3], parts))
-                for each in field.inputs + field.listing
-            )
+            if any(each[0] and (each[1] or patterns.reaches(each[3], parts)) for each in field.inputs + field.listing)
         )
 
     def enter(self, folder: str, ignored_at: int) -> int:

@@ -22,9 +22,7 @@ def checked(source: str, schema: str, document: Any) -> list[Field]:
     validation.check(source, document, validation.published("meta"))
     for path, ref in _refs(document, "$"):
         if not ref.startswith("#"):
-            raise validation.problem(
-                source, path, "only a $ref inside this file is followed; copy it into $defs"
-            )
+            raise validation.problem(source, path, "only a $ref inside this file is followed; copy it into $defs")
         if ref.startswith("#/") and _pointed(document, ref) is None:
             raise validation.problem(source, path, f"{quoted(ref)} leads nowhere; point it into $defs")
     fields = []
@@ -40,9 +38,7 @@ def field(schema: str, name: str, document: dict[str, Any], deriver: str = "") -
     spec = document["properties"][name]
     file = spec.get("x-file", "").removeprefix("./")
     if file and (not formats.kind_of(file) or {"", ".", "..", ".git", "~"} & set(file.lower().split("/"))):
-        raise BadInput(
-            "x-file must be the path, from the root, of a .json, .toml or .yaml file in the repository"
-        )
+        raise BadInput("x-file must be the path, from the root, of a .json, .toml or .yaml file in the repository")
     return Field(
         schema,
         name,

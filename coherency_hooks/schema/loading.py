@@ -32,17 +32,13 @@ def load(names: Iterable[str], read: Callable[[str], bytes], notes: Notes) -> De
     for schema in SHIPPED:
         if schema not in own:
             document = json.loads(files.read(package.shipped("schemas", f"{schema}.schema.json")) or b"")
-            made = [
-                fields.field(schema, name, document, deriver_revision()) for name in document["properties"]
-            ]
+            made = [fields.field(schema, name, document, deriver_revision()) for name in document["properties"]]
             found.fields.update({field.key: field for field in made})
             found.documents[schema] = json.dumps(document)
     for schema, path in own.items():
         try:
             if schema == NOTES or not re.fullmatch(r"\w[\w-]{0,63}", schema):
-                raise BadInput(
-                    f"{word(path)}: rename it, with letters, digits, - and _, and not to `{NOTES}`"
-                )
+                raise BadInput(f"{word(path)}: rename it, with letters, digits, - and _, and not to `{NOTES}`")
             document = formats.parse(path, read(path))
             found.fields.update({field.key: field for field in fields.checked(path, schema, document)})
             found.documents[schema] = json.dumps(document)
@@ -51,9 +47,7 @@ def load(names: Iterable[str], read: Callable[[str], bytes], notes: Notes) -> De
     try:
         for name in names:
             if name.lower() == "config.toml":
-                found.settings.update(
-                    settings.load(read(f"{FOLDER}/{name}"), found.fields, set(found.errors))
-                )
+                found.settings.update(settings.load(read(f"{FOLDER}/{name}"), found.fields, set(found.errors)))
     except BadInput as error:
         found.errors[""] = str(error)
     _scope(found)

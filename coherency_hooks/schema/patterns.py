@@ -32,8 +32,7 @@ def translate(pattern: str, *, check: bool = True) -> str:
 
     if len(pattern) > MAX_LENGTH or pattern.split("/").count("**") > MAX_GLOBSTARS:
         raise BadInput(
-            f"pattern {quoted(pattern)} passes the limit of {MAX_LENGTH} characters or "
-            f"{MAX_GLOBSTARS} `**`; split it"
+            f"pattern {quoted(pattern)} passes the limit of {MAX_LENGTH} characters or {MAX_GLOBSTARS} `**`; split it"
         )
     if {"..", "."} & set(pattern.split("/")) or re.search(r"\\\w", pattern):
         raise BadInput(f"pattern {quoted(pattern)} can match nothing; write it from the root, with `/`")
@@ -50,9 +49,7 @@ def translate(pattern: str, *, check: bool = True) -> str:
 def _without_backtracking(regex: str) -> str:
     """Between two stars in one name, the first place that fits is as good as any: `*a*a*a*b` stays linear."""
     first, *rest = regex.split(_STAR)
-    settled = [
-        _STAR + part if "/" in part.replace("[^/]", "") else f"(?>{_STAR}?{part})" for part in rest[:-1]
-    ]
+    settled = [_STAR + part if "/" in part.replace("[^/]", "") else f"(?>{_STAR}?{part})" for part in rest[:-1]]
     return "".join([first, *settled, *(_STAR + part for part in rest[-1:])])
 
 

@@ -41,9 +41,7 @@ def load(data: bytes, fields: dict[str, Field], broken: set[str]) -> dict[str, A
     tolerances: dict[str, Any] = {}
     for name, value in written.get("tolerance", {}).items():
         # Without quotes, TOML reads profile.stack as a table and a key.
-        tolerances |= (
-            {f"{name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {name: value}
-        )
+        tolerances |= {f"{name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {name: value}
     settings = defaults()
     for name in sorted(tolerances, key=lambda name: "." in name):  # a field's own beats its schema's
         value = duration(f"$.tolerance.{name}", tolerances[name])

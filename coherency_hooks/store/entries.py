@@ -75,9 +75,7 @@ def is_key(text: str) -> bool:
 def whole(signed: Signed) -> Signed:
     """Raises Malformed unless this has all that an entry needs."""
     said = signed.predicate
-    envelope.require(
-        said, field=str, cache_version_signature=str, generation=int, after={str: int}, value=object
-    )
+    envelope.require(said, field=str, cache_version_signature=str, generation=int, after={str: int}, value=object)
     envelope.require(said, replaces=[str])
     if not (is_key(said["field"]) and re.fullmatch("[0-9a-f]{40}", said["cache_version_signature"])):
         raise Malformed("its field or version is malformed")

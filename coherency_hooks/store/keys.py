@@ -131,9 +131,7 @@ def _trust_lines(path: str) -> list[str]:
 def set_trust(key: str, label: str | None) -> bool:
     """Add a key with a label, or with None remove it. Returns whether it was listed before."""
     if not _is_key(key := key.strip().lower()):
-        raise BadInput(
-            f"{quoted(key, 80)} is not a public key; pass the 64 digits that `coherency key` prints"
-        )
+        raise BadInput(f"{quoted(key, 80)} is not a public key; pass the 64 digits that `coherency key` prints")
     path = os.path.realpath(_trust_setting()[0])
     with files.locked(path + ".lock", 10):
         before = _trust_lines(path)

@@ -76,9 +76,7 @@ class Ledger:
             state["tolerances"] = said["tolerance_sec"]
         elif said["kind"] == "invalidation":
             require(said, fields=[str], paths={str: [str]})
-            state["invalidated"].update(
-                {key: (said["seq"], said["paths"].get(key, [])) for key in said["fields"]}
-            )
+            state["invalidated"].update({key: (said["seq"], said["paths"].get(key, [])) for key in said["fields"]})
         else:
             require(said, commit=str, cache_version_signature={str: str})
             versions = said["cache_version_signature"]

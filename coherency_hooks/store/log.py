@@ -25,9 +25,7 @@ MAX_LINE = 16 << 20
 
 class Damaged(Unverifiable):
     def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"the receipt log is damaged: {cause}; `coherency init` sets it aside and starts anew"
-        )
+        super().__init__(f"the receipt log is damaged: {cause}; `coherency init` sets it aside and starts anew")
 
 
 def sign(key: Key, said: dict[str, Any], log: str, seq: int, prev: str | None) -> Signed:
@@ -85,9 +83,7 @@ class Log:
         files.write(self.path, canonical(header) + b"\n", durable=True)
         self._known = None
 
-    def append(
-        self, key: Key, trusted: frozenset[str], worktrees: set[str], *receipts: dict[str, Any]
-    ) -> Ledger:
+    def append(self, key: Key, trusted: frozenset[str], worktrees: set[str], *receipts: dict[str, Any]) -> Ledger:
         """`worktrees` are the linked ones that still exist."""
         ledger, lines = self.read(trusted).copy(), []
         start = ledger.end
@@ -96,9 +92,7 @@ class Log:
             lines.append(canonical(signed.envelope()) + b"\n")
             _step(ledger, signed, lines[-1])
             ledger.fold(signed, trusted)
-        for name in [
-            name for name in ledger.worktrees if ":" in name and name.partition(":")[0] not in worktrees
-        ]:
+        for name in [name for name in ledger.worktrees if ":" in name and name.partition(":")[0] not in worktrees]:
             del ledger.worktrees[name]
         with open(self.path, "r+b") as stream:
             # Whatever follows the last newline is a write that a crash or a full disk cut short.
@@ -161,10 +155,7 @@ def _opening(stream: BinaryIO) -> Ledger:
         raise Damaged("its header is unreadable") from None
     if header["format"] > envelope.FORMAT:
         raise envelope.NewerFormat
-    if (
-        line != canonical({"format": envelope.FORMAT, "log": header["log"]}) + b"\n"
-        or not header["log"].isalnum()
-    ):
+    if line != canonical({"format": envelope.FORMAT, "log": header["log"]}) + b"\n" or not header["log"].isalnum():
         raise Damaged("its header was altered")
     return Ledger({"log": header["log"], "end": len(line), "crc": zlib.crc32(line)})
 

@@ -69,9 +69,7 @@ class Store:
         path = self.local_folder + "/id"
         if make and not files.read(path):
             files.write(path, os.urandom(4).hex().encode())
-        return (
-            f"{os.path.basename(self.repo.git_dir)}:{(files.read(path) or b'')[:8].decode(errors='replace')}"
-        )
+        return f"{os.path.basename(self.repo.git_dir)}:{(files.read(path) or b'')[:8].decode(errors='replace')}"
 
     def standing(self, ledger: Ledger, key: str, version: str) -> Entry | None:
         """The entry that may be served for a version."""
@@ -104,9 +102,7 @@ class Store:
                 for _ in self.log.receipts(verify=True):
                     pass
             except Damaged:
-                aside = (
-                    f"{self.folder}/damaged-{clock.timestamp().replace(':', '')}-{os.urandom(2).hex()}.jsonl"
-                )
+                aside = f"{self.folder}/damaged-{clock.timestamp().replace(':', '')}-{os.urandom(2).hex()}.jsonl"
                 if os.path.exists(self.log.path):
                     os.rename(self.log.path, aside)
                 self._start_log()

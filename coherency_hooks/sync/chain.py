@@ -35,9 +35,7 @@ class Refused(Exception):
     """Says what is wrong with a chain, starting with rewound, forked or forged."""
 
 
-def read(
-    objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool = False
-) -> tuple[Tip, list[Batch]]:
+def read(objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool = False) -> tuple[Tip, list[Batch]]:
     """The batches after the remembered tip, or with `whole` all. Raises Refused."""
     start = Tip() if whole else known
     found: list[Signed] = []
@@ -59,9 +57,7 @@ def read(
             raise Refused(f"rewound from batch {known.seq} to {tip.seq}")
         if (known.seq + 1, known.digest) not in links:
             raise Refused(f"forked: it does not descend from batch {known.seq} as it was seen before")
-        return tip, [
-            _opened(writer, batch.predicate) for batch in found if batch.predicate["seq"] > start.seq
-        ]
+        return tip, [_opened(writer, batch.predicate) for batch in found if batch.predicate["seq"] > start.seq]
     except Malformed as error:
         raise Refused(f"forged: a batch is not the writer's ({error})") from None
 

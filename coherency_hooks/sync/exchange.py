@@ -60,9 +60,7 @@ class Exchange:
         fetched, news, objects = self._fetch(list(wanted)), {}, Objects(self.store.repo)
         for writer in progress.track(fetched, "Checking peers"):
             try:
-                news[writer] = chain.read(
-                    objects, writer, fetched[writer], self.tip(writer), whole=wanted[writer]
-                )
+                news[writer] = chain.read(objects, writer, fetched[writer], self.tip(writer), whole=wanted[writer])
             except (Refused, GitFailed) as error:
                 self.refused[writer] = str(error)
         objects.close()

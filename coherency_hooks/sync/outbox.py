@@ -49,11 +49,7 @@ class Outbox:
         me, found = writer_of(self._store.keyid, ledger.log), []
         for key, writers in ledger.revoked.items():
             for writer, number in writers.items():
-                if (
-                    writer.startswith(me)
-                    and number > memory["revoked"].get((key, writer), 0)
-                    and self._is_public(key)
-                ):
+                if writer.startswith(me) and number > memory["revoked"].get((key, writer), 0) and self._is_public(key):
                     by, reason = ledger.reasons[key]
                     about = {"reason": reason if by == writer else "", "values": ledger.removed.get(key, [])}
                     found.append({"field": key, "writer": writer, "number": number, **about})
@@ -74,12 +70,9 @@ class Outbox:
         for key in {*self._moment.definitions.fields, *(origin.versions if origin else ())}:
             held = standins.load(store.local, key)
             if held and held.value:
-                known = [
-                    entry for entry in store.entries.at(key, held.version) if entry.value_id == held.value
-                ]
+                known = [entry for entry in store.entries.at(key, held.version) if entry.value_id == held.value]
                 sent = any(
-                    e.signed.keyid != store.keyid or e.signed.digest in self._exchange.memory["sent"]
-                    for e in known
+                    e.signed.keyid != store.keyid or e.signed.digest in self._exchange.memory["sent"] for e in known
                 )
                 if sent or held.version in sending or held.version in self._pushed:
                     holds[key] = [held.version, held.value]
@@ -93,18 +86,12 @@ class Outbox:
         near = {entry.commit for entry in self._unsent() if entry.commit.isalnum()} | set(
             map(history.commit, worktrees)
         )
-        near |= {
-            oid for ref, oid in history.refs(repo, "refs/heads/").items() if exchange.heads.get(ref) == oid
-        }
+        near |= {oid for ref, oid in history.refs(repo, "refs/heads/").items() if exchange.heads.get(ref) == oid}
         commits = remote.pushed(repo, exchange.remote, exchange.heads.values(), near - {""})
 
         patterns = notes.patterns(notes.latest(store))
         identity, known = store.shared.get(_CACHE) or (None, dict[str, Any]())
-        known = (
-            {c: known[c] for c in commits & known.keys()}
-            if identity == (package.revision(), patterns)
-            else {}
-        )
+        known = {c: known[c] for c in commits & known.keys()} if identity == (package.revision(), patterns) else {}
         for commit in progress.track(commits - known.keys(), "Reading pushed commits"):
             manifests = CommitManifest(store, store.shared, "pushed-manifest", notes=patterns)
             if manifest := manifest_at(manifests, commit):

@@ -53,15 +53,10 @@ def compare(workspace: Workspace, schema: str) -> Peers:
 
     peers = []
     for kind, name, held in holders:
-        states = {
-            n: _state(store, moment.ledger, f.key, held.get(f.key), truth.get(f.key))
-            for n, f in fields.items()
-        }
+        states = {n: _state(store, moment.ledger, f.key, held.get(f.key), truth.get(f.key)) for n, f in fields.items()}
         peers.append(Peer(name, kind, states))
     contested = [
-        name
-        for name, field in fields.items()
-        if _is_contested(store, moment.ledger, field.key, truth, holders)
+        name for name, field in fields.items() if _is_contested(store, moment.ledger, field.key, truth, holders)
     ]
     workspace.save()
     return Peers(commit or None, peers, contested)
@@ -74,9 +69,7 @@ def _truth(moment: Moment, remote: str) -> tuple[str, dict[str, str]]:
     manifest = manifest_at(CommitManifest(store, store.local, "head"), commit) if commit else None
     versions = dict(manifest.versions if manifest else moment.summary.versions)
     if origin:
-        scoped = {
-            key for d in (origin.definitions, moment.definitions) for key, f in d.fields.items() if f.origin
-        }
+        scoped = {key for d in (origin.definitions, moment.definitions) for key, f in d.fields.items() if f.origin}
         versions |= {key: version for key, version in origin.versions.items() if key in scoped}
     return commit, versions
 
@@ -88,17 +81,11 @@ def _worktrees(store: Store, field_keys: list[str]) -> list[tuple[str, dict[str,
         other = Workspace(repo)
         try:
             moment = other.moment()
-            local = {
-                key: moment.summary.versions[key]
-                for key, f in moment.definitions.fields.items()
-                if not f.origin
-            }
+            local = {key: moment.summary.versions[key] for key, f in moment.definitions.fields.items() if not f.origin}
         except CoherencyError:
             local = {}
         held = {key: (version, "") for key, version in local.items()}
-        held |= {
-            key: (h.version, h.value) for key in field_keys if (h := standins.load(other.store.local, key))
-        }
+        held |= {key: (h.version, h.value) for key in field_keys if (h := standins.load(other.store.local, key))}
         found.append((repo.root, held))
     return found
 

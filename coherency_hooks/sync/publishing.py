@@ -31,11 +31,7 @@ def publish(repo: Repo, remote: str | None = None, branch: str | None = None) ->
             commits.move_to(head)
             settings = commits.definitions.settings
         name, seconds = remote_of(settings, remote or (HERE if repo.bare else None))
-        branch = (
-            branch
-            or (settings["origin"] or {}).get("branch")
-            or history.branch(repo).removeprefix("refs/heads/")
-        )
+        branch = branch or (settings["origin"] or {}).get("branch") or history.branch(repo).removeprefix("refs/heads/")
         if not branch:
             raise BadInput("HEAD is on no branch and the settings name no origin; pass --branch")
         with files.locked(store.folder + "/sync.lock", seconds * TRANSFER_FACTOR):
@@ -67,9 +63,7 @@ def _publish(exchange: Exchange, commits: CommitManifest, branch: str, seconds: 
         about = exchange.memory["writers"].get(writer, {})
         epoch = about.get("epoch", {"commit": "", "cache_version_signature": {}})
         last = {"commit": epoch["commit"], "versions": epoch["cache_version_signature"]}
-        found, _ = recorder.moves(
-            last, commit, commits.manifest, dict(commits.manifest.versions), old_manifest
-        )
+        found, _ = recorder.moves(last, commit, commits.manifest, dict(commits.manifest.versions), old_manifest)
         (seq, previous), receipts = about.get("receipt", (0, None)), []
         for number, said in enumerate(found, seq + 1):
             receipts.append(log.sign(store.need_key(), said | {"branch": branch}, chain_id, number, previous))

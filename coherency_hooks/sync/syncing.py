@@ -94,9 +94,7 @@ def _count(batches: list[Batch]) -> dict[str, int]:
 
 def _forget(exchange: Exchange, writer: str) -> None:
     if writer not in exchange.memory["writers"]:
-        raise BadInput(
-            f"no writer {quoted(writer, 90)} is remembered; pass the whole name that `sync` printed"
-        )
+        raise BadInput(f"no writer {quoted(writer, 90)} is remembered; pass the whole name that `sync` printed")
     del exchange.memory["writers"][writer]
 
 
@@ -110,9 +108,7 @@ def _against_receipts(exchange: Exchange, origin: Origin) -> list[str]:
         if epoch["commit"] == origin.commit:
             signed, own = epoch["cache_version_signature"], origin.versions
             if differing := [key for key in own if signed.get(key, own[key]) != own[key]]:
-                warnings.append(
-                    f"the origin signed other versions of {some(differing)}; does it run another release?"
-                )
+                warnings.append(f"the origin signed other versions of {some(differing)}; does it run another release?")
         elif not history.is_ancestor(repo, epoch["commit"], origin.commit):
             warnings.append(
                 f"the origin signed commit {epoch['commit'][:12]}, but the remote shows {origin.commit[:12]}: "

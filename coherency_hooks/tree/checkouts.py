@@ -28,9 +28,7 @@ class Checkouts:
         """Whether what is tracked or ignored may have changed, so that the whole tree needs a walk."""
         self._tree, self._tracked, self._read = tree, {}, {}
         if not force and self._indexes and touched.isdisjoint(self._controls):
-            moved = [
-                (root, was) for root, (hops, was) in self._indexes.items() if not touched.isdisjoint(hops)
-            ]
+            moved = [(root, was) for root, (hops, was) in self._indexes.items() if not touched.isdisjoint(hops)]
             if all(self._at(root) and self._index(root).fingerprint() == was for root, was in moved):
                 return False
         self._controls.clear()

@@ -82,9 +82,7 @@ class CommitTree:
         """A submodule's tree, if it is checked out here and has that commit."""
         if path not in self._inner:
             nested = self._descend and repos.at(os.path.join(self._repo.root, path))
-            self._inner[path] = (
-                CommitTree(nested, commit) if nested and history.commit(nested, commit) else None
-            )
+            self._inner[path] = CommitTree(nested, commit) if nested and history.commit(nested, commit) else None
         return self._inner[path]
 
     def node(self, path: str) -> str:

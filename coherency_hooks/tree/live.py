@@ -64,11 +64,7 @@ class LiveTree:
     def unreadable(self) -> dict[str, str]:
         """The folders that could not be listed, with the reason."""
         found = ((key, self.watch.seen[key]) for key in self.watch.racy if key.endswith("/"))
-        return {
-            key: node.removeprefix(nodes.UNREADABLE)
-            for key, node in found
-            if node.startswith(nodes.UNREADABLE)
-        }
+        return {key: node.removeprefix(nodes.UNREADABLE) for key, node in found if node.startswith(nodes.UNREADABLE)}
 
     def watched(self) -> set[str]:
         """What must stay watched for the listing to stay true."""

@@ -59,9 +59,7 @@ def decode(word: str) -> Ticket:
             return Ticket(schema, {name: _holding(parts) for name, parts in holdings.items()})
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error):
         pass
-    raise BadInput(
-        "the ticket is garbled; pass it exactly as it was given, or take a new one from `coherency get`"
-    )
+    raise BadInput("the ticket is garbled; pass it exactly as it was given, or take a new one from `coherency get`")
 
 
 def _holding(parts: Any) -> Holding:
@@ -69,9 +67,7 @@ def _holding(parts: Any) -> Holding:
     held = Holding._make([*own, Match(Instant(float(wall), float(steady), boot), *position)])
     words = (*held[:5], boot, held.match.worktree, held.match.tip)
     numbers = (held.stamp, held.newest, held.match.seq, held.match.tip_at)
-    sound = all(type(word) is str for word in words) and all(
-        type(n) is int and 0 <= n < 1 << 63 for n in numbers
-    )
+    sound = all(type(word) is str for word in words) and all(type(n) is int and 0 <= n < 1 << 63 for n in numbers)
     if not (sound and len(held.version) == 40 and held.version.isalnum() and abs(wall) + abs(steady) < 1e12):
         raise ValueError
     return held

@@ -80,9 +80,7 @@ class Filler:
         refused = []
         try:
             if kept:
-                result = swap.swap(
-                    self._workspace, self._schema, kept, holdings, began=self._began, reader=reader
-                )[0]
+                result = swap.swap(self._workspace, self._schema, kept, holdings, began=self._began, reader=reader)[0]
                 refused = [] if result.stored else [result]
         except (OSError, files.Busy):
             kept = {}
@@ -99,9 +97,9 @@ class Filler:
             raise InputChanged(field.key)
         view = manifest.view(tree, field.key)
         if self._derive and self._is_callers(field):
-            return validated(
-                "the derived value", {field.name: self._derive(field.name, view)}, source.document
-            )[field.name]
+            return validated("the derived value", {field.name: self._derive(field.name, view)}, source.document)[
+                field.name
+            ]
         if field.shipped:
             from coherency_hooks.derive import deriver
 

@@ -62,9 +62,7 @@ class Change(NamedTuple):
         return f"{self.name}: {self.what}" + (f" ({why})" if why else "")
 
 
-def between(
-    survey: Survey, old: Mapping[str, Holding], new: Mapping[str, Holding], report: Report
-) -> list[Difference]:
+def between(survey: Survey, old: Mapping[str, Holding], new: Mapping[str, Holding], report: Report) -> list[Difference]:
     """Every difference, most important first. A field of which no value was held has none."""
     return [
         Difference(each.key.partition(".")[2], each.text(), each.name, each.old, each.new, each.source)

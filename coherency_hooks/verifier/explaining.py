@@ -33,12 +33,8 @@ def explain(scan: Scan, fields: list[Field], path: str) -> Explanation:
         for referrer in referrers:
             content |= manifest.table.get(referrer, (0,))[0]
     fed = [field for field in fields if (content | listed) & matcher.bits[field.key] or field.file == path]
-    only_listed = [
-        field.name for field in fed if not content & matcher.bits[field.key] and field.file != path
-    ]
-    matched = [
-        each for field in fed for each in (selects(field.inputs + field.listing, path, frozenset()),) if each
-    ]
+    only_listed = [field.name for field in fed if not content & matcher.bits[field.key] and field.file != path]
+    matched = [each for field in fed for each in (selects(field.inputs + field.listing, path, frozenset()),) if each]
     if referrers and any(content & ~own[0] & matcher.bits[field.key] for field in fed):
         rule, because = "reference", f"pulled in by {some(referrers)}"
     elif matched or any(field.file == path for field in fed):

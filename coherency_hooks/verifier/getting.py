@@ -29,9 +29,7 @@ def get(
         survey = workspace.moment(began=began).survey(schema, names)
     for rounds_left in range(_ROUNDS, -1, -1):
         entries = {name: survey.entry(name) for name in survey.sources}
-        missing = [
-            name for name, entry in entries.items() if not entry and _is_wanted(survey, name, derive, filler)
-        ]
+        missing = [name for name, entry in entries.items() if not entry and _is_wanted(survey, name, derive, filler)]
         if not missing or not rounds_left:
             break
         from coherency_hooks.verifier.deriving import Filler

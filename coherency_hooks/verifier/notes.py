@@ -74,9 +74,7 @@ def add(workspace: Workspace, name: str, text: str, inputs: list[str]) -> int:
     if not text.strip() or len(text) > MAX_TEXT:
         raise BadInput(f"a note's text has 1 to {MAX_TEXT} characters; put anything longer in a file")
     if not 0 < len(inputs) <= MAX_PATTERNS:
-        raise BadInput(
-            f"a note needs 1 to {MAX_PATTERNS} patterns; name the files it depends on with --inputs"
-        )
+        raise BadInput(f"a note needs 1 to {MAX_PATTERNS} patterns; name the files it depends on with --inputs")
     key, store = fields.note(name, inputs).key, workspace.store
     store.refresh()
     notes = patterns(latest(store)) | {name: inputs}
@@ -93,9 +91,7 @@ def add(workspace: Workspace, name: str, text: str, inputs: list[str]) -> int:
         held = survey.holding(name, entry.value_id if entry else "")
         result, survey = swap.swap(workspace, NOTES, {name: {"text": text, "inputs": inputs}}, {name: held})
     if not result.stored:
-        raise Unverifiable(
-            f"the note was not stored ({result.reason}); check that it still holds, and add it again"
-        )
+        raise Unverifiable(f"the note was not stored ({result.reason}); check that it still holds, and add it again")
     getting.keep_manifests(survey)
     workspace.save()
     return len(workspace.snapshot.scan.manifest.inputs(key))

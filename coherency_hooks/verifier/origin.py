@@ -29,9 +29,7 @@ if TYPE_CHECKING:
 class Origin:
     """What this clone knows of the origin. All of its worktrees share that, and so share each contact."""
 
-    def __init__(
-        self, store: Store, settings: dict[str, Any], clock: Clock, now: Instant, began: Instant
-    ) -> None:
+    def __init__(self, store: Store, settings: dict[str, Any], clock: Clock, now: Instant, began: Instant) -> None:
         self._store, self._clock, self._now, self._began = store, clock, now, began
         self.remote, self.branch, self._seconds = settings["remote"], settings["branch"], settings["timeout"]
         self._name = "origin-" + digest(f"{self.remote} {self.branch}".encode())[:12]
@@ -93,9 +91,7 @@ class Origin:
         """The last contact that showed the field's version, and whether it began in this call."""
         saved = self._known["contacts"].get(key)
         contact = Instant(*saved) if saved else None
-        return contact, contact is not None and (
-            contact == self._asked or 0 < contact.since(self._began) < 1e12
-        )
+        return contact, contact is not None and (contact == self._asked or 0 < contact.since(self._began) < 1e12)
 
     def _is_covered(self, key: str, ceiling: float) -> bool:
         (contact, in_call), tolerance = self._last_contact(key), self._tolerance(key, ceiling)
@@ -178,9 +174,7 @@ class Origin:
     def _move_to(self, commit: str, fetch_seconds: float | None) -> None:
         commits, known = self._at(commit, fetch_seconds), self._known
         versions = dict(commits.manifest.versions)
-        known["contacts"] = {
-            k: at for k, at in known["contacts"].items() if known["versions"][k] == versions.get(k)
-        }
+        known["contacts"] = {k: at for k, at in known["contacts"].items() if known["versions"][k] == versions.get(k)}
         known.update(commit=commit, versions=versions, problems=commits.manifest.problems({}))
         known["definitions"], self.definitions = commits.definitions.dump(), commits.definitions
         commits.save()

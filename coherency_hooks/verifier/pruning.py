@@ -47,7 +47,5 @@ def _live_versions(store: Store) -> set[str]:
             moment = Workspace(repo).moment()
         except CoherencyError:
             continue  # it would be derived again
-        versions.update(
-            moment.summary.versions.values(), moment.origin.versions.values() if moment.origin else ()
-        )
+        versions.update(moment.summary.versions.values(), moment.origin.versions.values() if moment.origin else ())
     return versions

@@ -24,9 +24,7 @@ def put(
     workspace: Workspace, schema: str, values: Mapping[str, Any], holdings: dict[str, Holding], source: str
 ) -> tuple[PutResult, Survey, dict[str, Any]]:
     if not isinstance(values, Mapping) or not values:
-        raise BadInput(
-            f'{word(source)} must be an object with at least one field, such as {{"field": value}}'
-        )
+        raise BadInput(f'{word(source)} must be an object with at least one field, such as {{"field": value}}')
     survey = workspace.moment().survey(schema, list(map(str, values)))
     plain: dict[str, Any] = {}
     for name, about in survey.sources.items():
@@ -81,6 +79,4 @@ def writable() -> Iterator[None]:
         yield
     except OSError as error:
         where = f" {word(str(error.filename))}" if error.filename else ""
-        raise Unverifiable(
-            f"cannot write{where} ({error.strerror}); free some space, or allow writing"
-        ) from None
+        raise Unverifiable(f"cannot write{where} ({error.strerror}); free some space, or allow writing") from None

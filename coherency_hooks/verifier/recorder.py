@@ -37,9 +37,7 @@ def record(store: Store, event: str) -> Recorded:
     fields, errors = commits.definitions.fields, list(commits.definitions.errors.values())
     local = [key for key, field in fields.items() if not field.origin]
     versions = {key: commits.manifest.versions[key] for key in local}
-    tolerances = {
-        key: seconds for key, seconds in commits.definitions.settings["tolerance"].items() if key in local
-    }
+    tolerances = {key: seconds for key, seconds in commits.definitions.settings["tolerance"].items() if key in local}
     commits.save()
 
     def old_manifest(last: dict[str, Any]) -> tuple[str, Manifest | None]:
@@ -58,9 +56,7 @@ def record(store: Store, event: str) -> Recorded:
         receipts, invalidated = moves(last, head, commits.manifest, versions, old_manifest)
         if tolerances != last["tolerances"]:
             moved = {key for key, _ in tolerances.items() ^ last["tolerances"].items()}
-            receipts.append(
-                {"kind": "tolerance", "fields": sorted(moved), "commit": head, "tolerance_sec": tolerances}
-            )
+            receipts.append({"kind": "tolerance", "fields": sorted(moved), "commit": head, "tolerance_sec": tolerances})
         if receipts:
             store.append(*({**receipt, "worktree": worktree, "event": event} for receipt in receipts))
     return Recorded(head, len(receipts), invalidated, errors)
@@ -74,9 +70,7 @@ def moves(
     old_manifest: Callable[[dict[str, Any]], tuple[str, Manifest | None]],
 ) -> tuple[list[dict[str, Any]], dict[str, list[str]]]:
     """The epoch and invalidation receipts that lead from the `last` commit and versions to these."""
-    moved = [
-        key for key in {**versions, **last["versions"]} if versions.get(key) != last["versions"].get(key)
-    ]
+    moved = [key for key in {**versions, **last["versions"]} if versions.get(key) != last["versions"].get(key)]
     if not moved:
         return [], {}
     receipts: list[dict[str, Any]] = [
@@ -91,9 +85,7 @@ def moves(
     paths = {}
     if invalidated := [key for key in moved if key in last["versions"]]:  # nobody holds a new field
         previous, old = old_manifest(last)
-        paths = {
-            key: inputs.changed(old.inputs(key), manifest.inputs(key)) if old else [] for key in invalidated
-        }
+        paths = {key: inputs.changed(old.inputs(key), manifest.inputs(key)) if old else [] for key in invalidated}
         receipts.append(
             {
                 "kind": "invalidation",

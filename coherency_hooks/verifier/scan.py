@@ -36,9 +36,7 @@ class Scan:
         watch.seen = state["seen"]
         self.tree = LiveTree(watch, Checkouts(repo, state.get("checkouts")), state.get("folders"))
         self.definitions = Definitions.restore(self.summary.definitions)
-        self.manifest = Manifest(
-            Matcher(self.definitions.fields.values(), self.tables.rules), state.get("manifest")
-        )
+        self.manifest = Manifest(Matcher(self.definitions.fields.values(), self.tables.rules), state.get("manifest"))
         self._definition_hops: set[str] = state["definition_hops"]
         self._moved: dict[str, tuple[int, list[str]]] = state["moved"]
         """By field: when, by ctime, it was last seen to gain or lose an input, and which."""
@@ -83,11 +81,7 @@ class Scan:
     def _rebuild(self, touched: set[str], notes: Notes, everything: bool) -> Summary:
         summary, watch = self.summary, self._watch
         self._renamed.update(
-            {
-                path: watch.signatures[path][0]
-                for path in touched
-                if path[-1] == "/" and path in watch.signatures
-            }
+            {path: watch.signatures[path][0] for path in touched if path[-1] == "/" and path in watch.signatures}
         )
         fields = self.definitions.fields
         if everything or notes != summary.notes or not touched.isdisjoint(self._definition_hops):
@@ -98,9 +92,7 @@ class Scan:
             self.manifest = Manifest(Matcher(self.definitions.fields.values(), self.tables.rules))
         changes = self.tree.update(touched, self.manifest.matcher.enter, everything=everything or fresh)
         left = [(path, self.manifest.table[path]) for path in changes.removed if path in self.manifest.table]
-        moved = self.manifest.update(
-            self.tree, nodes.Changes(dict(self.tree.files()), {}, set()) if fresh else changes
-        )
+        moved = self.manifest.update(self.tree, nodes.Changes(dict(self.tree.files()), {}, set()) if fresh else changes)
         for key, bit in self.manifest.matcher.bits.items():
             if paths := [path for path, row in left if (row[0] | row[1]) & bit]:
                 self._moved[key] = (max(self._renamed.values(), default=0), paths[:20])
@@ -134,9 +126,7 @@ class Scan:
         """The field's inputs that were written after a ticket's `newest`."""
         signatures, bit = self._watch.signatures, self.manifest.matcher.bits.get(key, 0)
         inputs = (path for path, row in self.manifest.table.items() if row[0] & bit)
-        return [
-            p for p in inputs if any(signatures.get(hop, (0,))[0] > ctime for hop in self.manifest.hops(p))
-        ]
+        return [p for p in inputs if any(signatures.get(hop, (0,))[0] > ctime for hop in self.manifest.hops(p))]
 
     def came_and_went(self, key: str, ctime: int) -> list[str]:
         """Inputs seen to vanish since then, and folders in which something that may have been one did."""
@@ -146,14 +136,9 @@ class Scan:
         for folder in self.tree.folders:
             listing = nodes.listing_key(folder)
             changed = self._watch.signatures.get(listing, (0, 0))[1]
-            if (
-                max(ctime, self._renamed.get(listing, 0)) < changed
-                and self.manifest.matcher.reaching(folder) & bit
-            ):
+            if max(ctime, self._renamed.get(listing, 0)) < changed and self.manifest.matcher.reaching(folder) & bit:
                 children = (name for name in self._watch.listing(folder) if name != ".git")
                 times = (stats.signature(os.path.join(self.tree.root, folder, name)) for name in children)
-                if self.tree.children(folder) and all(
-                    t and t[0] < changed - _BLINK_NANOSECONDS for t in times
-                ):
+                if self.tree.children(folder) and all(t and t[0] < changed - _BLINK_NANOSECONDS for t in times):
                     found.append(listing)
         return found

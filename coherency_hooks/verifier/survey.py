@@ -19,9 +19,7 @@ if TYPE_CHECKING:
     from coherency_hooks.manifest.build import Manifest
     from coherency_hooks.tree.nodes import Tree
 
-_BEHIND = (
-    "the receipt log is behind the ticket, so it was rolled back; take a new ticket with `coherency get`"
-)
+_BEHIND = "the receipt log is behind the ticket, so it was rolled back; take a new ticket with `coherency get`"
 _REASONS = {
     "none": "no value is held",
     "other_log": "the ticket comes from another receipt log",
@@ -66,9 +64,7 @@ class Survey:
 
     def entry(self, name: str) -> Entry | None:
         source = self.sources[name]
-        return (
-            self.store.standing(self.ledger, source.field.key, source.version) if source.field.cache else None
-        )
+        return self.store.standing(self.ledger, source.field.key, source.version) if source.field.cache else None
 
     def holding(self, name: str, value: str, entry: Entry | None = None) -> Holding:
         """What a caller holds who is handed this value now."""

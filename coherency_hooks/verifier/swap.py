@@ -66,14 +66,10 @@ def refusal(
             found["revoked"][0].append(name)
         elif entry and entry.value_id not in (held.value, value_id(value)):
             found["lost_race"][0].append(name)
-    return [
-        PutResult(schema, None, why, names, sorted(paths)) for why, (names, paths) in found.items() if names
-    ]
+    return [PutResult(schema, None, why, names, sorted(paths)) for why, (names, paths) in found.items() if names]
 
 
-def _written(
-    workspace: Workspace, survey: Survey, name: str, held: Holding, reader: Reader
-) -> list[str] | None:
+def _written(workspace: Workspace, survey: Survey, name: str, held: Holding, reader: Reader) -> list[str] | None:
     """The inputs written since the ticket, restored or not. None if there are none."""
     source = survey.sources[name]
     if source.problem or source.version != held.version:

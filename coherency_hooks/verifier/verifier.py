@@ -30,9 +30,7 @@ class Verifier:
     settings raise BadInput. Whatever cannot be checked is reported as UNVERIFIABLE.
     """
 
-    def __init__(
-        self, path: "str | os.PathLike[str]" = ".", schema: str = "profile", *, clock: Clock = now
-    ) -> None:
+    def __init__(self, path: "str | os.PathLike[str]" = ".", schema: str = "profile", *, clock: Clock = now) -> None:
         if schema == NOTES:
             raise BadInput("notes are no schema; use `coherency note`")
         self.path, self.schema, self._clock = os.path.abspath(path), schema, clock
@@ -60,9 +58,7 @@ class Verifier:
             self._hand_out(workspace, survey, holdings)
             return report
 
-    def verify(
-        self, *fields: str, ticket: str | None = None, max_staleness: str | float | None = None
-    ) -> Report:
+    def verify(self, *fields: str, ticket: str | None = None, max_staleness: str | float | None = None) -> Report:
         """Whether what the caller holds may be acted on. Without fields: the ticket's, or else all."""
         ceiling = None if max_staleness is None else seconds(max_staleness)
         given = None if ticket is None else self._decode(ticket)
@@ -70,13 +66,9 @@ class Verifier:
             try:
                 workspace = self._open()
                 names = fields or list(given or ())
-                survey = workspace.moment().survey(
-                    self.schema, names, max_staleness=ceiling, strict=bool(fields)
-                )
+                survey = workspace.moment().survey(self.schema, names, max_staleness=ceiling, strict=bool(fields))
                 holdings = {} if given is None else given
-                reports = {
-                    name: self._judge(survey, name, holdings, given is None) for name in survey.sources
-                }
+                reports = {name: self._judge(survey, name, holdings, given is None) for name in survey.sources}
             except (Unverifiable, NoRepository) as error:
                 return self._unverifiable(fields or tuple(given or ()), error)._replace(ticket=ticket)
             workspace.save()

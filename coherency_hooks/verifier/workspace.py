@@ -38,9 +38,7 @@ class Moment:
         remote = self.origin.fields(schema) if self.origin else {}
         scoped = {name: field for name, field in remote.items() if field.origin}
         covered = scoped and scoped.keys() >= set(names or remote)
-        fields = (
-            {} if covered and schema in self.definitions.errors else self.definitions.of(schema)
-        ) | scoped
+        fields = ({} if covered and schema in self.definitions.errors else self.definitions.of(schema)) | scoped
         if not fields and schema != NOTES:
             raise self.definitions.unknown(schema)
         if unknown := [name for name in names if name not in fields]:

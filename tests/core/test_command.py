@@ -94,9 +94,7 @@ def test_the_text_of_a_large_profile_stays_short_and_counts_the_rest(project):
 def on_terminal(project, *args, **env):
     leader, follower = pty.openpty()
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
-    subprocess.run(
-        [COHERENCY, *args], cwd=project.root, stdout=follower, env=environment | {"TERM": "xterm", **env}
-    )
+    subprocess.run([COHERENCY, *args], cwd=project.root, stdout=follower, env=environment | {"TERM": "xterm", **env})
     text = os.read(leader, 1 << 16).decode()
     os.close(leader)
     os.close(follower)

@@ -28,11 +28,10 @@ def test_sixteen_commit_and_put_at_once(api, tmp_path):
     api.cli("init")
     trees = [api.worktree(tmp_path / f"w{n}", "-b", f"w{n}") for n in range(16)]
     tickets = [tree.verifier("api").get().ticket for tree in trees]
-    script = 'echo $0 > api/app.py; git commit -qam $0 || exit 9; echo "{\\"owner\\": \\"$0\\"}" | "$1" put -s api --ticket $2 -'
+    script = "echo $0 > api/app.py; git commit -qam $0 || exit 9; "
+    script += 'echo "{\\"owner\\": \\"$0\\"}" | "$1" put -s api --ticket $2 -'
     processes = [
-        subprocess.Popen(
-            ["sh", "-c", script, tree.root.name, COHERENCY, ticket], cwd=tree.root, stdout=subprocess.PIPE
-        )
+        subprocess.Popen(["sh", "-c", script, tree.root.name, COHERENCY, ticket], cwd=tree.root, stdout=subprocess.PIPE)
         for tree, ticket in zip(trees, tickets, strict=True)
     ]
     outputs = [process.communicate()[0] for process in processes]
@@ -41,9 +40,7 @@ def test_sixteen_commit_and_put_at_once(api, tmp_path):
     winner = next(tree for tree, process in zip(trees, processes, strict=True) if not process.returncode)
     assert api.verifier("api").get("owner").values == {"owner": winner.root.name}
     invalidations = [each for each in api.json("log", "--verify") if each["kind"] == "invalidation"]
-    assert sorted(each["commit"] for each in invalidations) == sorted(
-        t.git("rev-parse", "HEAD") for t in trees
-    )
+    assert sorted(each["commit"] for each in invalidations) == sorted(t.git("rev-parse", "HEAD") for t in trees)
 
 
 # Runs a command once for each system call that could write, and strikes it at that call.
@@ -122,7 +119,8 @@ def test_a_disk_that_fills_in_the_middle_of_a_write(api, room):
     ticket = api.verifier().get().ticket
     api.commit({"package.json": {"dependencies": {"koa": "1"}}})
     limit = room and (api / ".git/coherency/log.jsonl").stat().st_size + room
-    script = f"import resource as r, sys; from coherency_hooks.cli import main; r.setrlimit(r.RLIMIT_FSIZE, ({limit},) * 2); sys.exit(main())"
+    script = "import resource as r, sys; from coherency_hooks.cli import main; "
+    script += f"r.setrlimit(r.RLIMIT_FSIZE, ({limit},) * 2); sys.exit(main())"
     api.run(sys.executable, "-Bc", script, "hook", "post-commit")
     assert "koa" in api.run(sys.executable, "-Bc", script, "get").stdout
     assert not api.verifier().verify(ticket=ticket).proceed
@@ -163,13 +161,7 @@ def test_no_damage_to_any_stored_file_serves_a_stale_value(api, settle):
             served += bool(values)
             for each in stored_files(api).keys() - files.keys():
                 each.unlink()
-            api.write(
-                {
-                    each: saved
-                    for each, saved in files.items()
-                    if not each.exists() or each.read_bytes() != saved
-                }
-            )
+            api.write({each: saved for each, saved in files.items() if not each.exists() or each.read_bytes() != saved})
     assert served > len(files)  # damage to a cache costs nothing but time
 
 
@@ -177,17 +169,14 @@ def test_a_garbled_or_forged_ticket_is_refused_or_judged(api):
     verifier, generator = api.verifier("api"), random.Random(2)
     ticket = store_value(verifier, routes=["v1"])
     api.write({"api/app.py": "v2\n"})
-    words = [
-        data.decode("latin-1") for _ in range(50) for data in mutations(ticket.encode(), [b"ct1_"], generator)
-    ]
+    words = [data.decode("latin-1") for _ in range(50) for data in mutations(ticket.encode(), [b"ct1_"], generator)]
     packed = json.loads(zlib.decompress(urlsafe_b64decode(ticket[4:] + "===")))
     holding = packed[1]["routes"]
     for parts in (packed, holding, holding[-1], holding[-1][0]):
         for at, old in enumerate(list(parts)):
             for parts[at] in (None, -1, 10**30, 1e400, "", "../" * 9, "\0", [], {}, [[]], True):
                 words.append(
-                    "ct1_"
-                    + urlsafe_b64encode(zlib.compress(json.dumps(packed).encode())).decode().rstrip("=")
+                    "ct1_" + urlsafe_b64encode(zlib.compress(json.dumps(packed).encode())).decode().rstrip("=")
                 )
             parts[at] = old
     refused = 0
@@ -204,11 +193,7 @@ def test_a_garbled_or_forged_ticket_is_refused_or_judged(api):
 @pytest.fixture
 def sandbox(api, home):
     """A project, and a way to run the command where permissions bind even for root."""
-    prefix = (
-        []
-        if os.geteuid()
-        else ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
-    )
+    prefix = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
     if prefix and not shutil.which("setpriv"):
         pytest.skip("as root, this needs setpriv")
     yield api, lambda *args, status=0: api.run(*prefix, COHERENCY, *args, "--json", status=status).stdout
@@ -226,14 +211,9 @@ def test_git_and_home_read_only(sandbox, home, prepared):
     report = json.loads(run("get"))
     assert "express" in str(report["values"])
     assert json.loads(run("verify", "--ticket", report["ticket"]))["verdict"] == "CACHE_CURRENT"
-    assert json.loads(run("get", "-s", "api", status=1))["values"] == (
-        {"owner": "stored"} if prepared else {}
-    )
+    assert json.loads(run("get", "-s", "api", status=1))["values"] == ({"owner": "stored"} if prepared else {})
     project.write({"package.json": {}})
-    assert (
-        json.loads(run("verify", "--ticket", report["ticket"], status=1))["verdict"]
-        == "CACHE_STALE_INVALIDATE"
-    )
+    assert json.loads(run("verify", "--ticket", report["ticket"], status=1))["verdict"] == "CACHE_STALE_INVALIDATE"
     assert "cannot write" in run("invalidate", status=1)
     assert stored_files(project) == before
 

@@ -16,7 +16,19 @@ from coherency_hooks.verifier.workspace import Workspace
 
 FOLDERS = ["a", "b", "dist", ".claude", "rules", "requirements"]
 NAMES = ["x.md", "x.py", "x.zzz", "go.mod", "CLAUDE.md", "CLAUDE.md", ".gitignore", *FOLDERS]
-RULES = ["a/", "b", "*", "*\n!.gitignore", "*.zzz", "!*.zzz", "dist/\n.claude/", "*\n!*/\n!*.py", "CLAUDE.md", "a/*", ""]
+RULES = [
+    "a/",
+    "b",
+    "*",
+    "*\n!.gitignore",
+    "*.zzz",
+    "!*.zzz",
+    "dist/\n.claude/",
+    "*\n!*/\n!*.py",
+    "CLAUDE.md",
+    "a/*",
+    "",
+]
 OWN = schema(all={"x-listing": ["*"]}, some={"x-inputs": ["a/**/*.py", "dist/*.md"]}, file={"x-file": "a/b/x.json"})
 SEEDS = range(int(os.environ.get("INCREMENTAL_SEEDS", 4)))
 
@@ -42,12 +54,19 @@ def change(project, generator, *, ignoring):
             shutil.rmtree(file) if file.is_dir() and not file.is_symlink() else file.unlink()
         elif action == "link":
             file.parent.mkdir(parents=True, exist_ok=True)
-            folder = os.path.relpath(generator.choice([base, project.root]) / generator.choice(FOLDERS), file.parent.resolve())
+            folder = os.path.relpath(
+                generator.choice([base, project.root]) / generator.choice(FOLDERS), file.parent.resolve()
+            )
             file.symlink_to(generator.choice([folder, target() if ignoring else path()]))
         elif action == "move":
             file.rename(project / path().replace(".gitignore", "b"))
         elif ignoring and base == project.root:
-            commands = [["add", "-f", file], ["rm", "-rq", "--cached", file], ["add", "-A"], ["init", "-q", file.parent]]
+            commands = [
+                ["add", "-f", file],
+                ["rm", "-rq", "--cached", file],
+                ["add", "-A"],
+                ["init", "-q", file.parent],
+            ]
             project.run("git", *generator.choice(commands), status=None)
 
 
@@ -75,7 +94,11 @@ def test_the_working_tree(project, settle, seed):
         assert table(workspace.snapshot.scan.manifest) == table(fresh.manifest), step
         # Git is the oracle for what must be seen at the least.
         listed = project.git("ls-files", "-co", "--exclude-standard").splitlines()
-        files = {name for name in listed if (project / name).is_file() and (project / name).parent.resolve() == (project / name).parent}
+        files = {
+            name
+            for name in listed
+            if (project / name).is_file() and (project / name).parent.resolve() == (project / name).parent
+        }
         assert files <= fresh.manifest.table.keys(), step
 
 

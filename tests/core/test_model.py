@@ -20,9 +20,7 @@ from support import FakeClock, Project, schema
 TOLERANCE = 30
 STEPS_EACH = 80
 BASE = {
-    ".coherency/api.schema.json": schema(
-        routes={"x-inputs": ["api/**/*.py"]}, rules={"x-inputs": ["/CLAUDE.md"]}
-    ),
+    ".coherency/api.schema.json": schema(routes={"x-inputs": ["api/**/*.py"]}, rules={"x-inputs": ["/CLAUDE.md"]}),
     ".coherency/config.toml": f'[tolerance]\n"api.routes" = {TOLERANCE}\n',
     ".gitignore": "local.py\n",
     "api/a.py": "0",
@@ -157,9 +155,7 @@ class Agents(RuleBasedStateMachine):
         if command == "commit":
             project.commit()
         else:
-            done = project.run(
-                "git", *command.split(), *([branch] if command in BRANCH_GIT else []), status=None
-            )
+            done = project.run("git", *command.split(), *([branch] if command in BRANCH_GIT else []), status=None)
             if done.returncode and command == "rebase":
                 self.verify_all(tree)
                 project.run("git", "rebase", "--abort", status=None)
@@ -227,9 +223,7 @@ class Agents(RuleBasedStateMachine):
         assert (report.verdict == "CACHE_CURRENT") == (same and not withdrawn), report
         held.ticket = report.ticket
         held.matched = self.elapsed if same else held.matched
-        if (
-            not report.proceed and self.seen[str(report.verdict)] % 3 == 0
-        ):  # some carry on, and some ask again
+        if not report.proceed and self.seen[str(report.verdict)] % 3 == 0:  # some carry on, and some ask again
             self.get_always_recovers(holder, held.tree, held.field, fresh)
 
     def verify_all(self, tree):
@@ -256,6 +250,4 @@ def test_no_holder_proceeds_on_a_stale_value(tmp_path, settle):
         if Agents.seen["steps"] >= wanted:
             break
     print(dict(Agents.seen))
-    assert {"CACHE_WITHIN_TOLERANCE", "CACHE_STALE_INVALIDATE", "INVALIDATION_BROADCASTED"} <= set(
-        Agents.seen
-    )
+    assert {"CACHE_WITHIN_TOLERANCE", "CACHE_STALE_INVALIDATE", "INVALIDATION_BROADCASTED"} <= set(Agents.seen)

@@ -4,9 +4,7 @@ import pytest
 
 
 def listed(project):
-    return [
-        (note["name"], note["state"], note["text"], note["changed"]) for note in project.json("note", "list")
-    ]
+    return [(note["name"], note["state"], note["text"], note["changed"]) for note in project.json("note", "list")]
 
 
 @pytest.fixture

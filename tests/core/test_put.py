@@ -99,9 +99,7 @@ def test_a_bad_value_changes_nothing(api, miss, values, message):
 
 def test_a_deriver_sees_only_its_inputs(api):
     api.write({"api/test_app.py": ""})
-    report = api.verifier("api").get(
-        "routes", derive=lambda field, view: [field, *view.paths, view.text("api/app.py")]
-    )
+    report = api.verifier("api").get("routes", derive=lambda field, view: [field, *view.paths, view.text("api/app.py")])
     assert report.values == {"routes": ["routes", "api/app.py", "v1\n"]}
     with pytest.raises(BadInput, match="not an input"):
         api.verifier("api").get("owner", derive=lambda field, view: view.text("api/app.py"))

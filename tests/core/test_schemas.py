@@ -44,9 +44,7 @@ def test_x_file_is_the_parsed_file(project, name, content):
     assert "does not exist" in verifier.get().directive
 
 
-BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
-    f"a{n}: &a{n} [{f'*a{n - 1}, ' * 8}]\n" for n in range(1, 12)
-)
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 8}]\n" for n in range(1, 12))
 
 
 @pytest.mark.parametrize(
@@ -216,8 +214,7 @@ def test_patterns_match_what_git_would(project):
 
     def made(parts, most):
         return "/".join(
-            "".join(generator.choices(parts, k=generator.randint(1, most)))
-            for _ in range(generator.randint(1, 3))
+            "".join(generator.choices(parts, k=generator.randint(1, most))) for _ in range(generator.randint(1, 3))
         )
 
     paths = sorted({made("ab", 4) for _ in range(300)})
@@ -226,8 +223,6 @@ def test_patterns_match_what_git_would(project):
             "/", generator.choice(["/", "/**/"]), 1
         )
         project.write({".gitignore": pattern})
-        expected = project.git(
-            "check-ignore", "--no-index", "--stdin", input="\n".join(paths), status=None
-        ).split()
+        expected = project.git("check-ignore", "--no-index", "--stdin", input="\n".join(paths), status=None).split()
         assert list(filter(patterns.compiled(patterns.translate(pattern)).match, paths)) == expected, pattern
     assert not patterns.compiled(patterns.translate("*a" * 40 + "*b")).match("a" * 255)  # and it ends

@@ -17,7 +17,9 @@ from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.commits import CommitManifest
 
 EDIT = 'echo \'{"name": "new"}\' > package.json'
-SAME_SIZE = "cp -p package.json ../was; sed s/jest/mocha/ ../was | sed s/shop/sho/ > package.json; touch -r ../was package.json"
+SAME_SIZE = (
+    "cp -p package.json ../was; sed s/jest/mocha/ ../was | sed s/shop/sho/ > package.json; touch -r ../was package.json"
+)
 COMMIT = "git add -A; git commit -qm next"
 BRANCH = f"git switch -qc topic; {EDIT}; {COMMIT}; git switch -q main"
 CONFLICT = f"{BRANCH}; echo '{{}}' > package.json; {COMMIT}"
@@ -310,7 +312,8 @@ HISTORY = [
     "echo 2 > docs/guide.md; echo 1 > docs/b.md; echo 1 > nowhere",
     f"{LIBRARY}; git submodule -q add ../lib lib",
     "cd lib; echo 2 > go.mod; touch Gemfile; git add -A; git commit -qm two",
-    'mkdir .coherency; echo \'{"properties": {"a": {"x-listing": ["docs/"], "x-file": "package.json"}}}\' > .coherency/a.schema.json',
+    "mkdir .coherency; cd .coherency; "
+    """echo '{"properties": {"a": {"x-listing": ["docs/"], "x-file": "package.json"}}}' > a.schema.json""",
     "git mv docs manual; mkdir src/deep; touch src/deep/a.rs \"$(printf 'caf\\351')\"",
     "rm .claude/rules; mkdir .claude/rules; echo 1 > .claude/rules/a.md; git rm -q lib",
 ]

@@ -48,10 +48,7 @@ def test_the_main_flow(project):
     project.git("switch", "-q", "main")
     assert project.json("verify", "--ticket", first["ticket"])["verdict"] == "CACHE_CURRENT"
     assert project.json("get")["values"] == first["values"]
-    assert (
-        kept.items()
-        <= {p: p.stat().st_ino for p in project.root.glob(".git/coherency/entries/*/*/*")}.items()
-    )
+    assert kept.items() <= {p: p.stat().st_ino for p in project.root.glob(".git/coherency/entries/*/*/*")}.items()
 
 
 def test_no_repository_is_unverifiable(tmp_path):

@@ -9,6 +9,4 @@ def test_the_three_failures_happen_with_a_time_to_live_and_not_with_tickets(tmp_
     assert [simulation.failures["ours"][name] for name in FAILURES] == [0, 0, 0]
     assert all(simulation.failures["time to live"][name] for name in FAILURES)
     assert simulation.seen["proceeded"] > simulation.seen["held back"] > 0
-    assert all(
-        simulation.seen[name] for name in ("force_push", "hang", "rewind_a_chain", "sync_while_pushing")
-    )
+    assert all(simulation.seen[name] for name in ("force_push", "hang", "rewind_a_chain", "sync_while_pushing"))

@@ -112,9 +112,10 @@ def test_two_values_for_one_version_have_one_winner_until_a_put_settles_it(fleet
     tickets = [a.put(owner="a"), b.put(owner="b")]
     for machine in (a, b, c, a):
         machine.sync()
-    assert sorted(
-        m.call("api", "verify", ticket=t).proceed for m, t in zip((a, b), tickets, strict=True)
-    ) == [False, True]
+    assert sorted(m.call("api", "verify", ticket=t).proceed for m, t in zip((a, b), tickets, strict=True)) == [
+        False,
+        True,
+    ]
     table = c.json("peers", "-s", "api", "--check", status=1)
     assert sorted(peer["fields"]["owner"] for peer in table["peers"]) == ["agrees", "agrees", "contradicts"]
     (winner,) = {owner(machine) for machine in machines}
@@ -157,9 +158,7 @@ def test_a_bad_chain_is_refused_by_name_stops_no_other_and_is_put_back(fleet, at
         git("update-ref", "-d", ref)
     elif attack == "forged":
         batch = json.loads(git("show", f"{ref}:batch.json"))
-        batch["payload"] = base64.b64encode(
-            base64.b64decode(batch["payload"]).replace(b'"seq":2', b'"seq":3')
-        ).decode()
+        batch["payload"] = base64.b64encode(base64.b64decode(batch["payload"]).replace(b'"seq":2', b'"seq":3')).decode()
         tree = git(
             "mktree",
             input=f"100644 blob {git('hash-object', '-w', '--stdin', input=json.dumps(batch))}\tbatch.json\n",

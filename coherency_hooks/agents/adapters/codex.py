@@ -7,5 +7,8 @@ from coherency_hooks.agents.adapters import claude, protocol
 EVENTS = {event: occasion for event, occasion in claude.EVENTS.items() if event != "PostToolUseFailure"}
 
 ADAPTER = claude.ADAPTER._replace(
-    settings=".codex/hooks.json", events=EVENTS, read=partial(protocol.read_session, EVENTS), next_step="Codex skips hooks until you trust them: start `codex` once and accept them, or use /hooks."
+    settings=".codex/hooks.json",
+    events=EVENTS,
+    read=partial(protocol.read_session, EVENTS),
+    next_step="Codex skips hooks until you trust them: start `codex` once and accept them, or use /hooks.",
 )

@@ -34,5 +34,10 @@ def project(file: Document) -> None:
             file.depends(given.get("include") or given.get("id", ""), version, scope)
 
 
+def test_project(file: Document) -> None:
+    for reference in file.xml().iter("PackageReference"):
+        file.uses(reference.get("Include", ""))
+
+
 def sdk(file: Document) -> None:
     file.runtime(".NET SDK", file.data()["sdk"]["version"].text())

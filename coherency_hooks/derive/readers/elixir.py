@@ -24,9 +24,7 @@ def mix(file: Document) -> None:
         if found := _VERSION.match(arguments) or _ORIGIN.search(arguments):
             only = re.findall(r":(\w+)", _first(_ONLY.pattern, arguments))
             scope = "optional" if "optional: true" in arguments else ""
-            file.depends(
-                name, found[found.lastindex or 0], scope if "prod" in only else " ".join(only) or scope
-            )
+            file.depends(name, found[found.lastindex or 0], scope if "prod" in only else " ".join(only) or scope)
 
 
 def _first(pattern: str, text: str) -> str:

@@ -75,12 +75,7 @@ def _indent(line: str) -> int:
 def _paragraph(lines: list[str], start: int) -> str:
     words: list[str] = []
     for line in map(str.strip, lines[start : start + 12]):
-        if (
-            (words and not line)
-            or _HEADING.match(line)
-            or _BOLD.match(line)
-            or line.startswith(("- ", "* ", "|"))
-        ):
+        if (words and not line) or _HEADING.match(line) or _BOLD.match(line) or line.startswith(("- ", "* ", "|")):
             break
         words += line.split()
     return " ".join(words)

@@ -31,9 +31,7 @@ def package(file: Document) -> None:
     optional = {name for name, _ in data["peerDependenciesMeta"].items()}
     for key, scope in _SCOPES.items():
         for name, specifier in data[key].items():
-            file.depends(
-                name, specifier.text(), "optional" if scope == "peer" and name in optional else scope
-            )
+            file.depends(name, specifier.text(), "optional" if scope == "peer" and name in optional else scope)
     _members(file, data["workspaces"], "packages")
     for name, script in data["scripts"].items():
         file.command(name, script.text(), f"{manager} run {name}")
@@ -65,6 +63,14 @@ def deno(file: Document) -> None:
             file.depends(name.rstrip("/"), target.text())
     for name, task in data["tasks"].items():
         file.command(name, task.text_or("command"), f"deno task {name}")
+
+
+def deps_module(file: Document) -> None:
+    """Deno's older custom: one module that exports every dependency again."""
+    scope = "" if file.name == "deps.ts" else "dev"
+    package = r"(?:jsr:|npm:|https://(?:deno\.land/(?:x/)?|esm\.sh/))(@?[\w./-]+?)@([^/\"']+)"
+    for name, specifier in re.findall(rf"""\bfrom +["']{package}""", file.code("//")):
+        file.depends(name, specifier, scope)
 
 
 def _members(file: Document, members: Node, key: str) -> None:

@@ -22,9 +22,7 @@ def maven(file: Document) -> None:
     properties = {each.tag: (each.text or "").strip() for each in pom.iterfind("properties/*")}
 
     def resolved(text: str | None) -> str:
-        return re.sub(
-            r"\$\{([\w.-]+)\}", lambda match: properties.get(match[1], match[0]), (text or "").strip()
-        )
+        return re.sub(r"\$\{([\w.-]+)\}", lambda match: properties.get(match[1], match[0]), (text or "").strip())
 
     file.package(resolved(pom.findtext("artifactId")))
     java = [properties.get(name) for name in _JAVA_PROPERTIES]

@@ -97,9 +97,7 @@ def setup_py(file: Document) -> None:
     arguments = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.keyword) and node.arg:
-            given = (
-                variables.get(node.value.id, node.value) if isinstance(node.value, ast.Name) else node.value
-            )
+            given = variables.get(node.value.id, node.value) if isinstance(node.value, ast.Name) else node.value
             try:
                 value = ast.literal_eval(given)
                 arguments[node.arg] = list(value) if isinstance(value, tuple) else value

@@ -36,7 +36,7 @@ def _gems(owner: Document, file: Document, seen: set[str]) -> None:
 
 def gemspec(file: Document) -> None:
     code = file.code("#")
-    file.package(" ".join(_assigned(code, "name")))
+    file.package(" ".join(_assigned(code, "name")) or file.name.removesuffix(".gemspec"))
     file.runtime("Ruby", ", ".join(_assigned(code, "required_ruby_version")))
     licences.declared(file, " OR ".join(_assigned(code, "licenses?")))
     for kind, arguments in _ADD.findall(code):
@@ -48,9 +48,7 @@ def rakefile(file: Document) -> None:
     # Indented tasks are mostly in a namespace, which is part of their name.
     names = re.findall(r"""^task[ (]+[:"']?(\w+)""", code, re.M)
     for kind, default in (("TestTask", "test"), ("RSpec::Core::RakeTask", "spec")):
-        names += [
-            name or default for name in re.findall(rf"^\S{{0,20}}{kind}\b(?:\.\w+[ (]:(\w+))?", code, re.M)
-        ]
+        names += [name or default for name in re.findall(rf"^\S{{0,20}}{kind}\b(?:\.\w+[ (]:(\w+))?", code, re.M)]
     for name in names:
         file.command(name, f"bundle exec rake {name}" if file.beside("Gemfile") else f"rake {name}")
 

@@ -50,8 +50,6 @@ def _resolve(folder: str, written: str) -> str:
     if name in ("", ".", "..", "~") or written.endswith("/"):
         return ""
     # A glob must stay inside, and say more than "everything here".
-    if "*" in target and (
-        target.startswith(("../", "~/", "/")) or not name.strip("*.") or target.count("*") > 5
-    ):
+    if "*" in target and (target.startswith(("../", "~/", "/")) or not name.strip("*.") or target.count("*") > 5):
         return ""
     return target

@@ -48,9 +48,7 @@ def _yaml_values(keys: str, text: str) -> list[str]:
 def pip(text: str) -> Found:
     text = re.sub(r"\{(?:toxinidir|tox_root)\}/", "", text.replace("\\\n", " "))
     option = r"(?:^[ \t-]*?|[=:] *|\binstall +)(?:-[rc]|--requirement|--constraint)[ \t=]*+"
-    return _here(
-        [a or b for a, b in re.findall(option + r"""(?:"([^"\n]+)"|([^\s"']+))""", text, re.M)], "pip"
-    )
+    return _here([a or b for a, b in re.findall(option + r"""(?:"([^"\n]+)"|([^\s"']+))""", text, re.M)], "pip")
 
 
 def pyproject(text: str) -> Found:
@@ -125,9 +123,7 @@ def ruby(text: str) -> Found:
 
 
 def gradle(text: str) -> Found:
-    text = re.sub(
-        r"\$\{?(?:rootDir|projectDir|(?:rootProject|project)\.(?:projectDir|rootDir))\}?/", "", text
-    )
+    text = re.sub(r"\$\{?(?:rootDir|projectDir|(?:rootProject|project)\.(?:projectDir|rootDir))\}?/", "", text)
     call = r"\b(?:apply[ (]+from *[:=]|from\(files|file\(|File\()[\w. (,]{0,40}"
     for name in _files(_all(call + _STRING, text)):
         if name.endswith((".gradle", ".kts", ".groovy", ".toml", ".properties", ".txt")):
@@ -175,9 +171,7 @@ def just(text: str) -> Found:
 
 
 def cmake(text: str) -> Found:
-    text = re.sub(
-        r"\$\{(?:CMAKE_CURRENT_LIST|CMAKE_CURRENT_SOURCE|CMAKE_SOURCE|PROJECT_SOURCE)_DIR\}/", "", text
-    )
+    text = re.sub(r"\$\{(?:CMAKE_CURRENT_LIST|CMAKE_CURRENT_SOURCE|CMAKE_SOURCE|PROJECT_SOURCE)_DIR\}/", "", text)
     names = _all(r"""\b(?i:include\s*\(|file\s*\(\s*(?:READ|STRINGS)\s)\s*"?([^\s"()]+)""", text)
     return ((name, "cmake", "either") for name in _files(names))
 
