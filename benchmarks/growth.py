@@ -1,4 +1,4 @@
-"""Does a warm `verify` slow down with 100,000 receipts, or with 50 worktrees?"""
+"""Does a warm `verify` slow down with 100,000 receipts, 50 worktrees, or an origin that need not be asked?"""
 
 import tempfile
 from pathlib import Path
@@ -35,10 +35,19 @@ def add_worktrees(root):
         Verifier(other).get()
 
 
+def scope_to_origin(root):
+    (root / ".coherency").mkdir()
+    settings = '[origin]\nremote = "."\nbranch = "main"\nscope = ["profile"]\n[tolerance]\nprofile = "1h"\n'
+    (root / ".coherency/config.toml").write_text(settings)
+    trees.git(root, "add", "-A")
+    trees.git(root, "commit", "-qm", "origin")
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         isolate(Path(scratch))
         stores = {"A new store": bool, f"{RECEIPTS:,} receipts": add_receipts, f"{WORKTREES} worktrees": add_worktrees}
+        stores["Origin-scoped, within the tolerance"] = scope_to_origin
         commands, calls = {}, {}
         for number, (name, grow) in enumerate(stores.items()):
             root = trees.generate(Path(scratch, f"tree{number}"), 200)

@@ -100,7 +100,7 @@ COMMANDS = {
         "receipts:gc",
         "Prune the entries that no worktree matches",
         "gc --keep 2d",
-        {"--keep": _option("TIME", "keep entries younger than this (default: 14d)")},
+        {"--keep": _option("TIME", "keep up to ten others a field, if younger than this (default: 14d)")},
     ),
     "uninstall": Command("setup:uninstall", "Remove the Git and agent hooks; notes and receipts stay", "uninstall", {}),
     "note add": Command(

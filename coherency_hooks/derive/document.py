@@ -22,7 +22,7 @@ class Node:
     """Parsed data of any shape. Asking for the wrong shape reports a problem and gives nothing."""
 
     def __init__(self, value: object, where: str, complain: Callable[[str], None]) -> None:
-        self.value, self._where, self._complain = value, where, complain
+        self.value, self._where, self._complain = _ABSENT if value is None else value, where, complain
 
     def __bool__(self) -> bool:
         return self.value != _ABSENT
@@ -91,8 +91,7 @@ class Document:
     def data(self, kind: str | None = None) -> Node:
         if kind is None and self.name.endswith((".yaml", ".yml")):
             kind = "yaml-text"
-        value = self.view.parsed(self.path, kind)
-        return self.node(_ABSENT if value is None and kind == "yaml-text" else value)
+        return self.node(self.view.parsed(self.path, kind))
 
     def node(self, value: object) -> Node:
         return Node(value, "", self.problem)

@@ -11,19 +11,22 @@ from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.workspace import Workspace
 
 KEEP_SECONDS = 14 * 86400
+KEEP_SPARE = 10  # entries a field, for the branches that no worktree is on
 _ABANDONED_SECONDS = 3600
 
 
 def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
-    """Keeps what some worktree matches now, and what is younger than `keep_seconds`. Returns the entries removed."""
-    live, removed = _live_versions(store), 0
+    """Keeps what some worktree matches now, and a few younger than `keep_seconds`. Returns the entries removed."""
+    live, dropped, removed = _live_versions(store), set[str](), 0
     with store.writing() as ledger:
         for key in store.entries.keys(notes=False):
             doomed = store.entries.damaged(key)
-            for entry in store.entries.of(key):
-                unwanted = entry.version not in live and files.is_older(entry.path, keep_seconds)
-                if entry.signed.keyid in store.trusted and (unwanted or not entry.stands(ledger)):
-                    doomed.append(entry.path)
+            trusted = [entry for entry in store.entries.of(key) if entry.signed.keyid in store.trusted]
+            spare = [entry for entry in trusted if entry.version not in live]
+            spare.sort(key=lambda entry: -os.lstat(entry.path).st_mtime_ns)
+            kept = live | {e.version for e in spare[:KEEP_SPARE] if not files.is_older(e.path, keep_seconds)}
+            doomed += [entry.path for entry in trusted if entry.version not in kept or not entry.stands(ledger)]
+            dropped.update(entry.version for entry in spare if entry.version not in kept)
             for path in doomed:
                 store.entries.remove(path)
             removed += len(doomed)
@@ -31,7 +34,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
             live.update(files.names(store.entries.folder(key)))
         for folder in (store.shared.path(manifests.FOLDER), store.folder + "/deriving"):
             for version in files.names(folder):
-                if version not in live and files.is_older(f"{folder}/{version}", keep_seconds):
+                if version in dropped or (version not in live and files.is_older(f"{folder}/{version}", keep_seconds)):
                     files.remove(f"{folder}/{version}")
     for folder, _, names in os.walk(store.folder):
         for path in (f"{folder}/{name}" for name in names if name.startswith(files.TEMPORARY)):

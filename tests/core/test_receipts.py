@@ -207,3 +207,14 @@ def test_gc_prunes_only_entries_that_no_worktree_matches(logged, tmp_path):
     ]
     assert logged.json("log") == receipts
     assert logged.json("note", "list")[0]["changed"] == ["OWNERS"]
+
+
+def test_gc_keeps_the_newest_few_of_other_branches(api):
+    verifier = api.verifier("api")
+    for number in range(14):
+        api.write({"OWNERS": str(number)})
+        store_value(verifier, owner=str(number))
+    assert api.json("gc") == {"removed": 3}
+    for number, values in [(0, {}), (5, {"owner": "5"})]:
+        api.write({"OWNERS": str(number)})
+        assert verifier.get("owner").values == values
