@@ -39,10 +39,7 @@ def _worktree(call: Call, start: str) -> Repo | None:
 
 
 def _said(workspace: Workspace, call: Call) -> str:
-    try:
-        workspace.store.need_key()
-    except OSError:
-        pass  # a start can still be answered
+    workspace.store.has_key()  # without one, a start can still be answered
     memory, occasion = Memory(workspace.store, call.conversation), call.occasion
     state = memory.load()
     if occasion == "compact":

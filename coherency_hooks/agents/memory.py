@@ -60,10 +60,5 @@ class Memory:
 
     def turn(self) -> ExitStack:
         """Hooks of one conversation run side by side, and only one may speak. Raises Busy."""
-        stack = ExitStack()
-        try:
-            if self._sealed:
-                stack.enter_context(files.locked(self._cache.path(self._name) + ".lock", _LOCK_SECONDS))
-        except OSError:
-            pass  # then nothing can be saved either
-        return stack
+        path = self._cache.path(self._name) + ".lock"
+        return files.locked_if_writable(path, _LOCK_SECONDS) if self._sealed else ExitStack()

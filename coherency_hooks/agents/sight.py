@@ -6,6 +6,7 @@ from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.schema.model import NOTES
 from coherency_hooks.store.entries import Entry
 from coherency_hooks.verifier import notes, standins
+from coherency_hooks.verifier.origin import UNCONFIRMED
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Moment, Workspace
 
@@ -99,7 +100,7 @@ class Sight:
             return
         survey = moment.survey(schema, names)
         problems = (source.problem for source in survey.sources.values())
-        if failure := next((each for each in problems if each.startswith("cannot confirm")), ""):
+        if failure := next((each for each in problems if each.startswith(UNCONFIRMED)), ""):
             # Git's own message may differ from one attempt to the next.
             trouble = failure.partition(": ")[0] + ", so origin-scoped values may be out of date"
             ended = self.workspace.clock()

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from coherency_hooks.base.errors import Unverifiable
 
@@ -79,3 +79,13 @@ def locked(path: str, seconds: float) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def locked_if_writable(path: str, seconds: float) -> ExitStack:
+    """For work that is only worth a lock if its result can be saved. Raises Busy."""
+    stack = ExitStack()
+    try:
+        stack.enter_context(locked(path, seconds))
+    except OSError:
+        pass
+    return stack

@@ -4,8 +4,8 @@ from typing import Any
 
 from coherency_hooks.derive.document import Document
 from coherency_hooks.derive.findings import Findings
+from coherency_hooks.derive.inventory import files, is_auxiliary
 from coherency_hooks.derive.readers import agents
-from coherency_hooks.derive.survey import files, is_auxiliary
 from coherency_hooks.manifest.view import View
 
 _MOST = 150

@@ -1,4 +1,4 @@
-"""The five fields of the profile: what each takes from a survey, and in what order."""
+"""The five fields of the profile: what each takes from an inventory, and in what order."""
 
 import re
 from hashlib import sha256
@@ -6,7 +6,7 @@ from typing import Any
 
 from coherency_hooks.derive.document import is_outside
 from coherency_hooks.derive.findings import Entry
-from coherency_hooks.derive.survey import Survey, is_auxiliary
+from coherency_hooks.derive.inventory import Inventory, is_auxiliary
 from coherency_hooks.manifest.view import View
 
 _MAIN_COMMANDS = ("test", "build", "lint", "format")
@@ -18,7 +18,7 @@ _SUPPORTING = {"Batch", "CSS", "Device Tree", "HTML", "Lex", "PowerShell", "SQL"
 
 
 def stack(view: View) -> dict[str, Any]:
-    found = Survey(view)
+    found = Inventory(view)
     every, core = _shape(view, "language"), _shape(view, "core-language")
     declared: dict[str, None] = {}
     for tool, _ in found.tools:
@@ -48,7 +48,7 @@ def stack(view: View) -> dict[str, Any]:
 
 
 def dependencies(view: View) -> dict[str, Any]:
-    found = Survey(view)
+    found = Inventory(view)
     found.omitted["auxiliary_manifests"] = found.skipped["manifests"]
     # A package's own licence may differ from the repository's, which is the one nearest the root.
     licences = _nearest(found.groups["licenses"])
@@ -59,7 +59,7 @@ def dependencies(view: View) -> dict[str, Any]:
 
 
 def topology(view: View) -> dict[str, Any]:
-    found = Survey(view)
+    found = Inventory(view)
     found.groups["layout"] = _shape(view, "top")
     folders = (folder for folder in _shape(view, "source") if folder[0] != ".")
     tops = {"/".join(folder.split("/")[:2]) for folder in folders}
@@ -85,7 +85,7 @@ def topology(view: View) -> dict[str, Any]:
 
 
 def conventions(view: View) -> dict[str, Any]:
-    found = Survey(view)
+    found = Inventory(view)
     _choose_commands(found)
     _digest_instructions(view, found)
     found.keep_first("formatters", "linters", "git_hooks")
@@ -100,10 +100,10 @@ def conventions(view: View) -> dict[str, Any]:
 
 
 def vocabulary(view: View) -> dict[str, Any]:
-    return Survey(view).value(terms=200)
+    return Inventory(view).value(terms=200)
 
 
-def _choose_managers(found: Survey) -> None:
+def _choose_managers(found: Inventory) -> None:
     """Those that are declared or have a lock file; failing that, the ecosystem's usual one."""
     found.groups["package_managers"] += found.groups["lock_files"]
     names = {entry["name"] for entry in found.groups["package_managers"]}
@@ -115,7 +115,7 @@ def _choose_managers(found: Survey) -> None:
             found.add("package_managers", tool["manager"], path)
 
 
-def _choose_runtimes(found: Survey) -> None:
+def _choose_runtimes(found: Inventory) -> None:
     """Each version once, and no bare name beside a version."""
     pins: dict[tuple[str, str], Entry] = {}
     for pin in found.groups["runtimes"]:
@@ -124,7 +124,7 @@ def _choose_runtimes(found: Survey) -> None:
     found.groups["runtimes"] = [pin for (name, version), pin in pins.items() if version or name not in pinned]
 
 
-def _choose_commands(found: Survey) -> None:
+def _choose_commands(found: Inventory) -> None:
     """Every task at the top of the project, the main ones of parts just below, then tools' usual ones."""
     top = min((path.count("/") for tool, path in found.tools if "reader" in tool and _builds(tool)), default=0)
     commands = [
@@ -156,7 +156,7 @@ def _rank(command: Entry) -> tuple[int, int]:
     return len(_MAIN_COMMANDS) + (not _NEXT_COMMANDS.match(command["name"])), _depth(command)
 
 
-def _digest_instructions(view: View, found: Survey) -> None:
+def _digest_instructions(view: View, found: Inventory) -> None:
     """A change to any instruction file or import shows in the value, even where its name cannot."""
     paths = list(dict.fromkeys(entry["source"] for entry in found.groups["instruction_files"]))
     seen = set(paths)

@@ -40,6 +40,13 @@ class Store:
         assert self.key is not None
         return self.key
 
+    def has_key(self) -> bool:
+        """Makes one if it can. Without one, nothing is stored or cached."""
+        try:
+            return bool(self.need_key())
+        except OSError:
+            return False
+
     def _use(self, key: keys.Key | None) -> None:
         self.key, self._keyid = key, ""
         self.shared, self.local = Cache(self.folder, key), for_worktree(self.local_folder, key)

@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from coherency_hooks.verifier.commits import CommitManifest
 
 
+UNCONFIRMED = "cannot confirm"
+"""Starts the problem of a field whose origin did not answer."""
+
+
 class Origin:
     """What this clone knows of the origin. All of its worktrees share that, and so share each contact."""
 
@@ -58,7 +62,7 @@ class Origin:
             try:
                 self.contact(lambda: self._covers(local, ceilings))
             except Unverifiable as error:
-                failure = f"cannot confirm {word(self.remote)}/{word(self.branch)}: {error}"
+                failure = f"{UNCONFIRMED} {word(self.remote)}/{word(self.branch)}: {error}"
         return {name: self._source(source, ceilings[name], failure) for name, source in local.items()}
 
     def contact(self, needless: Callable[[], bool] = bool) -> None:
@@ -138,14 +142,12 @@ class Origin:
 
     def _turn(self, seconds: float) -> ExitStack:
         """One process at a time updates the record. Where nothing can be written, each has its own."""
-        stack = ExitStack()
-        try:
-            self._store.need_key()
-            stack.enter_context(files.locked(f"{self._store.folder}/{self._name}.lock", seconds))
+        if not self._store.has_key():
+            return ExitStack()
+        turn = files.locked_if_writable(f"{self._store.folder}/{self._name}.lock", seconds)
+        if self._store.shared.writable():
             self._load()
-        except OSError:
-            pass
-        return stack
+        return turn
 
     def _notice_fetches(self) -> None:
         """The user's own fetch or push may have brought news, which ends a tolerance without any contact."""

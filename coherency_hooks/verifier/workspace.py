@@ -93,9 +93,6 @@ class Workspace:
 
     def save(self) -> None:
         """Keep the caches, where that is possible. Only a call that had good input gets here."""
-        try:
-            self.store.need_key()
-        except OSError:
-            return
-        self.snapshot.save()
-        self.store.save()
+        if self.store.has_key():
+            self.snapshot.save()
+            self.store.save()

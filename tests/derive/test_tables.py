@@ -1,4 +1,4 @@
-"""The built-in sets. `data/paths.tsv` is model-labelled, from the names that other tools look for."""
+"""The built-in sets. `paths.tsv` is model-labelled, from the names that other tools look for."""
 
 import csv
 
@@ -18,7 +18,7 @@ public/font.woff2 locales/de.json tests/fixtures/big.json src/__snapshots__/a.sn
 
 
 def test_every_labelled_path_feeds_its_field():
-    with open(CHECKOUT / "tests/data/paths.tsv") as stream:
+    with open(CHECKOUT / "tests/derive/paths.tsv") as stream:
         rows = list(csv.DictReader(stream, delimiter="\t"))
     assert len(rows) > 400
     for case in (str, str.upper):

@@ -18,7 +18,7 @@ _MOST_READ = 150  # for each reader, nearest the root first
 _AT_RUN_TIME = ("frameworks", "data_stores", "api_styles")  # a package that only tests need shows none
 
 
-class Survey(Findings):
+class Inventory(Findings):
     def __init__(self, view: View) -> None:
         super().__init__()
         self.tools: list[tuple[Tool, str]] = []
