@@ -4,12 +4,15 @@ import os
 import stat
 from operator import attrgetter
 
+from coherency_hooks.base import process
+
 Signature = tuple[int, int, int, int]
 
 # ctime and the inode give away a write that restored the size and mtime.
 signature_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size")
 
 RACY_NANOSECONDS = 2_000_000_000
+SHARE_ABOVE = 4000  # paths, from which a second process saves more than it costs
 
 
 def is_racy(signature: Signature, now: int) -> bool:
@@ -30,19 +33,28 @@ def suspects(root: str, signatures: dict[str, Signature], loose: dict[str, bool]
     `loose` paths matter only for being a folder (True) or absent (False): a symlink's way may lead
     through folders that are written all the time.
     """
-    descriptor, lstat = os.open(root, os.O_RDONLY), os.lstat
-    found: list[Signature | None]
+    descriptor, paths, expected = os.open(root, os.O_RDONLY), list(signatures), list(signatures.values())
     try:
-        try:
-            found = [signature_of(lstat(path, dir_fd=descriptor)) for path in signatures]
-        except OSError:
-            found = [signature(path, descriptor) for path in signatures]
-        moved = [path for path, folder in loose.items() if _is_folder(path, descriptor) is not folder]
+        half = len(paths) // 2 if len(paths) > SHARE_ABOVE else 0
+        agreed = process.beside(lambda: not _moved(descriptor, paths[:half], expected[:half])) if half else bool
+        moved = _moved(descriptor, paths[half:], expected[half:])
+        if not agreed():
+            moved += _moved(descriptor, paths[:half], expected[:half])
+        return moved + [path for path, folder in loose.items() if _is_folder(path, descriptor) is not folder]
     finally:
         os.close(descriptor)
-    if found != list(signatures.values()):
-        moved += [path for (path, old), new in zip(signatures.items(), found, strict=True) if old != new]
-    return moved
+
+
+def _moved(root: int, paths: list[str], expected: list[Signature]) -> list[str]:
+    found: list[Signature | None]
+    lstat = os.lstat
+    try:
+        found = [signature_of(lstat(path, dir_fd=root)) for path in paths]
+    except OSError:
+        found = [signature(path, root) for path in paths]
+    if found == expected:
+        return []
+    return [path for path, old, new in zip(paths, expected, found, strict=True) if old != new]
 
 
 def _is_folder(path: str, root: int) -> bool | None:

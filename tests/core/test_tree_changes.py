@@ -388,3 +388,25 @@ def test_only_what_changed_is_read_again(project, settle, monkeypatch):
     assert {path for path in opened if os.path.isfile(path) and "/.git/coherency/" not in path} == {
         str(project / "go.mod")
     }
+
+
+SHARED = """
+import os, signal, sys
+from coherency_hooks.base.process import run_and_exit
+from coherency_hooks.tree import stats
+stats.SHARE_ABOVE, stats.RACY_NANOSECONDS = 1, 15_000_000
+signal.signal(signal.SIGCHLD, getattr(signal, sys.argv.pop()))
+os.register_at_fork(after_in_parent=lambda: print("forked"))
+run_and_exit("coherency_hooks.cli")
+"""
+
+
+@pytest.mark.parametrize("children", ["SIG_DFL", "SIG_IGN"])
+def test_a_change_is_seen_whichever_process_checks_it(project, settle, children):
+    project.write({f"z/{n}.zzz": "" for n in range(10)})
+    for name in ["package.json", "z/0.zzz", "z/9.zzz", "src/new.go"]:
+        settle()
+        project.verifier().get()
+        assert "forked" in project.run(sys.executable, "-c", SHARED, "verify", children).stdout
+        project.write({name: "new"})
+        assert name in project.run(sys.executable, "-c", SHARED, "verify", children, status=1).stdout
