@@ -1,6 +1,7 @@
 """Facts about this installation: its version, its data files and its revision."""
 
 import os
+import sys
 from functools import cache
 
 from coherency_hooks.base.digests import digest
@@ -29,8 +30,11 @@ def sources(folder: str) -> list[os.DirEntry[str]]:
 
 @cache
 def revision() -> str:
-    """Moves whenever the installed code, tables or schemas do, so no cache outlives its writer."""
+    """Moves whenever the installed code, tables or schemas do, so no cache outlives its writer.
+
+    Caches hold paths as text, so one written under another locale's encoding is as good as another release's.
+    """
     folders = [os.path.join(ROOT, name) for name in ("base", "git", "schema", "tree", "manifest", "derive")]
     folders += [os.path.join(ROOT, "verifier"), shipped("schemas")]
     stats = [(entry.name, (s := entry.stat()).st_mtime_ns, s.st_size) for f in folders for entry in sources(f)]
-    return digest(repr((__version__, stats)).encode())[:12]
+    return digest(repr((__version__, sys.getfilesystemencoding(), stats)).encode())[:12]

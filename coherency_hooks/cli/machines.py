@@ -52,7 +52,7 @@ def sync(args: Namespace) -> int:
             if not why.startswith("forged"):
                 output.line(f"  Its next sync puts its chain back. Or accept this: coherency sync --forget {writer}")
         for public in result.untrusted[:10]:
-            output.line(f"A writer is not trusted. If you know its key: coherency trust add {public}")
+            output.line(output.untrusted(public))
         for each in result.problems + result.warnings:
             output.remark(each)
     return bool(result.refused or result.problems)

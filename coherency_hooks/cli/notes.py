@@ -17,7 +17,11 @@ def add(args: Namespace) -> None:
 
 
 def show(args: Namespace) -> None:
-    found, _ = notes.read(Workspace(locate(args.directory)))
+    workspace = Workspace(locate(args.directory))
+    found, _ = notes.read(workspace)
+    notes.latest(workspace.store)  # again, for the keys that it passes over
+    for key in sorted(workspace.store.strangers):
+        output.remark(output.untrusted(key))
     if args.json:
         output.data([note._asdict() for note in found])
     elif found:

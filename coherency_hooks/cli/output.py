@@ -50,6 +50,10 @@ def remark(text: str) -> None:
     print("coherency: " + plain(text), file=sys.stderr)
 
 
+def untrusted(key: str) -> str:
+    return f"Records of an untrusted key were ignored. If you know it: coherency trust add {key}"
+
+
 def error(message: str, *, as_json: bool = False) -> None:
     for each in message.rstrip().split("\n"):
         remark(each)

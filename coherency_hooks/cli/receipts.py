@@ -33,7 +33,7 @@ def log(args: Namespace) -> None:
     elif args.verify:
         output.line(f"Every signature and link of {len(rows)} receipts is good.")
     for key in sorted(ledger.strangers):
-        output.line(f"Receipts of an untrusted key are ignored. To accept them: coherency trust add {key}")
+        output.line(output.untrusted(key))
 
 
 def _item(receipt: Signed, schema: str, store: Store) -> dict[str, Any]:

@@ -93,4 +93,4 @@ def _print_verdicts(report: Report, names: list[str]) -> None:
         output.table(("field", "verdict", "why"), rows)
     output.line(report.directive if not report.problem else f"{report.directive} ({report.verdict})")
     for key in report.untrusted[:5]:
-        output.line(f"Records of an untrusted key were ignored. To accept them: coherency trust add {key}")
+        output.line(output.untrusted(key))

@@ -1,7 +1,7 @@
 """One repository's store, as one user sees it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -24,6 +24,8 @@ class Store:
         self.local_folder = repo.git_dir + "/coherency"
         """What belongs to this worktree alone. Git deletes it with the worktree."""
         self.trusted: frozenset[str] = frozenset()
+        self.strangers: set[str] = set()
+        """The untrusted keys whose records were passed over since the last `ledger`."""
         self._use(None)
         self.refresh()
 
@@ -61,7 +63,9 @@ class Store:
     def ledger(self) -> Ledger:
         """Reads the trust list and the log's tip afresh. Raises Unverifiable."""
         self.trusted = frozenset([*keys.trusted(), self.keyid])
-        return self.log.read(self.trusted)
+        ledger = self.log.read(self.trusted)
+        self.strangers = set(ledger.strangers)
+        return ledger
 
     def save(self) -> None:
         """Keep what was worked out, for the next process."""
@@ -83,8 +87,13 @@ class Store:
         return max(self.candidates(ledger, key, version), key=lambda entry: entry.rank, default=None)
 
     def candidates(self, ledger: Ledger, key: str, version: str) -> list[Entry]:
-        found = self.entries.at(key, version)
-        return [entry for entry in found if entry.signed.keyid in self.trusted and entry.stands(ledger)]
+        return [entry for entry in self.vouched(self.entries.at(key, version)) if entry.stands(ledger)]
+
+    def vouched(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Those that a trusted key signed. The others are left alone."""
+        found = list(entries)
+        self.strangers |= {entry.signed.keyid for entry in found} - self.trusted
+        return [entry for entry in found if entry.signed.keyid in self.trusted]
 
     @contextmanager
     def writing(self) -> Iterator[Ledger]:

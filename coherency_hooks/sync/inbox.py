@@ -26,10 +26,10 @@ def take(store: Store, news: dict[str, list[Batch]]) -> Counter[str]:
             ledger = store.append(*revocations, *relayed)
         counts.update(revocations=len(revocations), receipts=len(relayed))
         for revocation in revocations:
-            for entry in list(store.entries.of(revocation["fields"][0])):
+            for entry in store.vouched(store.entries.of(revocation["fields"][0])):
                 # A text that the remover never saw is withheld, and stays for its author to confirm.
                 seen = not entry.key.startswith(NOTES + ".") or entry.value_id in revocation["values"]
-                if seen and entry.signed.keyid in store.trusted and not entry.stands(ledger):
+                if seen and not entry.stands(ledger):
                     store.entries.remove(entry.path)
     arrived = [entry for batches in news.values() for batch in batches for entry in batch.entries]
     for each in progress.track(arrived, "Storing entries"):

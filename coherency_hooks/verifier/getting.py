@@ -63,7 +63,7 @@ def get(
             holdings[name] = held if report.verdict.proceed else held._replace(value="")
     keep_manifests(survey)
     ticket = Ticket(schema, holdings).encode() if holdings else None
-    return Report(schema, fields, ticket, values, untrusted=sorted(survey.ledger.strangers)), holdings, survey
+    return Report(schema, fields, ticket, values, untrusted=sorted(survey.store.strangers)), holdings, survey
 
 
 def keep_manifests(survey: Survey) -> None:

@@ -30,7 +30,7 @@ def latest(store: Store) -> dict[str, Entry]:
     """Each note's newest trusted entry, at whatever version. It says what the note's inputs are."""
     ledger, found = store.ledger(), {}
     for key in store.entries.keys(notes=True):
-        if entries := [entry for entry in store.entries.of(key) if entry.signed.keyid in store.trusted]:
+        if entries := store.vouched(store.entries.of(key)):
             found[key.partition(".")[2]] = max(entries, key=lambda entry: (entry.stands(ledger), entry.rank))
     return found
 

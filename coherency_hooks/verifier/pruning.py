@@ -21,7 +21,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
     with store.writing() as ledger:
         for key in store.entries.keys(notes=False):
             doomed = store.entries.damaged(key)
-            trusted = [entry for entry in store.entries.of(key) if entry.signed.keyid in store.trusted]
+            trusted = store.vouched(store.entries.of(key))
             spare = [entry for entry in trusted if entry.version not in live]
             spare.sort(key=lambda entry: -os.lstat(entry.path).st_mtime_ns)
             kept = live | {e.version for e in spare[:KEEP_SPARE] if not files.is_older(e.path, keep_seconds)}

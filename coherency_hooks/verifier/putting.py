@@ -53,7 +53,7 @@ def invalidate(workspace: Workspace, schema: str, names: Sequence[str], reason: 
 def revoke(store: Store, keys: list[str], reason: str) -> None:
     """The receipt goes first, so that a crash can leave files behind but never a value standing."""
     with writable(), store.writing() as ledger:
-        doomed = [e for key in keys for e in store.entries.of(key) if e.signed.keyid in store.trusted]
+        doomed = [entry for key in keys for entry in store.vouched(store.entries.of(key))]
         receipt: dict[str, Any] = {
             "kind": "invalidation",
             "cause": "revoked",

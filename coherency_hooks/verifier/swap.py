@@ -6,7 +6,7 @@ from typing import Any, Literal
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.schema.model import NOTES
 from coherency_hooks.store import entries
-from coherency_hooks.store.entries import Entry, value_id
+from coherency_hooks.store.entries import value_id
 from coherency_hooks.verdict.report import PutResult
 from coherency_hooks.verdict.ticket import Holding
 from coherency_hooks.verifier.survey import Survey
@@ -87,7 +87,7 @@ def _write(survey: Survey, name: str, value: Any, head: str) -> None:
     key, new = source.field.key, value_id(value)
     # Among the texts of one note, the latest must win whatever the version.
     rivals = store.entries.of(key) if source.field.schema == NOTES else store.entries.at(key, source.version)
-    known: list[Entry] = [entry for entry in rivals if entry.signed.keyid in store.trusted]
+    known = store.vouched(rivals)
     here = [entry for entry in known if entry.version == source.version]
     settled = standing and not any(entry.contradicts(standing) for entry in here)
     if standing and settled and standing.rank == (max(entry.generation for entry in known), new):

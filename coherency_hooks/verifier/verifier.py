@@ -73,7 +73,7 @@ class Verifier:
                 return self._unverifiable(fields or tuple(given or ()), error)._replace(ticket=ticket)
             workspace.save()
             renewed = Ticket(self.schema, holdings).encode() if holdings else None
-            return Report(self.schema, reports, renewed, {}, untrusted=sorted(survey.ledger.strangers))
+            return Report(self.schema, reports, renewed, {}, untrusted=sorted(survey.store.strangers))
 
     def put(self, values: Mapping[str, Any], *, ticket: str, source: str = "the values") -> PutResult:
         """Store `{field: value}`, unless anything has happened since the ticket. `source` names it in errors."""

@@ -184,9 +184,12 @@ def test_a_strangers_records_are_ignored_and_left_alone_until_trusted(api, tmp_p
 @pytest.mark.parametrize("inline", [True, False])
 def test_trust_from_the_environment(api, tmp_path, monkeypatch, inline):
     store_value(api.verifier("api"), owner="host")
+    api.cli("note", "add", "fact", "text", "--inputs", "OWNERS")
     public = api.cli("key").stdout.strip()
     monkeypatch.setenv("COHERENCY_KEY_FILE", str(tmp_path / "container.pem"))
-    assert api.verifier("api").get("owner").values == {}
+    report = api.verifier("api").get("owner")
+    assert (report.values, report.untrusted) == ({}, [public])  # though that key signed no receipt
+    assert f"trust add {public}" in api.cli("note", "list").stderr
     (tmp_path / "trusted").write_bytes(f"\ufeff# keys\r\n{public.upper()} host\r\n".encode())
     monkeypatch.setenv("COHERENCY_TRUSTED_KEYS", public if inline else str(tmp_path / "trusted"))
     assert api.verifier("api").get("owner").values == {"owner": "host"}

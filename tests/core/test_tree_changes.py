@@ -410,3 +410,12 @@ def test_a_change_is_seen_whichever_process_checks_it(project, settle, children)
         assert "forked" in project.run(sys.executable, "-c", SHARED, "verify", children).stdout
         project.write({name: "new"})
         assert name in project.run(sys.executable, "-c", SHARED, "verify", children, status=1).stdout
+
+
+def test_a_ticket_holds_in_another_locale(project):
+    project.write({"é/go.mod": "module a\n"})
+    ticket = project.json("get")["ticket"]
+    ascii_only = os.environ | {"LC_ALL": "POSIX", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    project.cli("verify", "--ticket", ticket, env=ascii_only)
+    project.write({"é/go.mod": "module b\n"})
+    project.cli("verify", "--ticket", ticket, env=ascii_only, status=1)
