@@ -67,6 +67,17 @@ class Cache:
         found = self.load(name)
         return found and found[0]
 
+    def has(self, name: str) -> bool:
+        """Whether there is such a file, sound or not."""
+        return os.path.lexists(self.path(name)) or bool(self._behind and self._behind.has(name))
+
+    def spoil(self, name: str) -> None:
+        """Empty a file that could not be replaced, which even a full disk allows."""
+        try:
+            os.truncate(self.path(name), 0)
+        except OSError:
+            pass
+
     def save(self, name: str, *sections: object) -> bool:
         """Returns whether it could. Nothing depends on that."""
         if self._key is None:

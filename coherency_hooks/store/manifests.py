@@ -1,7 +1,6 @@
 """The manifests that values were handed out for, kept only so that a report can name what changed."""
 
 import marshal
-import os
 import zlib
 
 from coherency_hooks.manifest.inputs import FACT, Inputs
@@ -16,7 +15,7 @@ def brief(inputs: Inputs) -> Inputs:
 
 
 def has(cache: Cache, version: str) -> bool:
-    return os.path.exists(cache.path(f"{FOLDER}/{version}"))
+    return cache.has(f"{FOLDER}/{version}")
 
 
 def save(cache: Cache, version: str, inputs: Inputs) -> None:

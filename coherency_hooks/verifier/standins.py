@@ -18,6 +18,11 @@ def load(cache: Cache, key: str) -> Holding | None:
     return held
 
 
+def is_lost(cache: Cache, key: str) -> bool:
+    """Where `load` finds nothing: whether a value was handed out here all the same, and nobody knows which."""
+    return cache.has("held/" + key)
+
+
 def hand_out(cache: Cache, source: Source, new: Holding) -> None:
     old = load(cache, source.field.key)
     if old is None or old[:5] != new[:5] or old.match.seq > new.match.seq:
@@ -38,4 +43,5 @@ def _read(cache: Cache, name: str) -> Holding | None:
 
 
 def _write(cache: Cache, name: str, held: Holding) -> None:
-    cache.save(name, (held[:-1], held.match.at[:], held.match[1:]))
+    if not cache.save(name, (held[:-1], held.match.at[:], held.match[1:])):
+        cache.spoil(name)  # or an older `get` would speak for this one

@@ -115,7 +115,7 @@ class Verifier:
         remembered = stand_in and name in self._handed_out
         if stand_in and (held := self._handed_out.get(name) or standins.load(cache, source.field.key)):
             holdings[name] = held
-        elif stand_in and (entry := survey.entry(name)):
+        elif stand_in and not standins.is_lost(cache, source.field.key) and (entry := survey.entry(name)):
             return survey.judge(name, survey.holding(name, entry.value_id, entry))  # and no ticket for it
         report = survey.judge(name, held := holdings.get(name))
         if held and report.verdict is Verdict.CACHE_CURRENT:

@@ -112,17 +112,21 @@ def test_a_writer_struck_at_any_point_loses_nothing(api, tmp_path, how, command)
         assert main(["-C", str(struck.root), "log", "--verify"]) == 0
 
 
+def with_room(project, limit, *args):
+    """A limit on file size fails writes as a full disk does, and needs no privilege."""
+    script = "import resource as r, sys; from coherency_hooks.cli import main; "
+    script += f"r.setrlimit(r.RLIMIT_FSIZE, ({limit},) * 2); sys.exit(main())"
+    return project.run(sys.executable, "-Bc", script, *args)
+
+
 @pytest.mark.parametrize("room", [0, 200, 1500])
 def test_a_disk_that_fills_in_the_middle_of_a_write(api, room):
-    """A limit on file size fails writes as a full disk does, and needs no privilege."""
     api.cli("init", "--no-hooks")
     ticket = api.verifier().get().ticket
     api.commit({"package.json": {"dependencies": {"koa": "1"}}})
     limit = room and (api / ".git/coherency/log.jsonl").stat().st_size + room
-    script = "import resource as r, sys; from coherency_hooks.cli import main; "
-    script += f"r.setrlimit(r.RLIMIT_FSIZE, ({limit},) * 2); sys.exit(main())"
-    api.run(sys.executable, "-Bc", script, "hook", "post-commit")
-    assert "koa" in api.run(sys.executable, "-Bc", script, "get").stdout
+    with_room(api, limit, "hook", "post-commit")
+    assert "koa" in with_room(api, limit, "get").stdout
     assert not api.verifier().verify(ticket=ticket).proceed
     api.cli("hook", "post-commit")
     assert api.json("log", "--verify")[-1]["commit"] == api.git("rev-parse", "HEAD")
@@ -278,3 +282,25 @@ def test_a_sandbox_recovers_when_a_replacement_is_no_longer_stored(sandbox):
 def test_folders_nested_past_the_limit_are_refused(project):
     (project / ("deep/" * 210)).mkdir(parents=True)
     assert "limit of 200 folders" in project.verifier().verify().directive
+
+
+def test_a_damaged_stand_in_is_a_miss_and_not_the_live_entry(api, tmp_path):
+    store_value(api.verifier("api"), owner="old")
+    other = api.worktree(tmp_path / "other")
+    for each in (api, other):
+        each.write({"OWNERS": "else"})
+    store_value(other.verifier("api"), owner="new")
+    (path,) = api.root.glob(".git/coherency/cache/*/held/api.owner")
+    path.write_bytes(path.read_bytes()[:-1])
+    assert api.verifier("api").verify("owner").verdict == "CACHE_MISS"
+    assert api.verifier("api").get("owner").values == {"owner": "new"}
+    assert api.verifier("api").verify("owner").verdict == "CACHE_CURRENT"
+
+
+def test_a_get_on_a_full_disk_leaves_no_older_one_standing_in(project):
+    project.cli("get")
+    original = (project / "package.json").read_bytes()
+    project.write({"package.json": {"dependencies": {"koa": "1"}}})
+    assert "koa" in with_room(project, 0, "get").stdout
+    project.write({"package.json": original})
+    assert project.verifier().verify("dependencies").verdict == "CACHE_MISS"
