@@ -19,7 +19,6 @@ def add(args: Namespace) -> None:
 def show(args: Namespace) -> None:
     workspace = Workspace(locate(args.directory))
     found, _ = notes.read(workspace)
-    notes.latest(workspace.store)  # again, for the keys that it passes over
     for key in sorted(workspace.store.strangers):
         output.remark(output.untrusted(key))
     if args.json:

@@ -43,7 +43,7 @@ def check_log(repo: Repo) -> Iterator[Finding]:
         if os.path.exists(path) and not os.access(path, os.W_OK):
             yield problem("log", f"hooks cannot write {word(path, 500)}", "allow writing there")
     try:
-        strangers = set(store.ledger().strangers)
+        store.ledger()
         count = sum(1 for _ in store.log.receipts(verify=True))
     except Damaged as error:
         remedy = "run `coherency init`, which sets it aside, keeps the notes and starts anew"
@@ -51,8 +51,8 @@ def check_log(repo: Repo) -> Iterator[Finding]:
         return
     yield ok("log", f"every signature and link is good; receipts: {count}")
     for name in [*store.entries.keys(notes=True), *store.entries.keys(notes=False)]:
-        strangers |= {entry.signed.keyid for entry in store.entries.of(name)} - store.trusted
-    for key in sorted(strangers)[:_MOST_KEYS]:
+        store.vouched(store.entries.of(name))  # which notes the keys that it passes over
+    for key in sorted(store.strangers)[:_MOST_KEYS]:
         detail = f"records signed by {key[:16]} are ignored"
         yield problem("trust", detail, "if you know whose key it is, run", f"coherency trust add {key}")
 

@@ -43,7 +43,9 @@ def read(workspace: Workspace) -> tuple[list[Note], dict[str, Holding]]:
     """Every note as this worktree sees it, and the holdings of those that are current."""
     workspace.store.refresh()
     newest, notes, holdings = latest(workspace.store), [], {}
+    strangers = workspace.store.strangers
     survey = workspace.moment(notes=patterns(newest)).survey(NOTES, list(newest), strict=False)
+    workspace.store.strangers |= strangers  # a new moment forgets those that `latest` passed over
     for name, entry in newest.items():
         source, changed = survey.sources[name], list[str]()
         if source.problem or not source.version:
