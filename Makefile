@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: demo test lint bench
@@ -21,13 +20,15 @@ bench: .venv/installed-dev .venv/installed-bench
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/machines.py
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+# An environment that an older Python made is made again. `make PYTHON=...` names the interpreter.
+.venv/python-version: .python-version
+	@python=$$(sh .ci/find-python $(PYTHON)) && set -x && "$$python" -m venv --clear .venv
+	cp .python-version $@
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+.venv/installed: pyproject.toml .venv/python-version
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-%: pyproject.toml | $(BIN)/pip
+.venv/installed-%: pyproject.toml .venv/python-version
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

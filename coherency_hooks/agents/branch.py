@@ -45,7 +45,7 @@ def standing(workspace: Workspace, moment: Moment) -> Standing:
     return found
 
 
-def _changes(workspace: Workspace, fork: "Fork") -> dict[str, tuple[Any, ...]]:
+def _changes(workspace: Workspace, fork: Fork) -> dict[str, tuple[Any, ...]]:
     from coherency_hooks.agents import forks
 
     try:

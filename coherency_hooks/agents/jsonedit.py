@@ -16,7 +16,7 @@ _TOKEN = re.compile(r'//[^\r\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*"|[][{}:,]|[^][{}:,"/
 class _Node(NamedTuple):
     start: int
     end: int
-    members: "list[_Member]"
+    members: list[_Member]
 
 
 class _Member(NamedTuple):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from threading import Lock
-from typing import Any, ParamSpec
+from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -21,7 +21,6 @@ from coherency_hooks.verifier.verifier import Verifier
 from coherency_hooks.verifier.workspace import Workspace
 
 Json = dict[str, Any]
-_Arguments = ParamSpec("_Arguments")
 
 _INSTRUCTIONS = (
     "Facts about this repository that are checked against its files. `get` gives them, and `verify` says "
@@ -142,11 +141,11 @@ def serve(directory: str, schema: str) -> None:
     server.run()
 
 
-def _guarded(tool: Callable[_Arguments, Json], lock: Lock) -> Callable[_Arguments, Json]:
+def _guarded[**Arguments](tool: Callable[Arguments, Json], lock: Lock) -> Callable[Arguments, Json]:
     """One call at a time, and the message of an expected failure reaches the client."""
 
     @wraps(tool)
-    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Json:
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Json:
         try:
             with lock:
                 return tool(*args, **kwargs)

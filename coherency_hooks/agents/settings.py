@@ -73,7 +73,7 @@ def installed(repo: Repo) -> list[str]:
         try:
             if any(_calls(name, _parsed(name, _read(repo, name)[1] or b"{}"))):
                 found.append(name)
-        except (BadInput, OSError):
+        except BadInput, OSError:
             continue
     return found
 

@@ -16,7 +16,7 @@ class Instant(NamedTuple):
     boot: str
     """Names the machine's current boot, where the system says."""
 
-    def since(self, earlier: "Instant") -> float:
+    def since(self, earlier: Instant) -> float:
         """Seconds elapsed; infinite if a reboot, a suspend or a stepped clock puts that in doubt."""
         wall, steady = self.wall - earlier.wall, self.steady - earlier.steady
         if self.boot == earlier.boot and steady >= 0 and abs(wall - steady) <= 1 + steady / 1000:

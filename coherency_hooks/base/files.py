@@ -15,7 +15,7 @@ def read(path: str) -> bytes | None:
     try:
         with open(path, "rb", buffering=0) as stream:
             return stream.readall()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 
@@ -23,7 +23,7 @@ def names(folder: str) -> list[str]:
     """The finished files and folders in a folder that may not exist."""
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     except OSError as error:
         raise Unverifiable(f"cannot read {folder} ({error.strerror}); make it readable") from None

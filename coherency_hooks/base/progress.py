@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
-from typing import TypeVar
 
-T = TypeVar("T")
 
 listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("listener", default=None)
 """Called with a label, the steps done and the steps in all."""
 
 
-def track(items: Collection[T], label: str) -> Iterable[T]:
+def track[T](items: Collection[T], label: str) -> Iterable[T]:
     report = listener.get()
     return _tracked(items, label, report) if report and items else items
 
 
-def _tracked(items: Collection[T], label: str, report: Callable[[str, int, int], None]) -> Iterator[T]:
+def _tracked[T](items: Collection[T], label: str, report: Callable[[str, int, int], None]) -> Iterator[T]:
     step = len(items) // 100 + 1
     for done, item in enumerate(items):
         if done % step == 0:

@@ -39,6 +39,7 @@ COMMANDS = {
         {
             "--no-hooks": _flag("install no Git hooks"),
             "--agent": _option("NAME", "also hook into this agent, such as claude or codex", action="append"),
+            "--project": _flag("write the agent's hooks to the project's settings, which can be committed"),
         },
     ),
     "get": Command(

@@ -27,7 +27,7 @@ class Node:
     def __bool__(self) -> bool:
         return self.value != _ABSENT
 
-    def __getitem__(self, key: str) -> "Node":
+    def __getitem__(self, key: str) -> Node:
         where = f"{self._where}.{key}".lstrip(".")
         return Node(self._table().get(key, _ABSENT), where, self._complain)
 
@@ -35,10 +35,10 @@ class Node:
     def is_table(self) -> bool:
         return isinstance(self.value, dict)
 
-    def items(self) -> list[tuple[str, "Node"]]:
+    def items(self) -> list[tuple[str, Node]]:
         return [(key, self._child(value)) for key, value in self._table().items()]
 
-    def each(self) -> list["Node"]:
+    def each(self) -> list[Node]:
         """The items of a list. A lone string counts as a list of one."""
         if isinstance(self.value, list):
             return [self._child(value) for value in self.value]
@@ -65,7 +65,7 @@ class Node:
         self._expected("a table")
         return {}
 
-    def _child(self, value: object) -> "Node":
+    def _child(self, value: object) -> Node:
         return Node(value, self._where + ".*", self._complain)  # the key is the file's own text
 
     def _expected(self, shape: str) -> None:
@@ -96,7 +96,7 @@ class Document:
     def node(self, value: object) -> Node:
         return Node(value, "", self.problem)
 
-    def xml(self) -> "Element":
+    def xml(self) -> Element:
         """The root element, without namespaces."""
         from defusedxml import ElementTree
 
@@ -108,7 +108,7 @@ class Document:
             element.tag = element.tag.rpartition("}")[2]
         return root
 
-    def near(self, relative: str) -> "Document | None":
+    def near(self, relative: str) -> Document | None:
         """Another input, by its path from this one's folder."""
         path = posixpath.normpath(posixpath.join(self.folder, relative))
         known = path in self.view and not is_outside(path)

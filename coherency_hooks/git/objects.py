@@ -20,7 +20,7 @@ class Objects:
         if self._library is not None:
             try:
                 return bytes(self._library.odb.read(oid)[1])
-            except (KeyError, self._library_error):
+            except KeyError, self._library_error:
                 pass
         if (data := self._ask_program(oid)) is not None:
             return data
@@ -58,7 +58,7 @@ class Objects:
         self._library_error = pygit2.GitError
         try:
             return pygit2.Repository(self.repo.common_dir)
-        except (pygit2.GitError, ValueError, OSError):  # SHA-256, reftable, and whatever comes next
+        except pygit2.GitError, ValueError, OSError:  # SHA-256, reftable, and whatever comes next
             return None
 
     def _ask_program(self, oid: str) -> bytes | None:

@@ -81,7 +81,7 @@ class Manifest:
         content = {path for path, about in self._direct.items() if about[0] or path in self.closure.wanted}
         return content.union(*(route[2] for route in self._routes.values()), *(k[1] for k in self._links.values()))
 
-    def frozen(self) -> "Manifest":
+    def frozen(self) -> Manifest:
         """A copy whose `inputs` and `versions` later updates leave alone."""
         return Manifest(self.matcher, self.state | {"table": dict(self.table), "versions": dict(self.versions)})
 

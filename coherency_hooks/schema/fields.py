@@ -98,6 +98,6 @@ def _pointed(document: Any, ref: str) -> object:
         for part in unquote(ref[2:]).split("/"):
             part = part.replace("~1", "/").replace("~0", "~")
             document = document[int(part) if isinstance(document, list) else part]
-    except (LookupError, ValueError, TypeError):
+    except LookupError, ValueError, TypeError:
         return None
     return document

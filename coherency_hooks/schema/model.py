@@ -71,7 +71,7 @@ class Definitions(NamedTuple):
         return ([tuple(field) for field in self.fields.values()], *self[1:])
 
     @classmethod
-    def restore(cls, dumped: tuple[Any, ...]) -> "Definitions":
+    def restore(cls, dumped: tuple[Any, ...]) -> Definitions:
         return cls({field.key: field for field in map(Field._make, dumped[0])}, *dumped[1:])
 
 

@@ -41,7 +41,7 @@ def translate(pattern: str, *, check: bool = True) -> str:
         if isinstance(regex, str):
             regex = _without_backtracking(regex)
             return compiled(regex).pattern if check else regex
-    except (ValueError, re.error):
+    except ValueError, re.error:
         pass
     raise BadInput(f"{quoted(pattern)} is not a gitignore-style pattern; write one such as api/**/*.py")
 

@@ -18,7 +18,7 @@ def per_install(name: str) -> str:
     return f"{name}-{digest(os.fsencode(ROOT))[:8]}"
 
 
-def for_worktree(folder: str, key: Key | None) -> "Cache":
+def for_worktree(folder: str, key: Key | None) -> Cache:
     """An agent's sandbox keeps `.git` read-only. A private temporary folder then takes what is written."""
     cache = Cache(folder, key)
     if key is None or os.access(folder if os.path.isdir(folder) else os.path.dirname(folder), os.W_OK):
@@ -36,7 +36,7 @@ def for_worktree(folder: str, key: Key | None) -> "Cache":
 class Cache:
     """A file holds sections, so that a warm call can read the first and leave the rest."""
 
-    def __init__(self, folder: str, key: Key | None, behind: "Cache | None" = None) -> None:
+    def __init__(self, folder: str, key: Key | None, behind: Cache | None = None) -> None:
         """What is not found here is looked for `behind`."""
         self._folder, self._key, self._behind = folder, key, behind
 

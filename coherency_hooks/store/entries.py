@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
 
     @classmethod
-    def of(cls, signed: Signed, path: str = "", commit: str = "") -> "Entry":
+    def of(cls, signed: Signed, path: str = "", commit: str = "") -> Entry:
         said = signed.predicate
         identity = (said["field"], said["cache_version_signature"], value_id(said["value"]))
         return cls(path, signed, *identity, said["generation"], said["after"], commit)
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
         """Of several values for one version the highest wins, in every clone."""
         return self.generation, self.value_id
 
-    def contradicts(self, winner: "Entry") -> bool:
+    def contradicts(self, winner: Entry) -> bool:
         """Whether this is another value for the winner's version, which the winner's writer never saw."""
         return self.value_id != winner.value_id and self.value_id not in winner.signed.predicate["replaces"]
 
@@ -83,7 +83,7 @@ def whole(signed: Signed) -> Signed:
         envelope.require(said["value"], text=str, inputs=[str])
     try:
         canonical(said["value"])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Malformed("its value is not JSON") from None
     return signed
 
@@ -153,7 +153,7 @@ class Entries:
             signed = envelope.unpack(stored, "entry")
             if stored.get("seal", "") != self._seal(signed):
                 whole(signed).check()
-        except (Malformed, OSError):
+        except Malformed, OSError:
             return None
         moved_here = self._path(signed) != path  # from another field or version
         return None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")))

@@ -66,7 +66,7 @@ def sign(key: keys.Key, kind: str, subject: tuple[str, str], predicate: dict[str
 def loads(data: bytes) -> Any:
     try:
         return json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Malformed("it is not JSON") from None
 
 
@@ -85,7 +85,7 @@ def unpack(envelope: Any, *kinds: str) -> Signed:
             and statement["predicateType"] == _predicate_type(predicate["kind"])
         ):
             return Signed(keyid, payload, _decoded(signature["sig"]), predicate)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         pass
     raise Malformed(f"it is not a signed {' or '.join(kinds)} in format {FORMAT}")
 

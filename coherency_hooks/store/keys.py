@@ -37,7 +37,7 @@ class Key:
         return self._private.sign(message)
 
     @cached_property
-    def _private(self) -> "Ed25519PrivateKey":
+    def _private(self) -> Ed25519PrivateKey:
         from cryptography.exceptions import UnsupportedAlgorithm
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
         from cryptography.hazmat.primitives.serialization import load_pem_private_key
@@ -45,7 +45,7 @@ class Key:
         try:
             if isinstance(private := load_pem_private_key(self.pem, None), Ed25519PrivateKey):
                 return private
-        except (ValueError, TypeError, UnsupportedAlgorithm):
+        except ValueError, TypeError, UnsupportedAlgorithm:
             pass
         raise Unverifiable(
             f"{word(key_path())} is not an unencrypted Ed25519 key in PEM; restore it, or move it away "
@@ -59,7 +59,7 @@ def is_signed(keyid: str, signature: bytes, message: bytes) -> bool:
 
     try:
         Ed25519PublicKey.from_public_bytes(bytes.fromhex(keyid)).verify(signature, message)
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         return False
     return True
 

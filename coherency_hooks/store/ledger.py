@@ -33,7 +33,7 @@ class Ledger:
         self.strangers: set[str] = set()
         self.__dict__.update(state or {})
 
-    def copy(self) -> "Ledger":
+    def copy(self) -> Ledger:
         return Ledger(_copied(self.__dict__))
 
     def worktree(self, name: str) -> dict[str, Any]:

@@ -65,7 +65,7 @@ class Log:
             with open(self.path, "rb") as stream:
                 stream.seek(at)
                 return _unpack(stream.readline(MAX_LINE)).digest.startswith(tip)
-        except (Malformed, OSError):
+        except Malformed, OSError:
             return False
 
     def receipts(self, *, verify: bool, start: int = 0) -> Iterator[Signed]:
@@ -133,7 +133,7 @@ class Log:
                     if report and (ledger.count % 500 == 0 or ledger.end == signature[3]):
                         report("Checking receipts", ledger.end, signature[3])
                 tip = os.pread(stream.fileno(), ledger.end - ledger.tip_at, ledger.tip_at)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             if checkpointed:
                 raise Damaged("its file is gone") from None
             self._known = None

@@ -78,7 +78,7 @@ class CommitTree:
         if commit:
             submodules[path] = (commit, commit if inner else entered, nested)
 
-    def inner(self, path: str, commit: str) -> "CommitTree | None":
+    def inner(self, path: str, commit: str) -> CommitTree | None:
         """A submodule's tree, if it is checked out here and has that commit."""
         if path not in self._inner:
             nested = self._descend and repos.at(os.path.join(self._repo.root, path))
@@ -117,13 +117,13 @@ class CommitTree:
     def submodule(self, path: str) -> str:
         return self._find(path)[2]
 
-    def _find(self, path: str) -> tuple["CommitTree", int, str]:
+    def _find(self, path: str) -> tuple[CommitTree, int, str]:
         """The tree that holds a path, its mode and its id."""
         if path in self._known:
             return self, *self._known[path]
         return (self, 0, "") if path.startswith("/") else self._holder(path)
 
-    def _holder(self, path: str) -> tuple["CommitTree", int, str]:
+    def _holder(self, path: str) -> tuple[CommitTree, int, str]:
         mode, oid = history.FOLDER, self._objects.root(self.commit)
         parts = path.split("/") if path else []
         for depth, name in enumerate(parts):

@@ -60,7 +60,7 @@ def _moved(root: int, paths: list[str], expected: list[Signature]) -> list[str]:
 def _is_folder(path: str, root: int) -> bool | None:
     try:
         return stat.S_ISDIR(os.lstat(path, dir_fd=root).st_mode) or None
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
     except OSError:
         return None

@@ -81,7 +81,7 @@ class Watch:
                 self.signatures[path] = stats.signature_of(status)
                 if stats.is_racy(self.signatures[path], now):
                     self.racy.add(path)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             node, self.loose[path] = nodes.ABSENT, False
         except ValueError:  # a reference that holds a NUL, and so can never be a file
             node = nodes.ABSENT

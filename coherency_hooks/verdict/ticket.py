@@ -57,7 +57,7 @@ def decode(word: str) -> Ticket:
         schema, holdings = json.loads(reader.decompress(packed, MAX_BYTES))
         if word.startswith(PREFIX) and reader.eof and not reader.unused_data and isinstance(schema, str):
             return Ticket(schema, {name: _holding(parts) for name, parts in holdings.items()})
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error):
+    except ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error:
         pass
     raise BadInput("the ticket is garbled; pass it exactly as it was given, or take a new one from `coherency get`")
 

@@ -61,7 +61,7 @@ class Filler:
             return False
         try:
             stack.enter_context(files.locked(f"{store.folder}/deriving/{source.version}", WAIT_SECONDS))
-        except (OSError, files.Busy):
+        except OSError, files.Busy:
             return False
         return store.standing(store.ledger(), source.field.key, source.version) is not None
 
@@ -82,7 +82,7 @@ class Filler:
             if kept:
                 result = swap.swap(self._workspace, self._schema, kept, holdings, began=self._began, reader=reader)[0]
                 refused = [] if result.stored else [result]
-        except (OSError, files.Busy):
+        except OSError, files.Busy:
             kept = {}
         if reader == "callback" and values and not kept:  # the caller's code may have read the disk itself
             later = self._workspace.moment(began=self._began).survey(self._schema, list(values), strict=False)

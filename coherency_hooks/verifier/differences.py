@@ -192,5 +192,5 @@ def _items(text: str) -> dict[str, None]:
     """The items of a fact that is a list."""
     try:
         return dict.fromkeys(map(str, json.loads(text))) if text.startswith("[") else {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}

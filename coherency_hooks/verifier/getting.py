@@ -20,7 +20,7 @@ _NO_DERIVER = "no value is stored for these inputs; derive one, and `put` it wit
 
 
 def get(
-    workspace: Workspace, schema: str, names: Sequence[str], derive: "Deriver | None" = None
+    workspace: Workspace, schema: str, names: Sequence[str], derive: Deriver | None = None
 ) -> tuple[Report, dict[str, Holding], Survey]:
     """What is handed out is judged by a look that follows the last derivation."""
     survey = workspace.moment().survey(schema, names)
@@ -76,7 +76,7 @@ def keep_manifests(survey: Survey) -> None:
                 manifests.save(cache, source.version, manifest.inputs(source.field.key))
 
 
-def _is_wanted(survey: Survey, name: str, derive: object, filler: "Filler | None") -> bool:
+def _is_wanted(survey: Survey, name: str, derive: object, filler: Filler | None) -> bool:
     source = survey.sources[name]
     if source.problem or not (derive or source.field.derivable):
         return False
@@ -88,5 +88,5 @@ def _start_log(workspace: Workspace) -> bool:
     try:
         with workspace.store.writing():
             return True
-    except (OSError, files.Busy):
+    except OSError, files.Busy:
         return False

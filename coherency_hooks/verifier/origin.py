@@ -181,7 +181,7 @@ class Origin:
         known["definitions"], self.definitions = commits.definitions.dump(), commits.definitions
         commits.save()
 
-    def _at(self, commit: str, fetch_seconds: float | None) -> "CommitManifest":
+    def _at(self, commit: str, fetch_seconds: float | None) -> CommitManifest:
         from coherency_hooks.verifier.commits import CommitManifest
 
         commits, self._commits = self._commits, None
@@ -190,6 +190,6 @@ class Origin:
         self._commits = commits
         return commits
 
-    def _open(self) -> "tuple[Tree, Manifest]":
+    def _open(self) -> tuple[Tree, Manifest]:
         commits = self._at(self.commit, self._seconds)
         return commits.tree, commits.manifest

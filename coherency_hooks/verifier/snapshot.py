@@ -57,7 +57,7 @@ class Snapshot:
         return self._refresh(suspects, notes)
 
     @property
-    def scan(self) -> "Scan":
+    def scan(self) -> Scan:
         """The listing and the manifest behind the last look.
 
         Another process may have saved a later look meanwhile; `Scan.summary` says which this is.

@@ -36,7 +36,7 @@ class Source(NamedTuple):
     field: Field
     document: str
     version: str
-    open: Callable[[], "tuple[Tree, Manifest]"]
+    open: Callable[[], tuple[Tree, Manifest]]
     """Costly. The tree may have moved on by then, which the manifest's version shows."""
     problem: str = ""
     tolerance: float = 0

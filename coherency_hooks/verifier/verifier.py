@@ -30,7 +30,7 @@ class Verifier:
     settings raise BadInput. Whatever cannot be checked is reported as UNVERIFIABLE.
     """
 
-    def __init__(self, path: "str | os.PathLike[str]" = ".", schema: str = "profile", *, clock: Clock = now) -> None:
+    def __init__(self, path: str | os.PathLike[str] = ".", schema: str = "profile", *, clock: Clock = now) -> None:
         if schema == NOTES:
             raise BadInput("notes are no schema; use `coherency note`")
         self.path, self.schema, self._clock = os.path.abspath(path), schema, clock
@@ -38,7 +38,7 @@ class Verifier:
         self._handed_out: dict[str, Holding] = {}
         self._lock = RLock()
 
-    def get(self, *fields: str, derive: "Deriver | None" = None, since: str | None = None) -> Report:
+    def get(self, *fields: str, derive: Deriver | None = None, since: str | None = None) -> Report:
         """The values of these fields, or of all. A miss gives no value, and a ticket for `put`.
 
         `derive(field, view)` fills misses, once however many processes miss together.

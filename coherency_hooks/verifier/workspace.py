@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Moment:
     """The clock, the log and the tree, each read once. Several schemas can be surveyed from one."""
 
-    def __init__(self, workspace: "Workspace", began: clock.Instant | None, notes: Notes | None) -> None:
+    def __init__(self, workspace: Workspace, began: clock.Instant | None, notes: Notes | None) -> None:
         self._workspace, self.store = workspace, workspace.store
         self.now = workspace.clock()
         self.ledger: Ledger = self.store.ledger()
@@ -76,7 +76,7 @@ class Moment:
             sources |= self.origin.sources(remote, ceilings)
         return Survey(self.store, self.now, self.ledger, sources)
 
-    def _open(self) -> "tuple[Tree, Manifest]":
+    def _open(self) -> tuple[Tree, Manifest]:
         scan = self._workspace.snapshot.scan
         return scan.tree, scan.manifest
 

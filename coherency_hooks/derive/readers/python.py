@@ -89,7 +89,7 @@ def setup_py(file: Document) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(file.text())
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         file.problem("not valid Python")
         return
     assigned = [node for node in tree.body if isinstance(node, ast.Assign)]
@@ -101,7 +101,7 @@ def setup_py(file: Document) -> None:
             try:
                 value = ast.literal_eval(given)
                 arguments[node.arg] = list(value) if isinstance(value, tuple) else value
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 if node.arg == "install_requires":
                     file.problem("install_requires is computed, so it is not listed")
     data = file.node(arguments)
@@ -150,7 +150,7 @@ def _require(file: Document, lines: Iterable[str], scope: str = "") -> None:
         elif line and not re.match(r"[-./]|[\w+]+://|file:", line):
             try:
                 need = Requirement(line)
-            except (InvalidRequirement, RecursionError):
+            except InvalidRequirement, RecursionError:
                 file.problem("a requirement is not valid")
             else:
                 file.depends(canonicalize_name(need.name), need.url or str(need.specifier), scope)
