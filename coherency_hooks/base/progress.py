@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
 
-
 listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("listener", default=None)
 """Called with a label, the steps done and the steps in all."""
 

@@ -9,7 +9,7 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
 from coherency_hooks.manifest import aliases
 from coherency_hooks.manifest.closure import Closure
-from coherency_hooks.manifest.inputs import FACT, Inputs
+from coherency_hooks.manifest.inputs import FACT, IGNORED, Inputs
 from coherency_hooks.manifest.matching import Matcher
 from coherency_hooks.manifest.view import View
 from coherency_hooks.tree import nodes
@@ -122,8 +122,9 @@ class Manifest:
                 raise BadInput(f"{word(path)} cannot be read as a file ({files[path].partition(':')[0]})")
             return tree.read(real.get(path, path), files[path])
 
-        facts = [path[1:].partition(" ")[2] for path in listed if path[0] == FACT]
-        return View(files, (path for path in listed if path[0] != FACT), facts, self.closure.edges(), read)
+        ignored = {path.removeprefix(IGNORED) for path in listed if path.startswith(IGNORED)}
+        facts = [path[1:].partition(" ")[2] for path in listed if path[0] == FACT and not path.startswith(IGNORED)]
+        return View(files, (path for path in listed if path[0] != FACT), facts, self.closure.edges(), read, ignored)
 
     def _readers(self, path: str) -> tuple[str, ...]:
         return self._direct[path][3] if path in self._direct else ()
@@ -171,10 +172,17 @@ class Manifest:
 
     def _enter(self, tree: Tree, path: str) -> int:
         """Bring one row of the table up to date. Returns the mask of the fields that it moves."""
-        content, listed, *_ = self._direct.get(path, (0, 0))
+        content, listed, flags, _ = self._direct.get(path, (0, 0, nodes.IS_LINK, ()))
         content |= self._pulled.get(path, 0)
-        digest = self.route(tree, path).node if content else ""
+        real, digest, _ = self.route(tree, path) if content else ("", "", ())
         old = self.table.pop(path, (0, 0, ""))
         if content or listed:
             self.table[path] = (content, listed, digest)
-        return (old[0] ^ content) | (old[1] ^ listed) | (content if digest != old[2] else 0)
+        # A value quotes no ignored file, so whether a file is ignored is part of the version.
+        was_hidden, hidden = self.table.pop(IGNORED + path, (0, 0))[1], 0
+        if flags & (nodes.IS_IGNORED | nodes.IS_LINK) and nodes.is_file(digest) and not nodes.is_outside(real):
+            hidden = content & self.matcher.quoting
+            hidden = hidden if hidden and (flags == nodes.IS_IGNORED or not tree.lists(real)) else 0
+        if hidden:
+            self.table[IGNORED + path] = (0, hidden, path)
+        return (old[0] ^ content) | (old[1] ^ listed) | (content if digest != old[2] else 0) | (was_hidden ^ hidden)

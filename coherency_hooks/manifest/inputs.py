@@ -7,6 +7,10 @@ FACT = "\0"
 """Starts the key of a fact about the tree's shape, as it can start no path."""
 
 
+IGNORED = FACT + "ignored "
+"""Starts the key of the fact that Git ignores an input. Only its names may then enter a derived value."""
+
+
 def changed(old: Inputs, new: Inputs) -> list[str]:
     """The paths that tell two manifests apart, shallowest first."""
     found = set()

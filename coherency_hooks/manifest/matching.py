@@ -15,6 +15,8 @@ class Matcher:
     def __init__(self, fields: Iterable[Field], rules: Rules) -> None:
         self.rules, self.fields = rules, list(fields)
         self.bits = {field.key: 1 << number for number, field in enumerate(self.fields)}
+        self.quoting = sum(self.bits[field.key] for field in self.fields if field.shipped or field.file)
+        """The fields whose values this package makes from the content of their inputs."""
         own = [each for field in self.fields for each in field.inputs + field.listing if each[2]]
         self._doors = [segments for include, _, _, segments in own if include]
         # Most paths match no pattern at all, and one expression says so for all the fields.

@@ -22,6 +22,7 @@ class View:
         facts: Iterable[str],
         references: Mapping[str, Iterable[str]],
         read: Callable[[str], bytes],
+        ignored: Iterable[str] = (),
     ) -> None:
         self._files, self._references, self._read = files, references, read
         self.paths = sorted(files)
@@ -30,6 +31,8 @@ class View:
         """The paths whose existence counts."""
         self.facts = frozenset(facts)
         """The tree's shape, such as `language:Go`, `top:docs` or `source:cmd/server`."""
+        self.ignored = frozenset(ignored)
+        """For the shipped derivers: the inputs that Git ignores, or that link to a file that it ignores."""
 
     def __contains__(self, path: str) -> bool:
         return path in self._files
