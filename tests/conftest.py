@@ -10,12 +10,15 @@ from support import SUMMARY, Project
 
 from coherency_hooks.tree import stats
 
+# The tests may themselves be run by an agent, whose variables name its conversation and its real settings.
+AGENT_VARIABLES = ("CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "COHERENCY_", "XDG_", "PRE_COMMIT", "PYTHONDONTWRITE")):
+        if name.startswith(("GIT_", "COHERENCY_", "XDG_", "PRE_COMMIT", "PYTHONDONTWRITE", *AGENT_VARIABLES)):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
