@@ -40,16 +40,22 @@ class Filler:
         held, now = self.derived[name][0], survey.holding(name, "")
         return (held.version, held.revocations) == (now.version, now.revocations)
 
-    def fill(self, survey: Survey, names: list[str]) -> None:
+    def fill(self, survey: Survey, names: list[str]) -> bool:
+        """Returns whether the survey's versions may be handed out without another look at the tree.
+
+        A view checks every byte against the manifest, so what the package derives is right for the survey's
+        version whatever the disk does next. A caller's code may have read the disk itself.
+        """
         own = [name for name in names if not self._is_callers(survey.sources[name].field)]
         try:
-            self._derive_and_store(survey, own, "shipped")
+            accepted = self._derive_and_store(survey, own, "shipped")
             for name in [name for name in names if name not in own]:
                 with ExitStack() as stack:
                     if not self._waited_for_value(stack, survey.sources[name]):
                         self._derive_and_store(survey, [name], "callback")
         except InputChanged:
-            pass  # the caller looks again
+            return False
+        return accepted and own == names
 
     def _is_callers(self, field: Field) -> bool:
         return self._derive is not None and (field.shipped or not field.derivable)
@@ -65,7 +71,7 @@ class Filler:
             return False
         return store.standing(store.ledger(), source.field.key, source.version) is not None
 
-    def _derive_and_store(self, survey: Survey, names: list[str], reader: swap.Reader) -> None:
+    def _derive_and_store(self, survey: Survey, names: list[str], reader: swap.Reader) -> bool:
         values = {}
         for name in names:
             source = survey.sources[name]
@@ -79,7 +85,10 @@ class Filler:
         kept = {name: value for name, value in values.items() if survey.sources[name].field.cache}
         refused = []
         try:
-            if kept:
+            if kept and reader == "shipped":
+                result = swap.swap_at(self._workspace, self._schema, survey, kept, holdings)[0]
+                refused = [] if result.stored else [result]
+            elif kept:
                 result = swap.swap(self._workspace, self._schema, kept, holdings, began=self._began, reader=reader)[0]
                 refused = [] if result.stored else [result]
         except OSError, files.Busy:
@@ -89,6 +98,7 @@ class Filler:
             refused = swap.refusal(self._workspace, self._schema, later, values, holdings, reader)
         if not refused:
             self.derived.update({name: (holdings[name], value) for name, value in values.items()})
+        return not refused
 
     def value(self, source: Source) -> Any:
         """Derived and valid, but not stored. Raises BadInput and InputChanged."""

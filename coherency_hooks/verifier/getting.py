@@ -22,7 +22,7 @@ _NO_DERIVER = "no value is stored for these inputs; derive one, and `put` it wit
 def get(
     workspace: Workspace, schema: str, names: Sequence[str], derive: Deriver | None = None
 ) -> tuple[Report, dict[str, Holding], Survey]:
-    """What is handed out is judged by a look that follows the last derivation."""
+    """What is handed out is judged by one look at the tree, and by the log as it is after the last derivation."""
     survey = workspace.moment().survey(schema, names)
     began, filler = survey.now, None
     if not survey.ledger.log and _start_log(workspace):
@@ -35,8 +35,10 @@ def get(
         from coherency_hooks.verifier.deriving import Filler
 
         filler = filler or Filler(workspace, schema, derive, began)
-        filler.fill(survey, missing)
-        survey = workspace.moment(began=began).survey(schema, names)
+        if filler.fill(survey, missing) and (ledger := workspace.store.ledger()).log == survey.ledger.log:
+            survey = Survey(workspace.store, survey.now, ledger, survey.sources, survey.match)
+        else:
+            survey = workspace.moment(began=began).survey(schema, names)
 
     values: dict[str, Any] = {}
     holdings: dict[str, Holding] = {}

@@ -30,12 +30,19 @@ def swap(
     reader: Reader = "anyone",
 ) -> tuple[PutResult, Survey]:
     """Store all of the values or none. Raises OSError where nothing can be written."""
-    from coherency_hooks.git import history
-
     # The tree is looked at before the lock is taken, so that a slow disk or remote holds nobody up.
     survey = workspace.moment(began=began).survey(schema, list(values), strict=False)
     if refused := refusal(workspace, schema, survey, values, holdings, reader):
         return refused[0], survey
+    return swap_at(workspace, schema, survey, values, holdings)
+
+
+def swap_at(
+    workspace: Workspace, schema: str, survey: Survey, values: Mapping[str, Any], holdings: Mapping[str, Holding]
+) -> tuple[PutResult, Survey]:
+    """`swap` for values that are known to be right for the survey's versions. Only the log is read again."""
+    from coherency_hooks.git import history
+
     head = history.commit(workspace.repo)
     with workspace.store.writing() as ledger:
         survey = Survey(workspace.store, survey.now, ledger, survey.sources, survey.match)
