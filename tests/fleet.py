@@ -22,7 +22,7 @@ SHARED = {
 class Machine(Project):
     def __init__(self, root, config, wall=1e6):
         super().__init__(root)
-        self.config, self.clock = config, FakeClock(wall)
+        self.config, self.clock, self.verifiers = config, FakeClock(wall), {}
         with self.acting():
             self.key = keys.make_key().id
 
@@ -41,7 +41,8 @@ class Machine(Project):
 
     def call(self, schema, method, *args, **options):
         with self.acting():
-            return getattr(self.verifier(schema, clock=self.clock), method)(*args, **options)
+            verifier = self.verifiers.setdefault(schema, self.verifier(schema, clock=self.clock))
+            return getattr(verifier, method)(*args, **options)
 
     def put(self, **values):
         result = self.call("api", "put", values, ticket=self.call("api", "get", *values).ticket)

@@ -3,10 +3,9 @@
 import math
 import time
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
-from coherency_hooks.base import files
+from coherency_hooks.base import platform
 
 
 class Instant(NamedTuple):
@@ -28,18 +27,10 @@ Clock = Callable[[], Instant]
 
 
 def now() -> Instant:
-    return Instant(time.time(), time.monotonic(), _boot())
+    # Without a boot id, a reboot still shows as a disagreement between the two clocks.
+    return Instant(time.time(), time.monotonic(), platform.boot())
 
 
 def timestamp() -> str:
     """For people to read. Nothing is decided by it."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-
-
-@cache
-def _boot() -> str:
-    # Without a boot id, a reboot still shows as a disagreement between the two clocks.
-    try:
-        return (files.read("/proc/sys/kernel/random/boot_id") or b"").decode()[:8]
-    except OSError:
-        return ""

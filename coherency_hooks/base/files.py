@@ -2,9 +2,11 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+lazy import shutil
 
+from coherency_hooks.base import platform
 from coherency_hooks.base.errors import Unverifiable
 
 TEMPORARY = ".tmp-"
@@ -39,7 +41,7 @@ def write(path: str, *chunks: bytes, durable: bool = False, mode: int = 0o666) -
             stream.writelines(chunks)
             if durable:
                 stream.flush()
-                os.fsync(stream.fileno())
+                platform.flush_to_disk(stream.fileno())
         os.replace(temporary, path)
     except BaseException:
         remove(temporary)
@@ -51,6 +53,40 @@ def remove(path: str) -> None:
         os.unlink(path)
     except FileNotFoundError:
         pass
+
+
+def empty(path: str) -> None:
+    """For a file that could not be replaced. Even a full disk allows this."""
+    try:
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
+    except OSError:
+        pass
+
+
+def can_write(folder: str) -> bool:
+    """Whether files can be made in a folder, which may itself have to be made."""
+    return os.access(folder if os.path.isdir(folder) else os.path.dirname(folder), os.W_OK)
+
+
+def newest_first(paths: Iterable[str]) -> list[str]:
+    """Those that are still there, by when they were last written."""
+    times = {}
+    for path in paths:
+        try:
+            times[path] = os.lstat(path).st_mtime_ns
+        except OSError:
+            continue
+    return sorted(times, key=times.__getitem__, reverse=True)
+
+
+def keep_newest(folder: str, most: int) -> None:
+    """Deletes the oldest files and folders in a folder, as far as that is allowed."""
+    paths = [f"{folder}/{name}" for name in names(folder)]
+    for path in newest_first(paths)[most:] if len(paths) > most else ():
+        try:
+            shutil.rmtree(path) if os.path.isdir(path) else os.unlink(path)
+        except OSError:
+            continue
 
 
 def is_older(path: str, seconds: float) -> bool:

@@ -58,7 +58,7 @@ COMMANDS = {
         'verify dependencies --ticket "$ticket"',
         {
             **_FIELDS,
-            "--ticket": _option("TICKET", "what you hold (default: this worktree's last get or put)"),
+            "--ticket": _option("TICKET", "what you hold (default: what your own get or put gave you)"),
             "--max-staleness": _option("TIME", "lower the tolerance for this call, such as 5s"),
         },
     ),

@@ -30,6 +30,13 @@ class Repo(NamedTuple):
         """Every file that may be written when a shared ref moves, in either ref format."""
         return [f"{self.common_dir}/{name}" for name in (ref, "packed-refs", "reftable/tables.list")]
 
+    def made_at(self) -> int:
+        """Tells this worktree from an earlier one at the same path, by a file that Git writes only once."""
+        try:
+            return os.lstat(self.git_dir + ("/commondir" if self.linked else "/description")).st_mtime_ns
+        except OSError:
+            return 0
+
     def linked_names(self) -> list[str]:
         return files.names(self.common_dir + "/worktrees")
 

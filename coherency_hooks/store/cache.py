@@ -7,6 +7,7 @@ from typing import Any
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.package import ROOT
+from coherency_hooks.git.repo import Repo
 from coherency_hooks.store.keys import Key
 
 _HEADER = 8 + 32  # length, seal
@@ -18,19 +19,27 @@ def per_install(name: str) -> str:
     return f"{name}-{digest(os.fsencode(ROOT))[:8]}"
 
 
-def for_worktree(folder: str, key: Key | None) -> Cache:
+def for_worktree(repo: Repo, folder: str, key: Key | None) -> Cache:
     """An agent's sandbox keeps `.git` read-only. A private temporary folder then takes what is written."""
     cache = Cache(folder, key)
-    if key is None or os.access(folder if os.path.isdir(folder) else os.path.dirname(folder), os.W_OK):
-        return cache
-    spare = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"coherency-{os.getuid()}")
+    temporary = key and not files.can_write(folder) and temporary_folder(repo, make=True)
+    return Cache(temporary, key, cache) if temporary else cache
+
+
+def temporary_folder(repo: Repo, *, make: bool = False) -> str:
+    """This worktree's place under TMPDIR; "" unless that is private to the user and can be written."""
+    parent = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"coherency-{os.getuid()}")
     try:
-        os.makedirs(spare, 0o700, exist_ok=True)
-        status = os.lstat(spare)
+        if make:
+            os.makedirs(parent, 0o700, exist_ok=True)
+        status = os.lstat(parent)
     except OSError:
-        return cache
-    private = status.st_uid == os.getuid() and status.st_mode & 0o170077 == 0o040000 and os.path.isabs(spare)
-    return Cache(f"{spare}/{digest(os.fsencode(folder))[:16]}", key, cache) if private else cache
+        return ""
+    private = status.st_uid == os.getuid() and status.st_mode & 0o170077 == 0o040000 and os.path.isabs(parent)
+    if not private or (make and not os.access(parent, os.W_OK)):
+        return ""
+    # Git does not delete this folder with the worktree, so a new worktree at the same path must get another.
+    return f"{parent}/{digest(os.fsencode(f'{repo.git_dir} {repo.made_at()}'))[:16]}"
 
 
 class Cache:
@@ -71,13 +80,6 @@ class Cache:
         """Whether there is such a file, sound or not."""
         return os.path.lexists(self.path(name)) or bool(self._behind and self._behind.has(name))
 
-    def spoil(self, name: str) -> None:
-        """Empty a file that could not be replaced, which even a full disk allows."""
-        try:
-            os.truncate(self.path(name), 0)
-        except OSError:
-            pass
-
     def save(self, name: str, *sections: object) -> bool:
         """Returns whether it could. Nothing depends on that."""
         if self._key is None:
@@ -88,7 +90,7 @@ class Cache:
             seal = self._key.seal(seal, data)
             chunks += [len(data).to_bytes(8), seal, data]
         try:
-            files.write(self.path(name), *chunks)
+            files.write(self.path(name), *chunks, mode=0o600)  # some hold values, or digests of private files
         except OSError:
             return False
         return True

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from coherency_hooks.base import clock, files, progress
+from coherency_hooks.base import clock, files, platform, progress
 from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.store import envelope
@@ -100,7 +100,7 @@ class Log:
             stream.seek(start)
             stream.write(b"".join(lines))
             stream.flush()
-            os.fsync(stream.fileno())
+            platform.flush_to_disk(stream.fileno())
             self._known = (stats.signature_of(os.fstat(stream.fileno())), trusted, lines[-1], ledger)
         self._unsaved = True
         self.save()

@@ -51,7 +51,7 @@ class Store:
 
     def _use(self, key: keys.Key | None) -> None:
         self.key, self._keyid = key, ""
-        self.shared, self.local = Cache(self.folder, key), for_worktree(self.local_folder, key)
+        self.shared, self.local = Cache(self.folder, key), for_worktree(self.repo, self.local_folder, key)
         self.log, self.entries = Log(self.folder, self.shared), Entries(self.folder, key)
 
     @property

@@ -15,7 +15,7 @@ from coherency_hooks.verdict import ticket as tickets
 from coherency_hooks.verdict.decide import Verdict
 from coherency_hooks.verdict.report import FieldReport, PutResult, Report
 from coherency_hooks.verdict.ticket import Holding, Ticket
-from coherency_hooks.verifier import getting, standins
+from coherency_hooks.verifier import getting, holders, standins
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -28,6 +28,7 @@ class Verifier:
 
     Keep one for as long as you like: every call looks at the disk again. Bad arguments, schemas and
     settings raise BadInput. Whatever cannot be checked is reported as UNVERIFIABLE.
+    Each Verifier is a holder of its own: without a ticket, `verify` judges what this one handed out.
     """
 
     def __init__(self, path: str | os.PathLike[str] = ".", schema: str = "profile", *, clock: Clock = now) -> None:
@@ -35,7 +36,7 @@ class Verifier:
             raise BadInput("notes are no schema; use `coherency note`")
         self.path, self.schema, self._clock = os.path.abspath(path), schema, clock
         self._workspace: Workspace | None = None
-        self._handed_out: dict[str, Holding] = {}
+        self._holder = self._new_holder()
         self._lock = RLock()
 
     def get(self, *fields: str, derive: Deriver | None = None, since: str | None = None) -> Report:
@@ -109,29 +110,34 @@ class Verifier:
             raise BadInput(f"the ticket is for the schema {quoted(schema)}; pass -s {word(schema)}")
         return holdings
 
-    def _judge(self, survey: Survey, name: str, holdings: dict[str, Holding], stand_in: bool) -> FieldReport:
+    def _judge(self, survey: Survey, name: str, holdings: dict[str, Holding], ticketless: bool) -> FieldReport:
         """Judge one field, and renew its holding in `holdings` if it matches."""
-        cache, source = survey.store.local, survey.sources[name]
-        remembered = stand_in and name in self._handed_out
-        if stand_in and (held := self._handed_out.get(name) or standins.load(cache, source.field.key)):
+        source = survey.sources[name]
+        if ticketless and (held := self._holder.holding(survey.store, source.field.key)):
             holdings[name] = held
-        elif stand_in and not standins.is_lost(cache, source.field.key) and (entry := survey.entry(name)):
-            return survey.judge(name, survey.holding(name, entry.value_id, entry))  # and no ticket for it
         report = survey.judge(name, held := holdings.get(name))
         if held and report.verdict is Verdict.CACHE_CURRENT:
             holdings[name] = held._replace(match=survey.match)
-            if remembered:
-                self._handed_out[name] = holdings[name]
-            elif stand_in:
-                standins.renew(cache, source, held, survey.match)
+            if ticketless:
+                self._holder.renew(survey.store, source, held, survey.match)
         return report
 
     def _hand_out(self, workspace: Workspace, survey: Survey, holdings: dict[str, Holding]) -> None:
         workspace.save()
-        self._handed_out.update(holdings)
         for name, held in holdings.items():
-            standins.hand_out(workspace.store.local, survey.sources[name], held)
+            self._holder.hold(workspace.store, survey.sources[name], held)
+            standins.save(workspace.store.local, survey.sources[name].field.key, held)
+
+    def _new_holder(self) -> holders.Holder:
+        return holders.OnDisk(holders.caller()) if holders.in_command.get() else holders.InMemory()
 
     def _unverifiable(self, fields: tuple[str, ...], error: Exception) -> Report:
         reports = {name: FieldReport(Verdict.UNVERIFIABLE, reason=str(error)) for name in fields}
         return Report(self.schema, reports, values={}, problem=str(error))
+
+
+class CommandVerifier(Verifier):
+    """A command ends after one call, so what its caller holds is kept in files."""
+
+    def _new_holder(self) -> holders.Holder:
+        return holders.OnDisk(holders.caller())

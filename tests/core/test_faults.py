@@ -222,7 +222,7 @@ def test_git_and_home_read_only(sandbox, home, prepared):
     assert stored_files(project) == before
 
 
-def test_in_a_sandbox_too_the_last_get_stands_in(sandbox, home):
+def test_in_a_sandbox_too_the_last_get_counts(sandbox, home):
     project, run = sandbox
     project.cli("get")
     project.run("chmod", "-R", "a-w", ".git", home)
@@ -237,6 +237,7 @@ def test_in_a_sandbox_too_the_last_get_stands_in(sandbox, home):
 def test_an_unreadable_input_spoils_only_its_fields(sandbox, path):
     project, run = sandbox
     store_value(project.verifier("api"), routes=[], owner="x")
+    run("get", "-s", "api")
     (project / path).chmod(0)
     fields = json.loads(run("verify", "-s", "api", status=1))["fields"]
     assert (fields["routes"]["verdict"], fields["owner"]["verdict"]) == ("UNVERIFIABLE", "CACHE_CURRENT")
@@ -284,23 +285,10 @@ def test_folders_nested_past_the_limit_are_refused(project):
     assert "limit of 200 folders" in project.verifier().verify().directive
 
 
-def test_a_damaged_stand_in_is_a_miss_and_not_the_live_entry(api, tmp_path):
-    store_value(api.verifier("api"), owner="old")
-    other = api.worktree(tmp_path / "other")
-    for each in (api, other):
-        each.write({"OWNERS": "else"})
-    store_value(other.verifier("api"), owner="new")
-    (path,) = api.root.glob(".git/coherency/cache/*/held/api.owner")
-    path.write_bytes(path.read_bytes()[:-1])
-    assert api.verifier("api").verify("owner").verdict == "CACHE_MISS"
-    assert api.verifier("api").get("owner").values == {"owner": "new"}
-    assert api.verifier("api").verify("owner").verdict == "CACHE_CURRENT"
-
-
-def test_a_get_on_a_full_disk_leaves_no_older_one_standing_in(project):
+def test_a_get_on_a_full_disk_leaves_no_older_record(project):
     project.cli("get")
     original = (project / "package.json").read_bytes()
     project.write({"package.json": {"dependencies": {"koa": "1"}}})
     assert "koa" in with_room(project, 0, "get").stdout
     project.write({"package.json": original})
-    assert project.verifier().verify("dependencies").verdict == "CACHE_MISS"
+    assert project.json("verify", "dependencies", status=1)["verdict"] == "CACHE_MISS"

@@ -132,7 +132,7 @@ def test_a_store_rolled_back_whole_is_behind_the_ticket_even_once_it_has_grown(l
 def test_an_unfinished_append_is_no_damage(logged):
     with open(logged / ".git/coherency/log.jsonl", "ab") as stream:
         stream.write(b'{"payload":"half')
-    assert logged.verifier("api").verify("owner").proceed
+    assert logged.verifier("api").get("owner").proceed
     logged.verifier().invalidate()
     assert len(logged.json("log", "--verify")) == 7
 
@@ -171,7 +171,7 @@ def test_a_strangers_records_are_ignored_and_left_alone_until_trusted(api, tmp_p
         public = api.cli("key").stdout.strip()
     verifier = api.verifier("api")
     assert verifier.get().values == {"routes": ["mine"]}
-    assert api.json("verify", "-s", "api", "routes")["untrusted"] == [f"coherency trust add {public}"]
+    assert api.json("get", "-s", "api", "routes")["untrusted"] == [f"coherency trust add {public}"]
     verifier.invalidate("owner")
     api.cli("gc", "--keep", "0")
     assert len(list(api.root.glob(".git/coherency/entries/api.owner/*/*"))) == 1

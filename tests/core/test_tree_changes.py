@@ -357,8 +357,9 @@ def test_shallow_and_partial_clones(project, tmp_path, option):
     clone = project.clone(tmp_path / "clone", option, "--no-single-branch")
     clone.cli("init")
     assert versions(clone.verifier().get()) == versions(project.verifier().get())
+    clone.cli("get")
     clone.git("switch", "-q", "topic")
-    assert clone.verifier().verify("dependencies").verdict == "INVALIDATION_BROADCASTED"
+    assert clone.json("verify", "dependencies", status=1)["verdict"] == "INVALIDATION_BROADCASTED"
 
 
 SPY = """

@@ -88,8 +88,7 @@ def test_another_agents_get_does_not_freshen_what_i_hold(project):
 def test_a_new_worktree_shares_entries_only_where_inputs_are_equal(api, tmp_path):
     store_value(api.verifier("api"), routes=["/"])
     other = api.worktree(tmp_path / "other", "-b", "other")
-    report = other.verifier("api").verify("routes")
-    assert (report.verdict, report.ticket) == ("CACHE_CURRENT", None)
+    assert other.verifier("api").get("routes").values == {"routes": ["/"]}
     other.write({"api/app.py": "v2\n"})
     assert other.verifier("api").get("routes").values == {}
     assert api.verifier("api").get("routes").values == {"routes": ["/"]}
@@ -144,13 +143,6 @@ def test_staleness_runs_from_the_last_match(api, tolerant, clock):
     assert tolerant.verify("routes", max_staleness="5s").verdict == "CACHE_STALE_INVALIDATE"
     clock.advance(11)
     assert tolerant.verify("routes", max_staleness="1h").verdict == "CACHE_STALE_INVALIDATE"
-
-
-def test_a_caller_without_a_ticket_is_renewed_too(api, tolerant, clock):
-    clock.advance(1000)
-    assert api.verifier("api", clock=clock).verify("routes").proceed
-    api.write({"api/app.py": "v2\n"})
-    assert api.verifier("api", clock=clock).verify("routes").verdict == "CACHE_WITHIN_TOLERANCE"
 
 
 def test_a_receipt_ends_a_tolerance(api, tolerant):
