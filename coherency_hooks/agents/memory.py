@@ -1,9 +1,11 @@
 """What one conversation holds and has been told, kept between the calls of its hooks."""
 
 import json
+import os
 from contextlib import ExitStack
 from typing import Any
 
+from coherency_hooks.agents import clones
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import digest
 from coherency_hooks.store.store import Store
@@ -11,21 +13,27 @@ from coherency_hooks.store.store import Store
 FOLDER = "conversations"
 """In a cache. It also holds what conversations share, which is pruned with them."""
 
-_FORMAT = 1
+_FORMAT = 2
 _LOCK_SECONDS = 20
+_DAY = 86400
 
 
 class State:
     """Plain data. Fields and notes go by their keys."""
 
     def __init__(self, saved: dict[str, Any] | None = None) -> None:
+        self.format = _FORMAT
         self.new = True
+        self.lost = False
+        """It had an earlier record, and has not yet been told that this is gone."""
         self.tickets: dict[str, str] = {}
         """By schema: the values that the conversation is taken to hold."""
         self.marks: dict[str, tuple[str, ...]] = {}
         """All that a verdict depended on, when the field was last dealt with."""
         self.instructions: tuple[str, Any] = ("", None)
         """A version of the conventions, and its instruction files."""
+        self.starting_instructions: tuple[str, Any] = ("", None)
+        """The same, as the agent read them when it started. It hands those to its subagents."""
         self.notes: dict[str, str] = {}
         """The id of each text that it was given."""
         self.troubles: list[str] = []
@@ -34,31 +42,93 @@ class State:
         self.mainline: list[str] = []
         """The digests of what it was told about the main branch."""
         self.owed_greeting = False
+        self.greeted_at = 0.0
+        self.greeted_through: list[str] = []
+        """The entries in the settings that have delivered its last start."""
+        self.transcript_read = 0
+        """How many bytes of its transcript are known to show no compaction that it was not greeted after."""
         self.denial = ""
         """The notice with which the next tool call is to be denied."""
         self.__dict__.update(saved or {})
 
 
+def trace_folders(store: Store) -> list[str]:
+    """The first outlasts the worktree, the clone and the key. The second serves where the first is read-only."""
+    return [clones.user_folder() + "/traces", store.folder + "/traces"]
+
+
 class Memory:
-    """One conversation's file in one worktree's cache."""
+    """One conversation's record in one worktree's cache.
+
+    A trace outside the worktree says where the record was put. So a record that is lost can be told from one
+    that never was, and an older one, under another key or in another folder, is not taken for the last.
+    """
 
     def __init__(self, store: Store, conversation: tuple[str, str]) -> None:
-        self._cache, self._sealed = store.local, store.key is not None
-        self._name = f"{FOLDER}/{digest(json.dumps([_FORMAT, *conversation]).encode())[:32]}"
+        self._store, self._cache = store, store.local
+        # The same in every release, so that a record of another format is seen to be there.
+        self._name = f"{FOLDER}/{digest(json.dumps([1, *conversation]).encode())[:32]}"
+        self._path = self._cache.path(self._name)
+        self._location = digest(os.fsencode(self._path))[:32].encode()
+        trace = digest(json.dumps([store.repo.root, *conversation]).encode())[:32]
+        self._traces = [f"{folder}/{trace}" for folder in trace_folders(store)]
 
     def load(self) -> State:
         """Without the values, which a warm call does not need."""
-        return State(self._cache.get(self._name))
+        return self._state(self._cache.get(self._name))
 
     def load_all(self) -> tuple[State, dict[str, Any]]:
         """With the values held, by their ids: the store forgets those that are revoked or replaced."""
-        state, values = self._cache.load(self._name, 2) or (None, {})
-        return State(state), values
+        saved, values = self._cache.load(self._name, 2) or (None, {})
+        state = self._state(saved)
+        return state, {} if state.new else values
 
     def save(self, state: State, values: dict[str, Any]) -> bool:
-        return self._cache.save(self._name, vars(state) | {"new": False}, values)
+        if not self._cache.save(self._name, vars(state) | {"new": False}, values):
+            return False
+        if self._trace() != self._location:
+            self._leave_trace(self._location)
+        return True
+
+    def keep(self) -> None:
+        """Pruning goes by age, and a conversation to which nothing happens writes nothing."""
+        for path in (self._path, *self._traces):
+            if files.is_older(path, _DAY):
+                try:
+                    os.utime(path)
+                except OSError:
+                    pass
+
+    def give_up(self) -> bool:
+        """Where no record can be kept. Returns True once, so that the conversation is told once."""
+        return bool(self._trace()) and self._leave_trace(b"")
 
     def turn(self) -> ExitStack:
         """Hooks of one conversation run side by side, and only one may speak. Raises Busy."""
-        path = self._cache.path(self._name) + ".lock"
-        return files.locked_if_writable(path, _LOCK_SECONDS) if self._sealed else ExitStack()
+        return files.locked_if_writable(self._path + ".lock", _LOCK_SECONDS) if self._store.key else ExitStack()
+
+    def _state(self, saved: dict[str, Any] | None) -> State:
+        trace = self._trace()
+        if saved and saved.get("format") == _FORMAT and trace in (None, self._location):
+            return State(saved)
+        return State({"lost": trace is not None or self._cache.has(self._name)})
+
+    def _trace(self) -> bytes | None:
+        """That in the clone comes first: it is written only when the user's can no longer be."""
+        for path in reversed(self._traces):
+            try:
+                if (found := files.read(path)) is not None:
+                    return found
+            except OSError:
+                continue
+        return None
+
+    def _leave_trace(self, location: bytes) -> bool:
+        user, clone = self._traces
+        for path in [clone] if os.path.exists(clone) else [user, clone]:
+            try:
+                files.write(path, location, mode=0o600)
+            except OSError:
+                continue
+            return True
+        return False

@@ -26,7 +26,10 @@ INTRODUCTION = (
     "Changes to it are reported here."
 )
 UNTRACKED = PREFIX + "`coherency get` prints the profile. Nothing can be written, so changes go unreported."
-FORGOTTEN = PREFIX + "There is no record of what this session knew, so changes before now go unreported."
+FORGOTTEN = (
+    PREFIX + "This hook has lost track of what this session knew here. With no record of that, changes before now "
+    "go unreported, so earlier values and instruction files may be out of date."
+)
 
 
 def changed(changes: Sequence[Change], cause: str, moved: Collection[str]) -> str:

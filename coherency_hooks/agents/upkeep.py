@@ -6,25 +6,31 @@ import sys
 
 from coherency_hooks.agents import memory
 from coherency_hooks.base import files
+from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.pruning import KEEP_SECONDS
 
 _DAY = 86400
+_TRACE_SECONDS = 365 * _DAY
 
 
 def run(store: Store) -> None:
     try:
-        _collect_garbage(store)
+        _daily(store)
         for folder in {cache.path(memory.FOLDER) for cache in (store.shared, store.local)}:
-            for path in (f"{folder}/{name}" for name in files.names(folder)):
-                if files.is_older(path, KEEP_SECONDS):
-                    files.remove(path)
-    except OSError:
+            _prune(folder, KEEP_SECONDS)
+    except OSError, Unverifiable:
         pass
 
 
-def _collect_garbage(store: Store) -> None:
-    """Once a day, and apart from the hook: it looks at every worktree, and the agent must not wait."""
+def _prune(folder: str, seconds: float) -> None:
+    for path in (f"{folder}/{name}" for name in files.names(folder)):
+        if files.is_older(path, seconds):
+            files.remove(path)
+
+
+def _daily(store: Store) -> None:
+    """`gc` runs apart from the hook: it looks at every worktree, and the agent must not wait."""
     stamp = store.folder + "/collected"
     due = files.is_older(stamp, _DAY)
     if store.shared.writable() and (due or not os.path.exists(stamp)):
@@ -33,3 +39,5 @@ def _collect_garbage(store: Store) -> None:
             command = [sys.executable, "-E", "-P", "-m", "coherency_hooks", "-C", store.repo.root, "gc"]
             quiet = subprocess.DEVNULL
             subprocess.Popen(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        for folder in memory.trace_folders(store):
+            _prune(folder, _TRACE_SECONDS)

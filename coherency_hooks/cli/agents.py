@@ -1,7 +1,5 @@
 """agent-hook and mcp."""
 
-import json
-import sys
 from argparse import Namespace
 
 from coherency_hooks.base.errors import BadInput
@@ -13,8 +11,7 @@ def hook(args: Namespace) -> None:
     try:
         from coherency_hooks.agents import hook
 
-        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-        if isinstance(payload, dict) and (answer := hook.answer(args.name, payload, args.directory)) is not None:
+        if (answer := hook.answer(args.name, hook.read_payload(), args.directory)) is not None:
             output.data(answer)
     except Exception as error:
         output.remark(f"the hook gave no answer: {type(error).__name__}: {error}")

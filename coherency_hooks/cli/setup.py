@@ -3,8 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
-from coherency_hooks.agents import adapters
-from coherency_hooks.agents import settings as agent_settings
+from coherency_hooks.agents import adapters, user_settings
+from coherency_hooks.agents import settings as project_settings
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
@@ -20,18 +20,18 @@ from coherency_hooks.verifier import putting, recorder
 def init(args: Namespace) -> None:
     repo = locate(args.directory, bare=True)
     agents = {name: adapters.named(name) for name in args.agent or ()}
-    _refuse_bad_input(repo, args.agent)
+    _refuse_bad_input(repo, list(agents), args.project)
     store, result = Store(repo), dict[str, Any]()
     with putting.writable():
         result |= {"set_aside": store.repair(), "key": store.need_key().id}
-        result["agents"] = [agent_settings.install(repo, name) for name in agents]
+        result["agents"], about_agents = _install_agents(repo, list(agents), args.project)
         plan, remarks = ([], []) if args.no_hooks else installing.install(repo)
         if repo.bare:
             recorded = recorder.Recorded(history.commit(repo), entry.publish(repo))
         else:
             recorded = recorder.record(store, "init")
         failures.clear(repo)
-    remarks += filter(None, (adapter.next_step for adapter in agents.values()))
+    remarks += filter(None, [*about_agents, *(adapter.next_step for adapter in agents.values())])
     remarks += [f"In the last commit, though not on disk: {error}" for error in recorded.errors]
     result |= {"commit": recorded.commit or None, "receipts": recorded.receipts, "remarks": remarks}
     if args.json:
@@ -40,7 +40,7 @@ def init(args: Namespace) -> None:
     if result["set_aside"]:
         output.line(f"The log was damaged. It is now {word(result['set_aside'], 500)}; the notes were kept.")
     _print_routes(repo, plan)
-    for line in [*remarks, *(f"Agent hooks: {word(path)}" for path in result["agents"])]:
+    for line in [*remarks, *(f"Agent hooks: {word(path, 500)}" for path in result["agents"])]:
         output.line(line)
     if not recorded.commit:
         output.line(f"There is no commit yet; the first {'push' if repo.bare else 'one'} gets the receipts.")
@@ -54,7 +54,11 @@ def init(args: Namespace) -> None:
 def uninstall(args: Namespace) -> None:
     repo = locate(args.directory, bare=True)
     removed, remarks = installing.uninstall(repo)
-    agents = [] if repo.bare else agent_settings.uninstall(repo)
+    try:
+        agents = [] if repo.bare else project_settings.uninstall(repo)
+    finally:  # a project file that cannot be edited must not keep the user's hooks acting here
+        edited, about_agents = user_settings.uninstall(repo)
+    agents, remarks = agents + edited, remarks + about_agents
     if args.json:
         output.data({"removed": removed, "agents": agents, "remarks": remarks})
         return
@@ -67,12 +71,24 @@ def uninstall(args: Namespace) -> None:
     output.line(f"Notes and receipts stay in {advice.shown(repo, Store(repo).folder)}.")
 
 
-def _refuse_bad_input(repo: Repo, agents: list[str] | None) -> None:
+def _refuse_bad_input(repo: Repo, agents: list[str], project: bool) -> None:
+    if project and not agents:
+        raise BadInput("--project says where an agent's hooks go; add --agent NAME")
     if repo.bare:
         if agents:
             raise BadInput("no agent works in a bare repository; use --agent in a clone")
     elif errors := definitions.on_disk(repo).errors:
         raise BadInput("\n".join(errors.values()))
+    for name in agents:
+        (project_settings.file(repo, name) if project else user_settings.file(name)).check()
+
+
+def _install_agents(repo: Repo, names: list[str], project: bool) -> tuple[list[str], list[str]]:
+    """Returns the settings files, and what the user should be told. Any `init` lets the user's hooks act here."""
+    if repo.bare and not repo.linked_names():
+        return [], []
+    edited, remarks = user_settings.install(repo, [] if project else names)
+    return [project_settings.install(repo, name) for name in names] if project else edited, remarks
 
 
 def _as_json(route: Route) -> dict[str, str | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from coherency_hooks.base.errors import CoherencyError
-from coherency_hooks.doctor import declarations, hooks, storage
+from coherency_hooks.doctor import agents, declarations, hooks, storage
 from coherency_hooks.doctor.findings import Finding, problem
 from coherency_hooks.git.repo import Repo
 
@@ -21,7 +21,7 @@ def examine(repo: Repo) -> Iterator[Finding]:
         checks |= {
             "schemas": declarations.check_schemas,
             "HEAD": declarations.check_head,
-            "agents": hooks.check_agents,
+            "agents": agents.check_agents,
         }
     for name, check in checks.items():
         try:

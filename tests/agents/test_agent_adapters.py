@@ -102,8 +102,9 @@ def test_cursor_hears_nothing_twice_through_the_settings_of_claude(project):
 
     assert both("sessionStart") == [flat("", Holding("coherency get")), None]
     project.write(CHANGED)
-    assert both("beforeSubmitPrompt") == [None, None]
-    assert both("postToolUse") == [flat("", Holding(NOTICE)), None]
+    assert both("beforeSubmitPrompt") == [flat("", Holding(NOTICE)), None]
+    project.write(FILES)
+    assert both("postToolUseFailure") == [flat("", Holding("jest")), None]
     assert both("preCompact") == [None, None]
     assert both("postToolUse") == [flat("", Holding("coherency get")), None]
 
@@ -112,6 +113,73 @@ def test_a_subagent_is_greeted_and_other_events_are_ignored(project):
     greeting = hook.answer("codex", codex(project.root, "SubagentStart", agent_id="a", agent_type="explorer"))
     assert greeting == nested("SubagentStart", Holding("coherency get"))
     assert hook.answer("claude", claude(project.root, "Stop")) is None
+
+
+def said(name, payload):
+    return (hook.answer(name, payload) or nested("", ""))["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_subagent_is_told_of_instructions_that_it_was_given_in_an_old_version(project, name):
+    def subagent(identity):
+        return said(name, claude(project.root, "SubagentStart", agent_id=identity))
+
+    project.commit({"AGENTS.md": "Use spaces.\n"})
+    said(name, claude(project.root, "SessionStart", source="startup"))
+    assert "AGENTS.md" not in subagent("early")
+    project.write({"AGENTS.md": "Use tabs.\n", **CHANGED})
+    assert "AGENTS.md" in said(name, claude(project.root, "PostToolUse"))
+    late = subagent("late")
+    assert ("AGENTS.md: changed" in late) == (name == "claude") and "vitest" not in late  # Codex reads them again
+    said(name, claude(project.root, "SessionStart", source="resume"))
+    assert "AGENTS.md" not in subagent("after a resume")
+
+
+def test_a_subagent_that_is_a_fork_holds_what_its_parent_held(project):
+    said("claude", claude(project.root, "SessionStart"))
+    project.write(CHANGED)
+    assert NOTICE in said("claude", claude(project.root, "SubagentStart", agent_id="a", agent_type="fork"))
+    assert NOTICE in said("claude", claude(project.root, "PostToolUse"))
+    orphan = claude(project.root, "SubagentStart", agent_id="a", agent_type="fork", session_id="unknown")
+    assert "lost track" in said("claude", orphan)
+
+
+def test_a_gemini_subagent_does_not_use_up_its_parents_notice(project):
+    def tool(name):
+        return gemini(project.root, "AfterTool", tool_name=name, tool_input={"prompt": "help"})
+
+    said("gemini", gemini(project.root, "SessionStart"))
+    for files in (CHANGED, FILES):
+        assert hook.answer("gemini", tool("invoke_agent") | {"hook_event_name": "BeforeTool"}) is None
+        project.write(files)
+        assert "vitest" in (first := said("gemini", tool("read_file"))) and "coherency get" in first
+        assert said("gemini", tool("read_file")) == ""
+        assert "vitest" in said("gemini", tool("invoke_agent"))
+        assert said("gemini", tool("read_file")) == ""
+
+
+def test_a_gemini_subagent_that_never_ends_takes_no_notice_from_the_next_prompt(project):
+    said("gemini", gemini(project.root, "SessionStart"))
+    hook.answer("gemini", gemini(project.root, "BeforeTool", tool_name="invoke_agent"))
+    project.write(CHANGED)
+    assert "vitest" in said("gemini", gemini(project.root, "AfterTool"))
+    assert "vitest" in said("gemini", gemini(project.root, "BeforeAgent"))
+    project.write(FILES)
+    assert "vitest" in said("gemini", gemini(project.root, "AfterTool"))
+    assert said("gemini", gemini(project.root, "BeforeAgent")) == ""
+
+
+def test_gemini_is_greeted_at_the_first_prompt_after_a_clear(project):
+    assert said("gemini", gemini(project.root, "SessionStart", source="clear")) == ""
+    assert "coherency get" in said("gemini", gemini(project.root, "BeforeAgent"))
+    assert said("gemini", gemini(project.root, "BeforeAgent")) == ""
+
+
+def test_copilot_is_answered_in_the_form_that_it_reads(project):
+    payload = {"session_id": "abc", "timestamp": "2026-01-01T00:00:00Z", "cwd": str(project.root)}
+    assert "coherency get" in hook.answer("claude", payload | {"hook_event_name": "SessionStart"})["additionalContext"]
+    project.write(CHANGED)
+    assert NOTICE in hook.answer("claude", payload | {"hook_event_name": "PostToolUse"})["additionalContext"]
 
 
 @pytest.mark.parametrize("installed", [None, "echo usage >&2; exit 2"])

@@ -122,7 +122,7 @@ def test_a_symlink_is_followed_only_within_the_working_tree(project, repo, home)
 
 
 def test_init_and_uninstall_reach_the_settings(project):
-    project.cli("init", "--agent", "codex")
+    project.cli("init", "--agent", "codex", "--project")
     assert project.git("status", "--porcelain") == "?? .codex/"
     project.cli("uninstall")
     assert project.git("status", "--porcelain") == ""
@@ -133,3 +133,13 @@ def test_uninstall_says_so_when_our_hooks_stay_in_a_broken_file(project, repo):
     project.write({FILE: "<<<<<<< HEAD\n" + (project / FILE).read_text()})
     with pytest.raises(BadInput, match="by hand"):
         settings.uninstall(repo)
+
+
+def test_the_first_releases_entries_for_cursor_are_replaced(project, repo):
+    entry = {"command": "cd / && coherency agent-hook cursor 2>/dev/null || cat >/dev/null 2>&1 || true"}
+    project.write({".cursor/hooks.json": {"version": 1, "hooks": {"sessionStart": [entry]}}})
+    settings.install(repo, "cursor")
+    (now,) = json.loads((project / ".cursor/hooks.json").read_text())["hooks"]["sessionStart"]
+    assert now["command"] == f"({entry['command']})"
+    settings.uninstall(repo)
+    assert settings.installed(repo) == []

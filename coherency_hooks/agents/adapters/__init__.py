@@ -1,7 +1,7 @@
 """One adapter for each agent: where its hooks are declared, what it sends, and how it is answered."""
 
-from coherency_hooks.agents.adapters import claude, codex, cursor, gemini
-from coherency_hooks.agents.adapters.protocol import Adapter
+from coherency_hooks.agents.adapters import claude, codex, copilot, cursor, gemini
+from coherency_hooks.agents.adapters.protocol import Adapter, Json
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted
 
@@ -17,3 +17,10 @@ def named(name: str) -> Adapter:
     if name not in ADAPTERS:
         raise BadInput(f"there is no agent {quoted(name)}; use one of {', '.join(ADAPTERS)}")
     return ADAPTERS[name]
+
+
+def of_sender(name: str, payload: Json) -> Adapter:
+    """Other agents also run the hooks that they find in Claude Code's settings."""
+    if cursor.is_sender(payload):
+        return cursor.ADAPTER
+    return copilot.ADAPTER if name == "claude" and copilot.is_sender(payload) else named(name)

@@ -1,9 +1,7 @@
 """Claude Code."""
 
-from functools import partial
-
 from coherency_hooks.agents.adapters import protocol
-from coherency_hooks.agents.adapters.protocol import Json, Occasion
+from coherency_hooks.agents.adapters.protocol import Call, Json, Occasion
 
 EVENTS: dict[str, Occasion] = {
     "SessionStart": "start",
@@ -19,6 +17,14 @@ def _entry(command: str) -> Json:
     return {"hooks": [{"type": "command", "command": command, "timeout": protocol.TIMEOUT_SECONDS}]}
 
 
+def _read(payload: Json) -> Call | None:
+    call = protocol.read_session(EVENTS, payload)
+    if not call or not call.conversation[1]:
+        return call
+    is_fork = payload.get("agent_type") == "fork"
+    return call._replace(parent=(call.conversation[0], ""), inherits="all" if is_fork else "instructions")
+
+
 def _denial(reason: str) -> Json:
     decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
@@ -28,7 +34,9 @@ ADAPTER = protocol.Adapter(
     ".claude/settings.json",
     EVENTS,
     _entry,
-    partial(protocol.read_session, EVENTS),
+    _read,
     protocol.additional_context,
     _denial,
+    folder_variable="CLAUDE_CONFIG_DIR",
+    is_off=lambda settings: settings.get("disableAllHooks") is True,
 )

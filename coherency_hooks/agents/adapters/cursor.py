@@ -1,18 +1,19 @@
-"""Cursor. Its prompt hook cannot add context, so a notice waits for the end of the next tool call."""
+"""Cursor. Its editor reads the user's hooks from the home folder, whatever CURSOR_CONFIG_DIR says."""
 
 from coherency_hooks.agents.adapters import protocol
 from coherency_hooks.agents.adapters.protocol import Call, Json, Occasion, text
 
 EVENTS: dict[str, Occasion] = {
     "sessionStart": "open",
+    "beforeSubmitPrompt": "turn",
     "preToolUse": "gate",
     "postToolUse": "turn",
+    "postToolUseFailure": "turn",
     "preCompact": "compact",
 }
 
 
 def is_sender(payload: Json) -> bool:
-    """Cursor also runs the hooks that it finds in Claude Code's settings."""
     return "cursor_version" in payload
 
 

@@ -1,5 +1,6 @@
 """What the adapters have in common."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -13,8 +14,14 @@ open: a start that may be sent twice.
 resume: it goes on with what it held before.
 turn: a prompt, or the end of a tool call.
 gate: a tool call is about to run. The only answer is a denial.
-compact: the context is about to lose what it was given, and nothing can be said now.
+compact: the context loses what it was given, and nothing can be said now.
 """
+
+
+class Transcript(NamedTuple):
+    path: str
+    compaction: bytes
+    """What the agent writes there when it drops messages from its context."""
 
 
 class Call(NamedTuple):
@@ -24,11 +31,19 @@ class Call(NamedTuple):
     conversation: tuple[str, str]
     """The session, and the subagent or ""."""
     directories: list[str]
+    parent: tuple[str, str] = ("", "")
+    inherits: Literal["nothing", "instructions", "all"] = "nothing"
+    """What a subagent holds of its parent: the instructions that the parent started with, or its values too."""
+    tool_call: bool = False
+    delegation: str = ""
+    """Names a tool call that runs a subagent whose own calls carry no id."""
+    transcript: Transcript | None = None
+    """Only of an agent that has no event for a compaction."""
 
 
 class Adapter(NamedTuple):
     settings: str
-    """From the root of the worktree."""
+    """From the root of the worktree, or from the home folder."""
     events: Mapping[str, Occasion]
     entry: Callable[[str], Json]
     """One element of `hooks[event]` in the settings, which runs the given command."""
@@ -40,6 +55,17 @@ class Adapter(NamedTuple):
     """What the settings must hold beside `hooks`."""
     next_step: str = ""
     """What the user must still do before the hooks run."""
+    folder_variable: str = ""
+    """It names the folder of the user's settings or, with `variable_is_home`, the folder above that."""
+    variable_is_home: bool = False
+    is_off: Callable[[Json], bool] = lambda settings: False
+    """Whether these settings turn all hooks off."""
+    anonymous_subagents: bool = False
+
+    def user_settings(self) -> str:
+        moved = os.environ.get(self.folder_variable)
+        inside = os.path.basename(self.settings) if moved and not self.variable_is_home else self.settings
+        return os.path.abspath(os.path.join(moved or os.path.expanduser("~"), inside))
 
 
 def text(payload: Json, *names: str) -> str:

@@ -1,0 +1,139 @@
+"""The clones in which this user has run `init`. The hooks in the user's settings act in these alone.
+
+The user's folder has a record for each, and the clone has an empty marker of the same random name. So a
+clone can move, and nothing that a repository holds can choose a key or a program.
+"""
+
+import json
+import os
+from typing import NamedTuple
+lazy import shutil
+
+from coherency_hooks.base import files
+from coherency_hooks.git.repo import Repo
+from coherency_hooks.store import keys
+
+MARKERS = "coherency-agents"
+"""A folder in the clone's Git directory, outside the store so that it outlasts the store."""
+
+
+class Clone(NamedTuple):
+    name: str
+    common_dir: str
+    """Where it was last seen."""
+    python: str
+    environment: dict[str, str | None]
+    """What chose the key and the trust list when `init` ran. None is a variable that was not set."""
+    git_folder: str
+
+    def adopt_environment(self) -> None:
+        """An agent that a desktop launcher starts has none of the shell's variables."""
+        for name, value in self.environment.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+        os.environ["PATH"] = os.pathsep.join(filter(None, [self.git_folder, os.environ.get("PATH", os.defpath)]))
+
+    def is_in_place(self) -> bool:
+        return os.path.exists(_marker(self.common_dir, self.name))
+
+    def exists(self) -> bool:
+        """We keep a hard link to the marker, whose count of links tells a moved clone from a deleted one."""
+        try:
+            return self.is_in_place() or os.stat(_path(self.name, "link")).st_nlink > 1
+        except OSError:
+            return False
+
+
+def user_folder() -> str:
+    """XDG_DATA_HOME does not move it: the agent may lack that variable, and the hooks' text must not change."""
+    return os.path.abspath(os.path.expanduser("~/.local/share/coherency"))
+
+
+def find(repo: Repo) -> Clone | None:
+    return next(filter(None, map(_load, files.names(f"{repo.common_dir}/{MARKERS}"))), None)
+
+
+def every() -> list[Clone]:
+    names = (name.removesuffix(".json") for name in files.names(user_folder() + "/clones") if name.endswith(".json"))
+    return list(filter(None, map(_load, names)))
+
+
+def enrol(repo: Repo, python: str) -> None:
+    _unmark_copy(repo)
+    name = known.name if (known := find(repo)) else os.urandom(16).hex()
+    environment = {variable: os.environ.get(variable) for variable in ("XDG_CONFIG_HOME", "COHERENCY_TRUSTED_KEYS")}
+    if (trust := environment["COHERENCY_TRUSTED_KEYS"]) and not all(len(key) == 64 for key in _words(trust)):
+        environment["COHERENCY_TRUSTED_KEYS"] = os.path.abspath(trust)
+    environment["COHERENCY_KEY_FILE"] = os.path.abspath(keys.key_path())
+    git_folder = os.path.dirname(shutil.which("git") or "")
+    _save(Clone(name, repo.common_dir, python, environment, git_folder if os.path.isabs(git_folder) else ""))
+    if not known:
+        files.write(_marker(repo.common_dir, name))
+    _link(repo, name)
+
+
+def follow(clone: Clone, repo: Repo) -> None:
+    """Note where a clone that has moved is now."""
+    if not clone.is_in_place():
+        try:
+            _save(clone._replace(common_dir=repo.common_dir))
+        except OSError:
+            return
+        _link(repo, clone.name)
+
+
+def withdraw(repo: Repo) -> None:
+    _unmark_copy(repo)
+    if clone := find(repo):
+        _remove_marker(repo, clone.name)
+        forget(clone)
+
+
+def _unmark_copy(repo: Repo) -> None:
+    """A copy of a clone has the original's marker, and must leave the original's record alone."""
+    if (clone := find(repo)) and clone.is_in_place() and not os.path.samefile(clone.common_dir, repo.common_dir):
+        _remove_marker(repo, clone.name)
+
+
+def forget(clone: Clone) -> None:
+    for kind in ("json", "link"):
+        files.remove(_path(clone.name, kind))
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _path(name: str, kind: str) -> str:
+    return f"{user_folder()}/clones/{name}.{kind}"
+
+
+def _marker(common_dir: str, name: str) -> str:
+    return f"{common_dir}/{MARKERS}/{name}"
+
+
+def _load(name: str) -> Clone | None:
+    try:
+        return Clone(**json.loads(files.read(_path(name, "json")) or b""))
+    except OSError, ValueError, TypeError:
+        return None
+
+
+def _save(clone: Clone) -> None:
+    files.write(_path(clone.name, "json"), json.dumps(clone._asdict(), indent=2).encode(), durable=True, mode=0o600)
+
+
+def _link(repo: Repo, name: str) -> None:
+    try:
+        files.remove(_path(name, "link"))
+        os.link(_marker(repo.common_dir, name), _path(name, "link"))
+    except OSError:
+        pass  # on another file system the clone is known by its path alone
+
+
+def _remove_marker(repo: Repo, name: str) -> None:
+    files.remove(marker := _marker(repo.common_dir, name))
+    if not os.listdir(os.path.dirname(marker)):
+        os.rmdir(os.path.dirname(marker))

@@ -1,0 +1,125 @@
+"""A conversation whose record is gone is told so once, and one that never had a record is not."""
+
+import marshal
+import os
+import shutil
+
+import pytest
+from support import Project
+from test_agent_hook import NOTICE, VITEST, Agent, started
+
+from coherency_hooks.agents import notices
+from coherency_hooks.git.repo import locate
+from coherency_hooks.store.store import Store
+
+
+def records(project):
+    folder = Store(locate(project.root)).local.path("conversations")
+    return [f"{folder}/{name}" for name in os.listdir(folder) if len(name) == 32]
+
+
+def make_again(project, topic):
+    project.git("worktree", "remove", topic.root)
+    project.git("worktree", "add", "-q", topic.root, "topic")
+
+
+def prune(project, topic):
+    for record in records(topic):
+        os.utime(record, (0, 0))
+    started(topic, "another")
+
+
+def damage(project, topic):
+    for record in records(topic):
+        os.truncate(record, 50)
+
+
+def delete_the_store(project, topic):
+    for folder in (".git/coherency", ".git/worktrees/topic/coherency"):
+        shutil.rmtree(project / folder)
+
+
+def change_the_key(project, topic):
+    os.unlink(os.path.expanduser("~/.config/coherency/key.pem"))
+
+
+def write_as_the_first_release(project, topic):
+    """It kept nothing in the home folder, and put no format in a record."""
+    shutil.rmtree(os.path.expanduser("~/.local"), ignore_errors=True)
+    for record in records(topic):
+        with open(record, "rb") as stream:
+            state = marshal.loads(stream.read()[40:])
+        old = {"new": False, "tickets": {}, "marks": state["marks"], "notes": {}, "denial": ""}
+        Store(locate(topic.root)).local.save("conversations/" + os.path.basename(record), old, {})
+
+
+@pytest.mark.parametrize("gate_first", [False, True])
+@pytest.mark.parametrize(
+    "lose", [make_again, prune, damage, delete_the_store, change_the_key, write_as_the_first_release]
+)
+def test_a_lost_record_is_said_once(project, tmp_path, lose, gate_first):
+    topic = project.worktree(tmp_path / "topic")
+    agent = started(topic)
+    lose(project, topic)
+    assert not gate_first or agent.gate() == ""
+    assert notices.FORGOTTEN in agent.turn()
+    assert agent.turn() == ""
+    topic.write(VITEST)
+    assert NOTICE in agent.turn()
+
+
+def test_a_clone_that_is_made_again(project, tmp_path):
+    agent = started(project.clone(tmp_path / "clone"))
+    shutil.rmtree(tmp_path / "clone")
+    project.clone(tmp_path / "clone")
+    assert notices.FORGOTTEN in agent.turn()
+
+
+def test_an_older_record_does_not_come_back(project, tmp_path, monkeypatch):
+    agent, before = started(project), (project / "package.json").read_text()
+    with monkeypatch.context() as patch:
+        patch.setenv("COHERENCY_KEY_FILE", str(tmp_path / "other.pem"))
+        agent.turn()
+        project.write(VITEST)
+        assert NOTICE in agent.turn()
+    project.write({"package.json": before})
+    assert notices.FORGOTTEN in agent.turn()
+
+
+def test_a_record_that_cannot_be_made_again_is_said_once(project):
+    agent = started(project)
+    shutil.rmtree(project / ".git/coherency")
+    (project / ".git/coherency").write_text("in the way")
+    assert [agent.gate(), agent.turn(), agent.turn()] == ["", notices.UNTRACKED, ""]
+
+
+def test_without_a_writable_home_the_clone_remembers(project, home, tmp_path):
+    (home / ".local").write_text("in the way")
+    topic = project.worktree(tmp_path / "topic")
+    agent = started(topic)
+    make_again(project, topic)
+    assert notices.FORGOTTEN in agent.turn()
+
+
+def test_a_record_in_use_is_not_pruned(project, settle):
+    settle()
+    agent = started(project)
+    for record in records(project):
+        os.utime(record, (0, 0))
+    assert agent.turn() == ""
+    started(project, "another")
+    project.write(VITEST)
+    assert NOTICE in agent.turn()
+
+
+def test_a_move_to_a_new_worktree_or_clone_is_no_alarm(project, tmp_path):
+    started(project)
+    for place in (project.worktree(tmp_path / "topic"), Project.create(tmp_path / "other"), project):
+        assert [Agent(place).gate(), Agent(place).turn()] == ["", ""]
+
+
+def test_an_agent_whose_folder_was_deleted_is_still_told(project):
+    agent = started(project, cwd=str(project / "src"))
+    shutil.rmtree(project / "src")
+    project.write(VITEST)
+    assert NOTICE in agent.turn()
