@@ -1,0 +1,101 @@
+"""The real agents, against a scripted model. What counts is the text that reaches the model."""
+
+import os
+
+import programs
+import pytest
+from scripted_model import Model, Tool
+from support import FILES
+
+VITEST = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run"}}}
+GREETING, NOTICE, DENIAL = "`coherency get` prints", "[coherency] Changed: test command", "held back once"
+PROGRAMS = {each.name: each for each in (programs.Claude, programs.Codex, programs.Gemini, programs.Copilot)}
+
+
+@pytest.fixture
+def model():
+    with Model() as model:
+        yield model
+
+
+@pytest.fixture
+def agent(request, model, home):
+    if not (modules := os.environ.get("TEST_AGENT_MODULES")):
+        assert not os.environ.get("CI"), "set TEST_AGENT_MODULES"
+        pytest.skip("set TEST_AGENT_MODULES to a node_modules that has the agents; see .ci/run")
+    return PROGRAMS[request.param](modules, model, home)
+
+
+def agents(*names):
+    return pytest.mark.parametrize("agent", names or list(PROGRAMS), indirect=True)
+
+
+def hook_in(agent, project, *, both=False):
+    """Copilot CLI reads only the project's file for Claude Code, which needs the command on PATH."""
+    if agent.name != "copilot":
+        project.cli("init", "--agent", agent.name)
+    if agent.name == "copilot" or both:
+        project.cli("init", "--agent", "claude" if agent.name == "copilot" else agent.name, "--project")
+        project.commit()
+        agent.env["PATH"] = os.environ["PATH"]
+
+
+def counts(text):
+    return [text.count(part) for part in (GREETING, NOTICE, DENIAL)]
+
+
+@agents()
+def test_a_notice_is_heard_in_a_subfolder_of_a_new_worktree(agent, model, project, tmp_path):
+    hook_in(agent, project)
+    topic = project.worktree(tmp_path / "topic")
+    prompt = model.script(agent.shell("true"), lambda: topic.write(VITEST), agent.shell("false"), agent.shell("true"))
+    agent.run(topic / "src", prompt)
+    assert [counts(model.heard(prompt, request)) for request in (1, 2, 3)] == [[1, 0, 0], [1, 1, 0], [1, 1, 0]]
+
+
+@agents()
+def test_with_both_files_the_greeting_and_the_denial_come_once(agent, model, project):
+    project.commit({".coherency/config.toml": 'enforce = ["profile.conventions"]\n'})
+    hook_in(agent, project, both=True)
+    prompt = model.script(lambda: project.write(VITEST), agent.shell("touch first"), agent.shell("touch second"))
+    agent.run(project.root, prompt)
+    assert counts(model.heard(prompt)) == [1, 1, 1]
+    assert [(project / name).exists() for name in ("first", "second")] == [False, True]
+
+
+@agents("claude", "gemini", "copilot")
+def test_a_subagent_hears_of_newer_instructions_and_leaves_its_parent_the_notice(agent, model, project):
+    files = ("CLAUDE.md", "GEMINI.md")
+    project.commit(dict.fromkeys(files, "Use spaces.\n"))
+    hook_in(agent, project)
+    end = [Tool("complete_task", {"result": {"response": "done"}})] * (agent.name == "gemini")
+    helper = model.script(lambda: project.write(VITEST), agent.shell("true"), *end)
+    rewrite = agent.shell(f"echo Use tabs. | tee {' '.join(files)}")
+    prompt = model.script(rewrite, agent.subagent(helper))
+    agent.run(project.root, prompt)
+    assert "instruction file CLAUDE.md: changed" in model.heard(helper)
+    assert all("vitest run" in model.heard(each) for each in (helper, prompt))
+
+
+@agents("claude")
+def test_a_resume_hears_the_news_and_a_fork_that_track_was_lost(agent, model, project):
+    hook_in(agent, project)
+    agent.run(project.root, model.script())
+    project.write(VITEST)
+    agent.run(project.root, resume := model.script(), "--continue")
+    assert NOTICE in model.heard(resume) and "lost track" not in model.heard(resume)
+    agent.run(project.root, fork := model.script(), "--continue", "--fork-session")
+    assert model.heard(fork).count("lost track") == 1
+
+
+@agents("gemini")
+def test_notes_are_given_again_after_the_history_is_compressed(agent, model, project):
+    hook_in(agent, project)
+    project.cli("note", "add", "db", "start the stack first", "--inputs", "package.json")
+    fill, drain = (lambda tokens=tokens: setattr(model, "context_tokens", tokens) for tokens in (900_000, 1))
+    agent.run(project.root, model.script(agent.shell("seq 900")))
+    prompt = model.script(fill, agent.shell("true"), drain, agent.shell("true"), agent.shell("true"))
+    agent.run(project.root, prompt, "--resume=latest")  # it compresses only what came before a prompt
+    assert ["seq 900" in model.heard(prompt, request) for request in (0, 1)] == [True, False]
+    first, *later = (model.heard(prompt, request).count("start the stack first") for request in (1, 2, 3))
+    assert later == [first + 1] * 2
