@@ -1,7 +1,7 @@
 """DSSE envelopes over in-toto v1 statements. Less is accepted than DSSE allows: one signature, with a keyid."""
 
 import json
-from binascii import a2b_base64, b2a_base64
+from binascii import BASE64_ALPHABET, URLSAFE_BASE64_ALPHABET, a2b_base64, b2a_base64
 from typing import Any, NamedTuple
 
 from coherency_hooks.base.digests import canonical, digest
@@ -18,6 +18,7 @@ TYPES = {
     "entry": "cache_entry",
     "batch": "cache_publication",
 }
+_BATCH_CONTENT = ("entries", "revocations", "receipts", "holds")
 
 
 class Malformed(ValueError):
@@ -35,6 +36,8 @@ class Signed(NamedTuple):
     """The bytes that were signed. They are never serialised again."""
     signature: bytes
     predicate: dict[str, Any]
+    subjects: Any
+    """The statement's `subject`, which only `check` looks into."""
 
     @property
     def digest(self) -> str:
@@ -45,9 +48,19 @@ class Signed(NamedTuple):
         return {"payloadType": PAYLOAD_TYPE, "payload": _encoded(self.payload), "signatures": signatures}
 
     def check(self) -> None:
-        """Raises Malformed unless the key that it names did sign it. Whether to trust that key is not asked."""
+        """Raises Malformed unless the key that it names signed it, and its subject is what the predicate holds.
+
+        Whether to trust that key is not asked.
+        """
         if not keys.is_signed(self.keyid, self.signature, _to_sign(self.payload)):
             raise Malformed("its signature is wrong")
+        try:
+            # in-toto matches a subject by its digest alone.
+            matches = _subject_digest(self.predicate) in [each["digest"].get("sha256") for each in self.subjects]
+        except LookupError, TypeError, ValueError, AttributeError, RecursionError:
+            matches = False
+        if not matches:
+            raise Malformed("its subject is not the digest of what it holds")
 
 
 def sign(key: keys.Key, kind: str, subject: tuple[str, str], predicate: dict[str, Any]) -> Signed:
@@ -60,7 +73,7 @@ def sign(key: keys.Key, kind: str, subject: tuple[str, str], predicate: dict[str
         "predicate": predicate,
     }
     payload = canonical(statement)
-    return Signed(key.id, payload, key.sign(_to_sign(payload)), predicate)
+    return Signed(key.id, payload, key.sign(_to_sign(payload)), predicate, statement["subject"])
 
 
 def loads(data: bytes) -> Any:
@@ -71,7 +84,7 @@ def loads(data: bytes) -> Any:
 
 
 def unpack(envelope: Any, *kinds: str) -> Signed:
-    """An envelope's parts, with its signature still to be checked."""
+    """An envelope's parts, with its signature and subject still to be checked."""
     try:
         (signature,) = envelope["signatures"]
         payload, keyid = _decoded(envelope["payload"]), signature["keyid"]
@@ -79,12 +92,13 @@ def unpack(envelope: Any, *kinds: str) -> Signed:
         predicate = statement["predicate"]
         if (
             envelope["payloadType"] == PAYLOAD_TYPE
+            and statement["_type"] == STATEMENT_TYPE
             and bytes.fromhex(keyid).hex() == keyid
             and predicate["kind"] in kinds
             and predicate["format"] == FORMAT
             and statement["predicateType"] == _predicate_type(predicate["kind"])
         ):
-            return Signed(keyid, payload, _decoded(signature["sig"]), predicate)
+            return Signed(keyid, payload, _decoded(signature["sig"]), predicate, statement["subject"])
     except LookupError, TypeError, ValueError:
         pass
     raise Malformed(f"it is not a signed {' or '.join(kinds)} in format {FORMAT}")
@@ -105,6 +119,23 @@ def require(predicate: Any, **shape: Any) -> None:
             raise Malformed(f"its {name} is missing or of the wrong type")
 
 
+def _subject_digest(predicate: dict[str, Any]) -> str:
+    """The SHA-256 that docs/format.md gives for each kind."""
+    match predicate["kind"]:
+        case "epoch":
+            versions = sorted(predicate["cache_version_signature"].items())
+            found = digest("".join(f"{key} {version}\n" for key, version in versions).encode())
+            if found != predicate["manifest_digest"]:
+                raise Malformed("its manifest_digest is not that of its versions")
+            return found
+        case "entry":
+            return digest(canonical(predicate["value"]))
+        case "batch":
+            return digest(canonical({name: predicate[name] for name in _BATCH_CONTENT}))
+        case _:
+            return digest(canonical(predicate["fields"]))
+
+
 def _predicate_type(kind: str) -> str:
     return f"urn:coherency-hooks:{TYPES[kind]}:v{FORMAT}"
 
@@ -118,4 +149,6 @@ def _encoded(data: bytes) -> str:
 
 
 def _decoded(text: str) -> bytes:
-    return a2b_base64(text, strict_mode=True)
+    """DSSE allows the standard and the URL-safe alphabet. Signers that use the second often leave out the padding."""
+    alphabet = URLSAFE_BASE64_ALPHABET if "-" in text or "_" in text else BASE64_ALPHABET
+    return a2b_base64(text, strict_mode=True, alphabet=alphabet, padded=text[-1:] == "=")
