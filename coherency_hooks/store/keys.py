@@ -1,5 +1,6 @@
 """The user's Ed25519 key and list of trusted keys. A key's id is the public key itself, in hex."""
 
+import json
 import os
 import re
 from functools import cached_property
@@ -43,14 +44,17 @@ class Key:
         from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
         try:
-            if isinstance(private := load_pem_private_key(self.pem, None), Ed25519PrivateKey):
+            if isinstance(private := load_pem_private_key(_text(self.pem).encode(), None), Ed25519PrivateKey):
                 return private
         except ValueError, TypeError, UnsupportedAlgorithm:
             pass
-        raise Unverifiable(
-            f"{word(key_path())} is not an unencrypted Ed25519 key in PEM; restore it, or move it away "
-            "to have a new one made"
-        )
+        cause = "is not an unencrypted Ed25519 key in PEM" if self.pem.strip() else "is empty"
+        raise Unverifiable(f"{word(key_path())} {cause}; restore it, or move it away to have a new one made")
+
+
+def _text(data: bytes) -> str:
+    """UTF-8, or the UTF-16 that PowerShell's `>` writes, with or without a byte order mark."""
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def is_signed(keyid: str, signature: bytes, message: bytes) -> bool:
@@ -123,9 +127,17 @@ def trusted() -> dict[str, str]:
 
 def _trust_lines(path: str) -> list[str]:
     try:
-        return (files.read(path) or b"").decode("utf-8-sig", "replace").splitlines()
+        lines = _text(files.read(path) or b"").splitlines()
     except OSError as error:
         raise Unverifiable(f"cannot read {word(path)} ({error.strerror}); make it readable") from None
+    for number, line in enumerate(lines, 1):
+        # What `>>` appends in one of the two encodings to a file in the other.
+        if "\0" in line or not line.lstrip()[:1].isascii():
+            raise Unverifiable(
+                f"line {number} of {word(path)} is not a public key, and the file may mix UTF-8 and UTF-16; "
+                "write that line again, and save the file as UTF-8"
+            )
+    return lines
 
 
 def set_trust(key: str, label: str | None) -> bool:
