@@ -19,8 +19,6 @@ _ALWAYS = {
     "GIT_NO_REPLACE_OBJECTS": "1",  # pygit2 does not follow them, and both must see one commit
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GIT_ASKPASS": "",
     "LC_ALL": "C",
 }
 # A partial clone would otherwise fetch what it lacks, from any command.
@@ -28,7 +26,9 @@ _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 class GitFailed(Unverifiable):
-    pass
+    def __init__(self, message: str, stderr: str = "") -> None:
+        super().__init__(message)
+        self.stderr = stderr
 
 
 def start(
@@ -36,6 +36,9 @@ def start(
 ) -> subprocess.Popen[bytes]:
     variables = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     variables |= _ALWAYS | ({} if online else _OFFLINE) | dict(env or {})
+    # The user's own askpass helper may answer. Without one, ssh would open the system's dialog.
+    if not variables.get("SSH_ASKPASS"):
+        variables["SSH_ASKPASS_REQUIRE"] = "never"
     # Discovery, where it works, keeps Git's own check of who owns the repository.
     if repo.bare:
         variables["GIT_DIR"] = repo.git_dir
@@ -49,7 +52,7 @@ def start(
     variables["PATH"] = os.pathsep.join(folders) or os.defpath
     command, pipe = ["git", "-c", "core.fsmonitor=false", *args], subprocess.PIPE
     try:
-        # In a session of its own, ssh finds no terminal to prompt on.
+        # In a session of its own, ssh or an askpass helper finds no terminal to prompt on.
         return subprocess.Popen(
             command,
             cwd=repo.root,
@@ -78,16 +81,12 @@ def run(
             out, err = process.communicate(stdin, timeout)
         except BaseException as error:
             if timeout is not None:
-                os.killpg(process.pid, signal.SIGTERM)  # ssh too; Git removes its lock files on this signal
-                try:
-                    process.wait(1)
-                except subprocess.TimeoutExpired:
-                    os.killpg(process.pid, signal.SIGKILL)
+                _end_session(process)
             if isinstance(error, subprocess.TimeoutExpired):
                 raise GitFailed(f"git {name} gave no answer within {timeout:.3g} s") from None
             raise
     if process.returncode not in ok:
-        raise GitFailed(f"git {name} failed: {_cause(err)}")
+        raise GitFailed(f"git {name} failed: {cause(os.fsdecode(err))}", os.fsdecode(err))
     return out
 
 
@@ -100,8 +99,22 @@ def fields(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def _cause(stderr: bytes) -> str:
+def _end_session(process: subprocess.Popen[bytes]) -> None:
+    """Ends Git and all that it started, such as ssh or an askpass helper."""
+    try:
+        os.killpg(process.pid, signal.SIGTERM)  # Git removes its lock files on this signal
+        try:
+            process.wait(1)
+        except subprocess.TimeoutExpired:
+            pass
+        os.killpg(process.pid, signal.SIGKILL)
+    except ProcessLookupError, PermissionError:
+        pass  # they have all ended
+
+
+def cause(stderr: str) -> str:
+    """The start of Git's message, as one line and with no password of a URL."""
     import re
 
-    lines = [line for line in os.fsdecode(stderr).splitlines() if line and not line.startswith("hint:")]
+    lines = [line.strip() for line in stderr.splitlines() if line and not line.startswith("hint:")]
     return plain(re.sub(r"(?<=://)[^/\s]*@", "", " ".join(lines[:3])), 400) or "no message"

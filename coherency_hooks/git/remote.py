@@ -1,9 +1,10 @@
-"""Talks to a configured remote, within a time limit and with no prompt.
+"""Talks to a configured remote, within a time limit and with no prompt on a terminal.
 
 Only refs under `refs/coherency/` are ever written: no branch, remote-tracking ref or FETCH_HEAD moves.
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable
 
@@ -14,6 +15,11 @@ from coherency_hooks.git.repo import Repo
 
 HERE = "."
 """The remote that is this repository itself."""
+
+_REJECTED = r"! \[remote rejected\] .*"
+# What Git's own server says when it allows the ref, and could not write it.
+_NOT_WRITTEN = r"lock|failed to (update|write)|unpack|old value|already exists|refname conflict|missing necessary"
+_NO_CREDENTIALS = r"terminal prompts disabled|Permission denied \(.*(publickey|password)"
 
 
 def url(repo: Repo, name: str) -> str:
@@ -35,7 +41,7 @@ class Remote:
     def refs(self, *patterns: str) -> dict[str, str]:
         """What the remote has now. A pattern also matches at the end of a longer name."""
         only = ["--heads"] if all(pattern.startswith("refs/heads/") for pattern in patterns) else []
-        output = program.run(self.repo, "ls-remote", *only, self.name, *patterns, timeout=self.seconds_left)
+        output = self._run("ls-remote", *only, self.name, *patterns)
         return {ref: oid for oid, ref in (line.split("\t", 1) for line in os.fsdecode(output).splitlines())}
 
     def fetch(self, refs: dict[str, str], *, whole: bool = False) -> None:
@@ -45,7 +51,7 @@ class Remote:
         options = (*quiet, "--no-write-fetch-head", "--refmap=", *(["--no-filter"] if whole else []))
         stdin = os.fsencode("".join(f"+{ref}:{local}\n" for ref, local in refs.items()))
         command = ("-c", "fetch.writeCommitGraph=false", "fetch", *options, "--stdin", self.name)
-        program.run(self.repo, *command, stdin=stdin, timeout=self.seconds_left)
+        self._run(*command, stdin=stdin)
 
     def push(self, commit: str, ref: str, expected: str) -> None:
         """Moves the ref only from `expected`, where "" is absence."""
@@ -61,7 +67,28 @@ class Remote:
             *options,
             f"--force-with-lease={ref}:{expected}",
         )
-        program.run(self.repo, *command, self.name, f"{commit}:{ref}", timeout=self.seconds_left)
+        try:
+            self._run(*command, self.name, f"{commit}:{ref}")
+        except GitFailed as error:
+            rejected = re.search(_REJECTED, error.stderr)
+            reason = rejected[0].partition(ref)[2] if rejected else ""
+            if not rejected or re.search(rf"\b({_NOT_WRITTEN})", reason):
+                raise
+            said = [reason, *re.findall(r"^remote: (.*)", error.stderr, re.MULTILINE)]
+            raise GitFailed(
+                f"{word(self.name)} refused a ref under refs/coherency/: {program.cause('\n'.join(said))}. "
+                "Some remotes accept only refs/heads and refs/tags. Ask its administrator to allow refs/coherency/*; "
+                "or `git remote add` one that does, push your branch there, and pass its name to this command"
+            ) from None
+
+    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
+        try:
+            return program.run(self.repo, *args, stdin=stdin, timeout=self.seconds_left)
+        except GitFailed as error:
+            if re.search(_NO_CREDENTIALS, error.stderr):
+                remedy = "coherency never prompts, so set up a credential helper, an askpass helper or an SSH agent"
+                raise GitFailed(f"{error}; {remedy}") from None
+            raise
 
 
 def pushed(repo: Repo, name: str, heads: Iterable[str], commits: set[str]) -> set[str]:
