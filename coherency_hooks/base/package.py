@@ -21,6 +21,8 @@ def sources(folder: str) -> list[os.DirEntry[str]]:
     """Every file below a folder of the package, in a fixed order."""
     found = []
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith("."):
+            continue  # such as the .DS_Store of macOS
         if not entry.is_dir():
             found.append(entry)
         elif entry.name != "__pycache__":

@@ -88,6 +88,10 @@ class Manifest:
     def hops(self, path: str) -> tuple[str, ...]:
         return self._routes[path][2] if path in self._routes else (path,)
 
+    def linked_folders(self) -> dict[str, set[str]]:
+        """For each symlink, the nodes and listings behind it."""
+        return {link: hops for link, (_, hops, _) in self._links.items()}
+
     def inputs(self, key: str) -> Inputs:
         bit = self.matcher.bits.get(key, 0)
         return {

@@ -76,6 +76,10 @@ class Closure:
                 edges.setdefault(path, []).extend(self._globs[target][1] if target in self._globs else [target])
         return edges
 
+    def written(self) -> Iterable[tuple[str, str]]:
+        """Each referrer with each path or glob that it names, present or not."""
+        return ((path, target) for (path, _), (_, _, targets) in self._found.items() for target, _ in targets)
+
     def _targets(
         self, tree: Tree, path: str, reader: str, mask: int, route: Callable[[str], Route]
     ) -> Iterable[tuple[str, str]]:

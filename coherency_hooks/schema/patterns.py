@@ -61,11 +61,18 @@ def compiled(regex: str) -> re.Pattern[str]:
 def segments(pattern: str) -> list[str]:
     """A pattern's parts from the root. One without a slash applies at any depth, as in Git."""
     anchored = "/" in pattern.rstrip("/")
+    # fnmatch, which `positions` uses, has no backslash escapes.
+    pattern = re.sub(r"\\(.)", lambda found: f"[{found[1]}]" if found[1] in "*?[" else found[1], pattern)
     return ([] if anchored else ["**"]) + pattern.strip("/").split("/")
 
 
 def reaches(pattern: list[str], folder: list[str], named: int = -1) -> bool:
     """Whether the pattern can match something in this folder, spelling out its part number `named`."""
+    return bool(positions(pattern, folder, named))
+
+
+def positions(pattern: list[str], folder: list[str], named: int = -1) -> set[int]:
+    """The parts of the pattern that a name in this folder is matched against. Its length stands for any name."""
     states = {0}
     for depth, part in enumerate(folder):
         states |= {at + 1 for at in states if pattern[at : at + 1] == ["**"]}
@@ -74,4 +81,4 @@ def reaches(pattern: list[str], folder: list[str], named: int = -1) -> bool:
         else:
             stay = {at for at in states if at == len(pattern) or pattern[at] == "**"}
             states = stay | {at + 1 for at in states - stay if fnmatchcase(part, pattern[at])}
-    return bool(states)
+    return states

@@ -15,6 +15,9 @@ from coherency_hooks.store.keys import Key
 from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.tree import stats
 
+MOST_DERIVED = 100
+"""For one field. They can be derived again, so past this or `MOST_DERIVED_BYTES` the oldest are deleted."""
+MOST_DERIVED_BYTES = 16 << 20
 _MOST_REMEMBERED = 1000
 
 
@@ -34,12 +37,14 @@ class Entry(NamedTuple):
     """The revocations that its writer knew."""
     commit: str
     """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
+    derived: bool = False
+    """Whether this package derived it here. Unsigned too."""
 
     @classmethod
-    def of(cls, signed: Signed, path: str = "", commit: str = "") -> Entry:
+    def of(cls, signed: Signed, path: str = "", commit: str = "", derived: bool = False) -> Entry:
         said = signed.predicate
         identity = (said["field"], said["cache_version_signature"], value_id(said["value"]))
-        return cls(path, signed, *identity, said["generation"], said["after"], commit)
+        return cls(path, signed, *identity, said["generation"], said["after"], commit, derived)
 
     @property
     def value(self) -> Any:
@@ -109,15 +114,29 @@ class Entries:
 
     def damaged(self, key: str) -> list[str]:
         paths = (path for version in files.names(self.folder(key)) for path in self._files(key, version))
-        return [path for path in paths if not self._load(path)]
+        return [path for path in paths if os.access(path, os.R_OK) and not self._load(path)]  # or another user's
 
-    def write(self, signed: Signed, commit: str = "") -> bool:
+    def write(self, signed: Signed, commit: str = "", *, derived: bool = False, private: bool = False) -> bool:
         """Store an entry whose signature is good, and say if it is new. The seal spares reads a second check."""
         if self._load(self._path(signed)):
             return False
-        extra = {"seal": self._seal(signed), "commit": commit}
-        files.write(self._path(signed), canonical(signed.envelope() | extra), durable=True)
+        extra = {"seal": self._seal(signed), "commit": commit, "derived": derived}
+        data = canonical(signed.envelope() | extra)
+        files.write(self._path(signed), data, durable=True, mode=0o600 if private else 0o666)
         return True
+
+    def trim(self, key: str) -> list[str]:
+        """Delete the oldest derived entries that pass the limits. Returns their versions."""
+        by_version = (self._files(key, version) for version in files.names(self.folder(key)))
+        # Where a version has several entries, deleting one could change which is served.
+        paths = files.newest_first(found[0] for found in by_version if len(found) == 1)
+        left, dropped = MOST_DERIVED_BYTES, []
+        for number, path in enumerate(paths):
+            left -= (stats.signature(path) or (0, 0, 0, 0))[3]
+            if number and (number >= MOST_DERIVED or left < 0) and (entry := self._load(path)) and entry.derived:
+                self.remove(path)
+                dropped.append(entry.version)
+        return dropped
 
     def remove(self, path: str) -> None:
         files.remove(path)
@@ -156,4 +175,6 @@ class Entries:
         except Malformed, OSError:
             return None
         moved_here = self._path(signed) != path  # from another field or version
-        return None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")))
+        return (
+            None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")), stored.get("derived") is True)
+        )

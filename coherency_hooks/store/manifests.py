@@ -1,12 +1,24 @@
-"""The manifests that values were handed out for, kept only so that a report can name what changed."""
+"""The manifests that values were handed out for, kept only so that a report can name what changed.
+
+A large manifest is stored as its difference from a base, so that one more input costs one more line.
+"""
 
 import marshal
+import os
 import zlib
+from functools import lru_cache
 
+from coherency_hooks.base import files
 from coherency_hooks.manifest.inputs import FACT, Inputs
 from coherency_hooks.store.cache import Cache
 
 FOLDER = "manifests"
+OF_NOTES = "note-manifests"
+"""These last as long as their notes, so they do not count towards `MOST_KEPT`."""
+MOST_KEPT = 1000
+_BASES = "manifest-bases"
+_MOST_BASES = 12
+_MOST_LINES = 500
 
 
 def brief(inputs: Inputs) -> Inputs:
@@ -14,14 +26,57 @@ def brief(inputs: Inputs) -> Inputs:
     return {path: digest if path[0] == FACT else digest[-10:] for path, digest in inputs.items()}
 
 
-def has(cache: Cache, version: str) -> bool:
-    return cache.has(f"{FOLDER}/{version}")
+def has(cache: Cache, version: str, folder: str = FOLDER) -> bool:
+    return cache.has(f"{folder}/{version}")
 
 
-def save(cache: Cache, version: str, inputs: Inputs) -> None:
-    cache.save(f"{FOLDER}/{version}", zlib.compress(marshal.dumps(brief(inputs)), 1))
+def save(cache: Cache, version: str, inputs: Inputs, folder: str = FOLDER) -> None:
+    lines = brief(inputs)
+    if folder == FOLDER and len(lines) > _MOST_LINES:
+        cache.save(f"{folder}/{version}", _packed(_difference(cache, version, lines)))
+    else:
+        cache.save(f"{folder}/{version}", _packed(lines))
+    files.keep_newest(cache.path(FOLDER), MOST_KEPT)
 
 
 def load(cache: Cache, version: str) -> Inputs | None:
-    packed = cache.get(f"{FOLDER}/{version}")
-    return marshal.loads(zlib.decompress(packed)) if packed else None
+    if not (packed := cache.get(f"{FOLDER}/{version}") or cache.get(f"{OF_NOTES}/{version}")):
+        return None
+    if isinstance(found := marshal.loads(zlib.decompress(packed)), dict):
+        return found
+    name, written, removed = found
+    if (base := _base(cache, name)) is None:
+        return None
+    lines: Inputs = base | written
+    for path in removed:
+        del lines[path]
+    return lines
+
+
+def _difference(cache: Cache, version: str, lines: Inputs) -> tuple[str, Inputs, list[str]]:
+    """The name of a base, the lines that differ from it, and the paths that it has in excess."""
+    folder = cache.path(_BASES)
+    names = [os.path.basename(path) for path in files.newest_first(f"{folder}/{n}" for n in files.names(folder))]
+    for name in [name for name in names if abs(int(name.partition("-")[0]) - len(lines)) <= _MOST_LINES][:4]:
+        if (base := _base(cache, name)) is not None:
+            written = {path: digest for path, digest in lines.items() if base.get(path) != digest}
+            removed = [path for path in base if path not in lines]
+            if len(written) + len(removed) <= _MOST_LINES:
+                return name, written, removed
+    cache.save(f"{_BASES}/{(name := f'{len(lines)}-{version}')}", _packed(lines))
+    files.keep_newest(folder, _MOST_BASES)
+    return name, {}, []
+
+
+def _base(cache: Cache, name: str) -> Inputs | None:
+    return _unpacked(packed) if (packed := cache.get(f"{_BASES}/{name}")) else None
+
+
+@lru_cache(maxsize=1)  # the fields of one call mostly share a base
+def _unpacked(packed: bytes) -> Inputs:
+    lines: Inputs = marshal.loads(zlib.decompress(packed))
+    return lines
+
+
+def _packed(data: Inputs | tuple[str, Inputs, list[str]]) -> bytes:
+    return zlib.compress(marshal.dumps(data), 1)

@@ -7,7 +7,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from coherency_hooks.base import formats
@@ -16,6 +16,10 @@ from coherency_hooks.base.text import word
 from coherency_hooks.tree import nodes, stats
 
 MAX_HASHED_BYTES = 256 << 20
+KEEP_EVERY_SECONDS = 0.25
+
+Hashed = dict[str, tuple[stats.Signature, str]]
+"""By path: a file's `lstat`, and its digest at that `lstat`."""
 
 
 class Watch:
@@ -24,6 +28,13 @@ class Watch:
         self.signatures: dict[str, stats.Signature] = {}
         self.loose: dict[str, bool] = {}
         self.racy: set[str] = set()
+        self.private: set[str] = set()
+        """The files and listings that not every user may read."""
+        self.hashed_before: Hashed = {}
+        """What a call that was killed had hashed. It need not be read again."""
+        self._keep: Callable[[Hashed], None] | None = None
+        self._unkept: Hashed = {}
+        self._kept_at = 0.0
         self.seen: dict[str, str] = {}
         """Each path's node and, under `folder/`, each folder's listing."""
 
@@ -41,6 +52,10 @@ class Watch:
     def recheck(self, paths: Iterable[str]) -> set[str]:
         """Read these again, and return those that really differ."""
         return {path for path in paths if path in self.seen and self.seen[path] != self._observe(path)}
+
+    def report_progress(self, keep: Callable[[Hashed], None] | None) -> None:
+        """While hashing takes long, `keep` is given the new digests a few times a second."""
+        self._keep, self._unkept, self._kept_at = keep, {}, time.monotonic()
 
     def keep_only(self, paths: set[str]) -> None:
         for path in self.seen.keys() - paths:
@@ -65,6 +80,7 @@ class Watch:
         for table in (self.seen, self.signatures, self.loose):
             table.pop(path, None)
         self.racy.discard(path)
+        self.private.discard(path)
 
     def _observe(self, path: str) -> str:
         # The order matters: clock, lstat, content. A write after the lstat then shows, or is racy.
@@ -81,6 +97,10 @@ class Watch:
                 self.signatures[path] = stats.signature_of(status)
                 if stats.is_racy(self.signatures[path], now):
                     self.racy.add(path)
+                elif self._keep and stat.S_ISREG(status.st_mode) and path not in self.hashed_before:
+                    self._note_progress(self._keep, path, node)
+                if status.st_mode & 0o044 != 0o044:
+                    self.private.add(path)
         except FileNotFoundError, NotADirectoryError:
             node, self.loose[path] = nodes.ABSENT, False
         except ValueError:  # a reference that holds a NUL, and so can never be a file
@@ -93,6 +113,12 @@ class Watch:
         self.seen[path] = node
         return node
 
+    def _note_progress(self, keep: Callable[[Hashed], None], path: str, node: str) -> None:
+        self._unkept[path] = (self.signatures[path], node)
+        if time.monotonic() - self._kept_at >= KEEP_EVERY_SECONDS:
+            keep(self._unkept)
+            self.report_progress(keep)
+
     def _listed(self, path: str) -> bool:
         folder, _, name = path.rstrip("/").rpartition("/")
         return f"{name}/" in self.seen.get(nodes.listing_key(folder), "") + "/"
@@ -104,6 +130,9 @@ class Watch:
             return nodes.SPECIAL + stat.filemode(status.st_mode)[0]
         if status.st_size > MAX_HASHED_BYTES:
             return nodes.HUGE + "-".join(map(str, stats.signature_of(status)))
+        if (before := self.hashed_before.get(path)) and before[0] == stats.signature_of(status):
+            return before[1]
+        self.hashed_before.pop(path, None)
         hasher = nodes.blob_hasher(self.hash_name, status.st_size)
         for chunk in self._chunks(path, status.st_size):
             hasher.update(chunk)

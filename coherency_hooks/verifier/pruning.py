@@ -1,12 +1,14 @@
 """`gc`: drops entries and caches that nobody is likely to ask for. Never a receipt, and never a note."""
 
 import os
+from collections import Counter
 
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.git import repo as repos
 from coherency_hooks.git import worktree
 from coherency_hooks.store import manifests
+from coherency_hooks.store.entries import Entry
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -25,6 +27,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
             spare = [entry for entry in trusted if entry.version not in live]
             spare.sort(key=lambda entry: -os.lstat(entry.path).st_mtime_ns)
             kept = live | {e.version for e in spare[:KEEP_SPARE] if not files.is_older(e.path, keep_seconds)}
+            kept |= _disputed([entry for entry in trusted if entry.stands(ledger)], store.keyid)
             doomed += [entry.path for entry in trusted if entry.version not in kept or not entry.stands(ledger)]
             dropped.update(entry.version for entry in spare if entry.version not in kept)
             for path in doomed:
@@ -32,7 +35,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
             removed += len(doomed)
         for key in store.entries.keys(notes=True):
             live.update(files.names(store.entries.folder(key)))
-        for folder in (store.shared.path(manifests.FOLDER), store.folder + "/deriving"):
+        for folder in (*map(store.shared.path, (manifests.FOLDER, manifests.OF_NOTES)), store.folder + "/deriving"):
             for version in files.names(folder):
                 if version in dropped or (version not in live and files.is_older(f"{folder}/{version}", keep_seconds)):
                     files.remove(f"{folder}/{version}")
@@ -41,6 +44,12 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
             if files.is_older(path, _ABANDONED_SECONDS):
                 files.remove(path)
     return removed
+
+
+def _disputed(standing: list[Entry], keyid: str) -> set[str]:
+    """The versions at which a peer's value may have beaten another. No receipt says so, only the entry itself."""
+    values = Counter(version for version, _ in {(entry.version, entry.value_id) for entry in standing})
+    return {e.version for e in standing if values[e.version] > 1 or (e.generation > 1 and e.signed.keyid != keyid)}
 
 
 def _live_versions(store: Store) -> set[str]:

@@ -1,22 +1,21 @@
 """Brings a snapshot up to date. Only what changed is listed, hashed or parsed again."""
 
-import os
 from typing import Any
 
+from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.git.repo import ignore_environment
 from coherency_hooks.manifest.build import Manifest
 from coherency_hooks.manifest.matching import Matcher
-from coherency_hooks.schema.model import Definitions, Notes
+from coherency_hooks.schema.model import Definitions, Field, Notes
 from coherency_hooks.store.store import Store
 from coherency_hooks.tree import nodes, stats
 from coherency_hooks.tree.checkouts import Checkouts
 from coherency_hooks.tree.live import LiveTree
 from coherency_hooks.tree.watch import Watch
+from coherency_hooks.verifier import transients
 from coherency_hooks.verifier.snapshot import Summary
 from coherency_hooks.verifier.tables import Tables
-
-_BLINK_NANOSECONDS = 20_000_000  # a new file and its folder may be stamped a few ticks apart
 
 
 class Scan:
@@ -28,20 +27,18 @@ class Scan:
         else:
             from coherency_hooks.git import worktree
 
-            self.summary = Summary(identity, (), {}, {}, set(), ([], {}, {}, {}), {}, {}, {}, {}, 0)
+            self.summary = Summary(identity, (), {}, {}, set(), ([], {}, {}, {}), {}, {}, {}, {}, 0, (0, 0, ""))
             state = {"hash": worktree.hash_name(repo), "seen": {}, "definition_hops": set()}
-            state |= {"moved": {}, "renamed": {}}
+            state |= {"left": {}, "private": set()}
         watch = self._watch = Watch(repo.root, state["hash"])
         watch.signatures, watch.loose, watch.racy = self.summary[2:5]
-        watch.seen = state["seen"]
+        watch.seen, watch.private = state["seen"], state["private"]
         self.tree = LiveTree(watch, Checkouts(repo, state.get("checkouts")), state.get("folders"))
         self.definitions = Definitions.restore(self.summary.definitions)
         self.manifest = Manifest(Matcher(self.definitions.fields.values(), self.tables.rules), state.get("manifest"))
         self._definition_hops: set[str] = state["definition_hops"]
-        self._moved: dict[str, tuple[int, list[str]]] = state["moved"]
-        """By field: when, by ctime, it was last seen to gain or lose an input, and which."""
-        self._renamed: dict[str, int] = state["renamed"]
-        """By listing: its ctime when it was last seen with other names."""
+        self._left: dict[str, tuple[int, list[str]]] = state["left"]
+        """By field: when, by ctime, it was last seen to lose inputs, and which."""
 
     def state(self) -> dict[str, Any]:
         return {
@@ -51,8 +48,8 @@ class Scan:
             "folders": self.tree.folders,
             "manifest": self.manifest.state,
             "definition_hops": self._definition_hops,
-            "moved": self._moved,
-            "renamed": self._renamed,
+            "left": self._left,
+            "private": self._watch.private,
         }
 
     def refresh(self, suspects: list[str] | None, notes: Notes | None) -> None:
@@ -78,11 +75,13 @@ class Scan:
         self.unsaved |= summary is not old or len(watch.racy) != racy
         self.summary = summary
 
+    def hashed_at(self, instant: Instant) -> None:
+        """Note that no digest is older than this."""
+        self.summary, self.unsaved = self.summary._replace(hashed=instant[:]), True
+
     def _rebuild(self, touched: set[str], notes: Notes, everything: bool) -> Summary:
         summary, watch = self.summary, self._watch
-        self._renamed.update(
-            {path: watch.signatures[path][0] for path in touched if path[-1] == "/" and path in watch.signatures}
-        )
+        listed_at = max((watch.signatures.get(path, (0,))[0] for path in touched if path[-1] == "/"), default=0)
         fields = self.definitions.fields
         if everything or notes != summary.notes or not touched.isdisjoint(self._definition_hops):
             self._define(notes)
@@ -95,10 +94,9 @@ class Scan:
         moved = self.manifest.update(self.tree, nodes.Changes(dict(self.tree.files()), {}, set()) if fresh else changes)
         for key, bit in self.manifest.matcher.bits.items():
             if paths := [path for path, row in left if (row[0] | row[1]) & bit]:
-                self._moved[key] = (max(self._renamed.values(), default=0), paths[:20])
+                self._left[key] = (listed_at, paths[:20])
         if fresh or moved or changes.added or changes.removed or changes.touched - self.manifest.table.keys():
             watch.keep_only(self.tree.watched() | self.manifest.watched() | self._definition_hops)
-            self._renamed = {path: at for path, at in self._renamed.items() if path in watch.seen}
         problems = self.manifest.problems(self.tree.unreadable())
         return summary._replace(versions=dict(self.manifest.versions), problems=problems)
 
@@ -128,17 +126,14 @@ class Scan:
         inputs = (path for path, row in self.manifest.table.items() if row[0] & bit)
         return [p for p in inputs if any(signatures.get(hop, (0,))[0] > ctime for hop in self.manifest.hops(p))]
 
-    def came_and_went(self, key: str, ctime: int) -> list[str]:
-        """Inputs seen to vanish since then, and folders in which something that may have been one did."""
-        at, paths = self._moved.get(key, (0, []))
-        found = list(paths) if at > ctime else []
-        bit = self.manifest.matcher.bits.get(key, 0)
-        for folder in self.tree.folders:
-            listing = nodes.listing_key(folder)
-            changed = self._watch.signatures.get(listing, (0, 0))[1]
-            if max(ctime, self._renamed.get(listing, 0)) < changed and self.manifest.matcher.reaching(folder) & bit:
-                children = (name for name in self._watch.listing(folder) if name != ".git")
-                times = (stats.signature(os.path.join(self.tree.root, folder, name)) for name in children)
-                if self.tree.children(folder) and all(t and t[0] < changed - _BLINK_NANOSECONDS for t in times):
-                    found.append(listing)
-        return found
+    def came_and_went(self, field: Field, ctime: int) -> list[str]:
+        """Inputs seen to vanish since then or, failing that, the folders in which one may have done so unseen."""
+        at, paths = self._left.get(field.key, (0, []))
+        return list(paths) if at > ctime else transients.folders(self.tree, self.manifest, field, ctime)
+
+    def is_private(self, key: str) -> bool:
+        """Whether the field has an input that not every user may read."""
+        private, bit = self._watch.private, self.manifest.matcher.bits.get(key, 0)
+        folders = tuple(path for path in private if path[-1] == "/")
+        inputs = (path for path, row in self.manifest.table.items() if (row[0] | row[1]) & bit) if private else ()
+        return any(hop in private or hop.startswith(folders) for path in inputs for hop in self.manifest.hops(path))

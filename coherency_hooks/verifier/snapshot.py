@@ -1,20 +1,26 @@
 """The live versions of all fields, for the price of one `lstat` per watched path while nothing moves."""
 
+import time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from coherency_hooks.base import package
+from coherency_hooks.base.clock import Instant, now
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.git.repo import ignore_environment
 from coherency_hooks.schema.model import Definitions, Notes
 from coherency_hooks.store.cache import per_install
 from coherency_hooks.store.store import Store
 from coherency_hooks.tree import stats
+lazy from coherency_hooks.tree import watch
+lazy from coherency_hooks.verifier.progress import Progress
 
 if TYPE_CHECKING:
     from coherency_hooks.verifier.scan import Scan
 
 _NAME = per_install("snapshot")
 _ATTEMPTS = 4
+REREAD_SECONDS = 600
+"""A write through a memory map may move no timestamp, so no digest is relied on for longer than this."""
 
 
 class Summary(NamedTuple):
@@ -31,6 +37,8 @@ class Summary(NamedTuple):
     problems: dict[str, str]
     stamps: dict[str, int]
     newest: int
+    hashed: tuple[float, float, str]
+    """The instant since which every watched path has been read."""
 
 
 class Snapshot:
@@ -39,14 +47,17 @@ class Snapshot:
         self._identity = (package.revision(), *store.repo)
         self._summary: Summary | None = None
         self._scan: Scan | None = None
+        self._now = now()
+        self._reread = False
         self.definitions = Definitions({}, {}, {}, {})
 
-    def look(self, notes: Notes | None = None) -> Summary:
-        """The tree as it is now. Without `notes`, those of the last look are kept."""
+    def look(self, notes: Notes | None = None, at: Instant | None = None) -> Summary:
+        """The tree as it is now, which is `at`. Without `notes`, those of the last look are kept."""
+        self._now = at or now()
         if self._summary is None:
             self._adopt(self._load(1))
         summary, suspects = self._summary, None
-        if summary is not None:
+        if summary is not None and not self._is_due(summary):
             try:
                 suspects = stats.suspects(self._store.repo.root, summary.signatures, summary.loose)
             except OSError as error:
@@ -55,6 +66,13 @@ class Snapshot:
             if settled and notes in (None, summary.notes):
                 return summary
         return self._refresh(suspects, notes)
+
+    def reread(self) -> None:
+        """Have the next look read every watched path again, whatever `lstat` says."""
+        self._reread = True
+
+    def exists(self) -> bool:
+        return self._summary is not None or self._store.local.has(_NAME)
 
     @property
     def scan(self) -> Scan:
@@ -72,6 +90,12 @@ class Snapshot:
             self._scan.unsaved = False
             self._scan.tables.save()
             self._store.local.save(_NAME, tuple(self._scan.summary), self._scan.state())
+            Progress(self._store.local, self._identity).clear()
+
+    def _is_due(self, summary: Summary) -> bool:
+        # Another process may have read the clock a moment after this one did.
+        hashed = Instant(*summary.hashed)
+        return self._reread or min(self._now.since(hashed), hashed.since(self._now)) > REREAD_SECONDS
 
     def _load(self, sections: int) -> list[Any] | None:
         found = self._store.local.load(_NAME, sections)
@@ -97,11 +121,25 @@ class Snapshot:
                     suspects = None
                 scan = Scan(self._store, self._identity, sections)
             self._summary = None
+            began = time.monotonic()
             try:
-                scan.refresh(suspects, notes)
+                self._update(scan, suspects, notes)
             except InputChanged:
                 suspects = None
                 continue
             self._scan, self._summary, self.definitions = scan, scan.summary, scan.definitions
+            if time.monotonic() - began > 2 * watch.KEEP_EVERY_SECONDS:
+                self.save()  # the call may yet be killed, as a hook is when it takes too long
             return scan.summary
         raise Unverifiable("the inputs kept changing while they were read; try again")
+
+    def _update(self, scan: Scan, suspects: list[str] | None, notes: Notes | None) -> None:
+        due, disk = self._is_due(scan.summary), scan.tree.watch
+        progress = Progress(self._store.local, self._identity)
+        disk.hashed_before, oldest = progress.load(self._now, REREAD_SECONDS)
+        disk.report_progress(lambda hashed: progress.keep(hashed, self._now))
+        scan.refresh(list(disk.seen) if due else suspects, notes)
+        if due or (disk.hashed_before and oldest < scan.summary.hashed):
+            scan.hashed_at(oldest)
+        disk.hashed_before, self._reread = {}, False
+        disk.report_progress(None)

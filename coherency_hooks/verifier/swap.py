@@ -34,22 +34,29 @@ def swap(
     survey = workspace.moment(began=began).survey(schema, list(values), strict=False)
     if refused := refusal(workspace, schema, survey, values, holdings, reader):
         return refused[0], survey
-    return swap_at(workspace, schema, survey, values, holdings)
+    return swap_at(workspace, schema, survey, values, holdings, derived=False)
 
 
 def swap_at(
-    workspace: Workspace, schema: str, survey: Survey, values: Mapping[str, Any], holdings: Mapping[str, Holding]
+    workspace: Workspace,
+    schema: str,
+    survey: Survey,
+    values: Mapping[str, Any],
+    holdings: Mapping[str, Holding],
+    *,
+    derived: bool = True,
 ) -> tuple[PutResult, Survey]:
     """`swap` for values that are known to be right for the survey's versions. Only the log is read again."""
     from coherency_hooks.git import history
 
-    head = history.commit(workspace.repo)
+    head, sources = history.commit(workspace.repo), survey.sources
+    private = {n: not sources[n].origin and workspace.snapshot.scan.is_private(sources[n].field.key) for n in values}
     with workspace.store.writing() as ledger:
         survey = Survey(workspace.store, survey.now, ledger, survey.sources, survey.match)
         if refused := refusal(workspace, schema, survey, values, holdings, "shipped"):
             return refused[0], survey
         for name, value in values.items():
-            _write(survey, name, value, head)
+            _write(survey, name, value, head, derived=derived, private=private[name])
     return PutResult(schema, fields=list(values)), survey
 
 
@@ -86,10 +93,10 @@ def _written(workspace: Workspace, survey: Survey, name: str, held: Holding, rea
     scan, key = workspace.snapshot.scan, source.field.key
     if source.stamp != held.stamp:
         return scan.written_since(key, held.newest)
-    return (scan.came_and_went(key, held.newest) or None) if reader == "anyone" else None
+    return (scan.came_and_went(source.field, held.newest) or None) if reader == "anyone" else None
 
 
-def _write(survey: Survey, name: str, value: Any, head: str) -> None:
+def _write(survey: Survey, name: str, value: Any, head: str, *, derived: bool, private: bool) -> None:
     store, source, standing = survey.store, survey.sources[name], survey.entry(name)
     key, new = source.field.key, value_id(value)
     # Among the texts of one note, the latest must win whatever the version.
@@ -107,7 +114,9 @@ def _write(survey: Survey, name: str, value: Any, head: str) -> None:
         "replaces": list(dict.fromkeys(seen))[:MOST_REPLACED],
     }
     signed = entries.sign(store.need_key(), key, source.version, value, generation=generation, **history)
-    store.entries.write(signed, source.origin["commit"] if source.origin else head)
+    store.entries.write(signed, source.origin["commit"] if source.origin else head, derived=derived, private=private)
+    if derived:
+        store.entries.trim(key)
     if (standing.value_id if standing else previous) not in ("", new):
         # The receipt outlives the entry, so a holder of the old value hears of it whatever is deleted.
         about = {"cache_version_signature": source.version, "generation": generation, "value": new}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from coherency_hooks.base import clock
-from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.schema.model import NOTES, Field, Notes
@@ -26,7 +26,7 @@ class Moment:
         self._workspace, self.store = workspace, workspace.store
         self.now = workspace.clock()
         self.ledger: Ledger = self.store.ledger()
-        self.summary: Summary = workspace.snapshot.look(notes)
+        self.summary: Summary = workspace.snapshot.look(notes, self.now)
         self.definitions = workspace.snapshot.definitions
         settings = self.definitions.settings["origin"]
         self.origin: Origin | None = settings and Origin(
@@ -90,6 +90,16 @@ class Workspace:
         """`began` is when the call started, if this is not its first look. Raises Unverifiable."""
         self.store.refresh()
         return Moment(self, began, notes)
+
+    def reread(self) -> None:
+        """Hash every input again, which finds writes that moved no timestamp."""
+        if self.snapshot.exists():
+            self.snapshot.reread()
+            try:
+                self.snapshot.look(at=self.clock())
+            except Unverifiable:
+                return  # the next look tries again, and reports it
+            self.save()
 
     def save(self) -> None:
         """Keep the caches, where that is possible. Only a call that had good input gets here."""

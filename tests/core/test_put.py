@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from support import store_value, stored_files
+from support import schema, store_value, stored_files
 
 from coherency_hooks import BadInput
 
@@ -52,10 +52,56 @@ def test_an_input_written_since_the_ticket_refuses(api, miss, steps, paths):
 
 def test_other_work_does_not_refuse(api, miss):
     verifier, ticket = miss
-    api.commit({"src/index.js": "2", "api/test_app.py": "", "OWNERS": "else", "docs/guide.md": None})
-    api.write({"api/notes.tmp": "x"})
-    (api / "api/notes.tmp").rename(api / "api/test_app.py")
-    assert verifier.put({"routes": []}, ticket=ticket).stored
+    api.commit({"src/index.js": "2", "src/new.py": "", "new.txt": "", "docs/guide.md": None})
+    assert verifier.put({"routes": [], "owner": "x"}, ticket=ticket).stored
+
+
+THERE_AND_BACK = {
+    "switch": "git switch -q topic; git switch -q main",
+    "stash": "git stash apply -q; git stash -uq",
+    "a new folder": "mkdir api/v2; touch api/v2/b.py; rm -r api/v2; echo 2 > api/later.md",
+    "a folder swapped": "mv api ../kept; mkdir api; touch api/b.py; rm -r api; mv ../kept api; touch later.md",
+}
+
+
+@pytest.mark.parametrize("steps", THERE_AND_BACK.values(), ids=THERE_AND_BACK)
+def test_an_input_that_may_have_come_and_gone_refuses(api, settle, steps):
+    api.commit({"api/README.md": "1"})
+    api.git("switch", "-qc", "topic")
+    api.commit(other := {"api/b.py": "", "api/README.md": "2"})
+    api.git("switch", "-q", "main")
+    api.write(other)
+    api.git("stash", "-u")
+    api.cli("init")
+    verifier = api.verifier("api")
+    ticket = verifier.get("routes").ticket
+    settle()
+    api.run("sh", "-ec", steps)
+    result = verifier.put({"routes": []}, ticket=ticket)
+    assert (result.reason, list(result.paths)) == ("inputs_changed", ["api/"])
+    store_value(verifier, routes=[])
+
+
+@pytest.mark.parametrize(
+    ("spec", "visitor"),
+    [
+        ({"x-inputs": ["/CLAUDE.md"]}, "docs/imported.md"),
+        ({"x-inputs": ["/linked/*.py"]}, "src/b.py"),
+        ({"x-inputs": ["/absent/*.py"]}, "absent/b.py"),
+        ({"x-listing": ["/docs/*.md"]}, "docs/b.md"),
+        ({"x-inputs": ["@dependencies"]}, "src/requirements.txt"),
+    ],
+)
+def test_every_way_to_be_an_input_counts_for_that(project, settle, spec, visitor):
+    project.write({".coherency/own.schema.json": schema(f=spec), "CLAUDE.md": "@docs/imported.md\n"})
+    (project / "linked").symlink_to("src")
+    verifier = project.verifier("own")
+    ticket = verifier.get().ticket
+    settle()
+    project.write({visitor: "x"})
+    project.run("rm", "-r", "absent" if "absent" in visitor else visitor)
+    project.write({"docs/guide.md": "2", "src/index.js": "2"})
+    assert verifier.put({"f": 1}, ticket=ticket).reason == "inputs_changed"
 
 
 def test_storing_the_value_already_there_succeeds(api, miss):

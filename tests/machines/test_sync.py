@@ -125,6 +125,24 @@ def test_two_values_for_one_version_have_one_winner_until_a_put_settles_it(fleet
         machine.cli("peers", "-s", "api", "--check")
 
 
+@pytest.mark.parametrize("rival", [True, False])
+def test_a_value_that_a_peer_beat_stays_beaten_after_gc(fleet, rival):
+    a, b = fleet.machines(2)
+    ticket = a.put(owner="loser")
+    if not rival:  # the loser's entry is gone before the winner comes
+        shutil.rmtree(a / ".git/coherency/entries")
+    for value in ("first", "winner"):
+        b.put(owner=value)
+    b.sync()
+    a.sync()
+    fleet.push({"OWNERS": "else"})
+    a.git("pull", "-q")
+    a.cli("gc", "--keep", "0")
+    a.git("checkout", "HEAD~", "OWNERS")
+    assert a.call("api", "verify", ticket=ticket).verdict == "INVALIDATION_BROADCASTED"
+    assert owner(a) == "winner"
+
+
 def test_peers_shows_who_lags(fleet, tmp_path):
     a, b = fleet.machines(2)
     a.call("shared", "get")
