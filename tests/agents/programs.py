@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from scripted_model import Tool
+from support import COHERENCY
 
 _SECONDS = 300
 
@@ -142,7 +143,8 @@ class Copilot(Program):
         self.env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_ALLOW_ALL": "true"}
 
     def command(self, prompt, *options):
-        return [*self.node("@github/copilot/npm-loader.js"), "--allow-all-tools", *options, "-p", prompt]
+        allowed = ["--allow-all-tools", f"--add-dir={os.path.dirname(COHERENCY)}"]
+        return [*self.node("@github/copilot/npm-loader.js"), *allowed, *options, "-p", prompt]
 
     def shell(self, command):
         return Tool("bash", {"command": command, "description": "run"})

@@ -5,7 +5,7 @@ import os
 import programs
 import pytest
 from scripted_model import Model, Tool
-from support import FILES
+from support import COHERENCY, FILES
 
 VITEST = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run"}}}
 GREETING, NOTICE, DENIAL = "`coherency get` prints", "[coherency] Changed: test command", "held back once"
@@ -99,3 +99,20 @@ def test_notes_are_given_again_after_the_history_is_compressed(agent, model, pro
     assert ["seq 900" in model.heard(prompt, request) for request in (0, 1)] == [True, False]
     first, *later = (model.heard(prompt, request).count("start the stack first") for request in (1, 2, 3))
     assert later == [first + 1] * 2
+
+
+@agents()
+def test_get_and_verify_in_separate_shell_calls_need_no_ticket(agent, model, project):
+    def verify(name):
+        return agent.shell(f"{COHERENCY} verify >{name}.log; echo $? >{name}-status.log")
+
+    def another_conversation():
+        project.write(VITEST)
+        agent.run(project.root, model.script(get, verify("other")))
+
+    project.cli("init")
+    get = agent.shell(f"{COHERENCY} get")
+    agent.run(project.root, model.script(get, verify("before"), another_conversation, verify("after")))
+    statuses = {name: int((project / f"{name}-status.log").read_text()) for name in ("before", "other", "after")}
+    assert statuses == {"before": 0, "other": 0, "after": 1}
+    assert "CACHE_STALE_INVALIDATE" in (project / "after.log").read_text()
