@@ -51,12 +51,17 @@ def user_folder() -> str:
     return os.path.abspath(os.path.expanduser("~/.local/share/coherency"))
 
 
+def names_in(folder: str) -> list[str]:
+    """A folder that cannot be read, such as another user's, holds nothing of this user's."""
+    return files.names(folder) if os.access(folder, os.R_OK) else []
+
+
 def find(repo: Repo) -> Clone | None:
-    return next(filter(None, map(_load, files.names(f"{repo.common_dir}/{MARKERS}"))), None)
+    return next(filter(None, map(_load, names_in(f"{repo.common_dir}/{MARKERS}"))), None)
 
 
 def every() -> list[Clone]:
-    names = (name.removesuffix(".json") for name in files.names(user_folder() + "/clones") if name.endswith(".json"))
+    names = (name.removesuffix(".json") for name in names_in(user_folder() + "/clones") if name.endswith(".json"))
     return list(filter(None, map(_load, names)))
 
 

@@ -71,6 +71,7 @@ class Memory:
         self._path = self._cache.path(self._name)
         self._location = digest(os.fsencode(self._path))[:32].encode()
         trace = digest(json.dumps([store.repo.root, *conversation]).encode())[:32]
+        self._start = f"{FOLDER}/start-{digest(json.dumps([_FORMAT, *conversation]).encode())[:32]}"
         self._traces = [f"{folder}/{trace}" for folder in trace_folders(store)]
 
     def load(self) -> State:
@@ -90,9 +91,16 @@ class Memory:
             self._leave_trace(self._location)
         return True
 
+    def starting_instructions(self) -> tuple[str, Any]:
+        """Kept for the whole clone too, since a subagent may work in another worktree than its parent."""
+        return self._store.shared.get(self._start) or self.load().starting_instructions
+
+    def share_start(self, state: State) -> None:
+        self._store.shared.save(self._start, state.starting_instructions)
+
     def keep(self) -> None:
         """Pruning goes by age, and a conversation to which nothing happens writes nothing."""
-        for path in (self._path, *self._traces):
+        for path in (self._path, self._store.shared.path(self._start), *self._traces):
             if files.is_older(path, _DAY):
                 try:
                     os.utime(path)

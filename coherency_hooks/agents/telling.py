@@ -21,8 +21,8 @@ def tell(memory: Memory, sight: Sight, standing: Standing | None, call: Call, en
         state.lost |= occasion == "resume"  # such as a fork, whose payload does not name its parent
         state.transcript_read = transcripts.size(call.transcript)
         if call.inherits == "instructions" and not state.lost:
-            parent = Memory(sight.workspace.store, call.parent).load()
-            state.instructions = state.starting_instructions = parent.starting_instructions
+            parent = Memory(sight.workspace.store, call.parent)
+            state.instructions = state.starting_instructions = parent.starting_instructions()
     if first and not memory.save(state, values):
         # Every call will look like the first, so only a start may speak, and the first turn after a loss.
         speaks = occasion not in ("turn", "gate") or (occasion == "turn" and memory.give_up())
@@ -32,6 +32,9 @@ def tell(memory: Memory, sight: Sight, standing: Standing | None, call: Call, en
     caught = CatchUp(sight, state, values)
     if occasion == "resume" or not state.starting_instructions[0]:
         state.starting_instructions = state.instructions
+        # A conversation that moves to this worktree, or is compacted here, keeps what it started with.
+        if occasion == "resume" or (occasion == "start" and not memory.starting_instructions()[0]):
+            memory.share_start(state)
     if first and occasion == "gate":
         state.instructions = state.starting_instructions  # a subagent hears of the difference at its next turn
     about_notes = [] if occasion == "gate" else note_changes(sight, state)

@@ -27,7 +27,7 @@ def file(name: str, path: str = "") -> SettingsFile:
 def written() -> list[SettingsFile]:
     """The files that `init` has edited. The variable that chose one may no longer be set."""
     folder, found = clones.user_folder() + "/settings", []
-    for name in files.names(folder):
+    for name in clones.names_in(folder):
         try:
             if name.endswith(".json"):
                 found.append(file(**json.loads(files.read(f"{folder}/{name}") or b"")))

@@ -135,6 +135,17 @@ def test_a_subagent_is_told_of_instructions_that_it_was_given_in_an_old_version(
     assert "AGENTS.md" not in subagent("after a resume")
 
 
+def test_a_subagent_in_a_worktree_of_its_own_also_has_its_parents_instructions(project, tmp_path):
+    project.commit({"CLAUDE.md": "Use spaces.\n"})
+    said("claude", claude(project.root, "SessionStart"))
+    same = project.worktree(tmp_path / "same")
+    project.commit({"CLAUDE.md": "Use tabs.\n"})
+    newer = project.worktree(tmp_path / "newer")
+    said("claude", claude(newer.root, "PostToolUse"))
+    told = [said("claude", claude(each.root, "SubagentStart", agent_id="a")) for each in (same, newer)]
+    assert ["Changed: instruction file CLAUDE.md" in each for each in told] == [False, True]
+
+
 def test_a_subagent_that_is_a_fork_holds_what_its_parent_held(project):
     said("claude", claude(project.root, "SessionStart"))
     project.write(CHANGED)

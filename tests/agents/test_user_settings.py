@@ -327,3 +327,13 @@ def test_doctor_says_that_the_project_file_depends_on_path(project):
     assert [finding["status"] for finding in agent_findings(project, env=bare)] == ["problem"]
     project.run(COHERENCY, "init", "--no-hooks", "--agent", "claude")
     assert [finding["status"] for finding in agent_findings(project, env=bare)] == ["ok"]
+
+
+def test_a_home_that_is_closed_stops_neither_init_nor_the_project_file(project, home, tmp_path):
+    bound = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]  # or root reads it
+    (home / ".local").mkdir(mode=0)
+    project.run(*bound, COHERENCY, "init", "--agent", "claude", "--project")
+    (project / ".git/coherency-agents").mkdir(mode=0)
+    payload = json.dumps({"session_id": "one", "hook_event_name": "SessionStart"})
+    assert "coherency get" in project.run(*bound, COHERENCY, "agent-hook", "claude", input=payload).stdout
+    project.run(*bound, COHERENCY, "uninstall")
