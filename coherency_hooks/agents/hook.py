@@ -84,6 +84,8 @@ def _trouble(repo: Repo, *, enrolled: bool) -> str:
 def _said(workspace: Workspace, call: Call, entry: str) -> str:
     memory, occasion = Memory(workspace.store, call.conversation), call.occasion
     memory.keep()
+    if occasion not in ("turn", "gate"):
+        workspace.reread()
     if occasion == "compact":
         with memory.turn():
             telling.forget_greeting(memory)

@@ -15,6 +15,7 @@ from coherency_hooks.githooks.routes import Route
 from coherency_hooks.manifest import definitions
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier import putting, recorder
+from coherency_hooks.verifier.workspace import Workspace
 
 
 def init(args: Namespace) -> None:
@@ -29,6 +30,7 @@ def init(args: Namespace) -> None:
         if repo.bare:
             recorded = recorder.Recorded(history.commit(repo), entry.publish(repo))
         else:
+            Workspace(repo).reread()
             recorded = recorder.record(store, "init")
         failures.clear(repo)
     remarks += filter(None, [*about_agents, *(adapter.next_step for adapter in agents.values())])

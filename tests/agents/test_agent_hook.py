@@ -1,6 +1,7 @@
 """What a conversation is told, and when. Calls run in this process unless the process is the point."""
 
 import json
+import mmap
 import os
 import subprocess
 import sys
@@ -371,3 +372,18 @@ def test_instruction_files_are_reported_although_a_put_has_replaced_the_conventi
     agent = started(project)
     project.write({"AGENTS.md": "Use tabs.\n"})
     assert agent.turn() == "[coherency] Changed: instruction file AGENTS.md: changed."
+
+
+@pytest.mark.parametrize("occasion", ["start", "init"])
+def test_a_write_that_moved_no_timestamp_is_found_at_a_start_and_at_init(project, settle, occasion):
+    with open(project / "package.json", "r+b") as stream, mmap.mmap(stream.fileno(), 0) as mapped:
+        at = mapped.find(b"jest")
+        mapped[at : at + 4] = b"jest"  # only the first write to a page moves the file's times
+        settle()
+        agent = started(project)
+        mapped[at : at + 4] = b"karm"
+        if occasion == "init":
+            project.cli("init", "--no-hooks")
+        else:
+            started(project, "another")
+        assert '"jest" -> "karm"' in agent.turn()
