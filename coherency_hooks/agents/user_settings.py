@@ -60,6 +60,7 @@ def _install(repo: Repo, wanted: list[SettingsFile]) -> tuple[list[str], list[st
     for each in written():
         if each not in wanted and not each.commands():
             files.remove(_record(each))
+            files.remove(each.original)
             remarks.append(f"{word(each.path, 500)} no longer has our hooks; `--agent {each.agent}` puts them back.")
     if wanted or known():
         launcher.write(pythons)

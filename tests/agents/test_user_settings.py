@@ -314,6 +314,14 @@ def test_doctor_sees_entries_that_no_longer_run(project, home, edit, cause):
     assert finding["status"] == "problem" and cause in finding["detail"]
 
 
+def test_init_accepts_that_the_entries_were_deleted_and_drops_its_copy_of_the_file(project, home):
+    Project(home).write({CLAUDE: {"env": {"TOKEN": "EXAMPLE"}}})
+    init(project)
+    (home / CLAUDE).unlink()
+    assert "no longer has our hooks" in project.cli("init").stdout
+    assert agent_findings(project) == [] and not any(b"EXAMPLE" in data for data in files_in(home).values())
+
+
 def test_doctor_on_a_clone_where_init_has_not_run(project, tmp_path):
     init(project)
     (finding,) = agent_findings(Project.create(tmp_path / "other"))
