@@ -22,7 +22,6 @@ class State:
     """Plain data. Fields and notes go by their keys."""
 
     def __init__(self, saved: dict[str, Any] | None = None) -> None:
-        self.format = _FORMAT
         self.new = True
         self.lost = False
         """It had an earlier record, and has not yet been told that this is gone."""
@@ -52,6 +51,11 @@ class State:
         self.__dict__.update(saved or {})
 
 
+def _record_name(form: int, conversation: tuple[str, str]) -> str:
+    """Each format has its own, as two releases may serve one conversation and must not read each other's."""
+    return f"{FOLDER}/{digest(json.dumps([form, *conversation]).encode())[:32]}"
+
+
 def trace_folders(store: Store) -> list[str]:
     """The first outlasts the worktree, the clone and the key. The second serves where the first is read-only."""
     return [clones.user_folder() + "/traces", store.folder + "/traces"]
@@ -66,8 +70,7 @@ class Memory:
 
     def __init__(self, store: Store, conversation: tuple[str, str]) -> None:
         self._store, self._cache = store, store.local
-        # The same in every release, so that a record of another format is seen to be there.
-        self._name = f"{FOLDER}/{digest(json.dumps([1, *conversation]).encode())[:32]}"
+        self._conversation, self._name = conversation, _record_name(_FORMAT, conversation)
         self._path = self._cache.path(self._name)
         self._location = digest(os.fsencode(self._path))[:32].encode()
         trace = digest(json.dumps([store.repo.root, *conversation]).encode())[:32]
@@ -117,9 +120,10 @@ class Memory:
 
     def _state(self, saved: dict[str, Any] | None) -> State:
         trace = self._trace()
-        if saved and saved.get("format") == _FORMAT and trace in (None, self._location):
+        if saved and trace in (None, self._location):
             return State(saved)
-        return State({"lost": trace is not None or self._cache.has(self._name)})
+        names = (_record_name(each, self._conversation) for each in range(1, _FORMAT + 1))
+        return State({"lost": trace is not None or any(map(self._cache.has, names))})
 
     def _trace(self) -> bytes | None:
         """That in the clone comes first: it is written only when the user's can no longer be."""

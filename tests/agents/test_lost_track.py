@@ -1,6 +1,5 @@
 """A conversation whose record is gone is told so once, and one that never had a record is not."""
 
-import marshal
 import os
 import shutil
 
@@ -9,6 +8,7 @@ from support import Project
 from test_agent_hook import NOTICE, VITEST, Agent, started
 
 from coherency_hooks.agents import notices
+from coherency_hooks.base.digests import digest
 from coherency_hooks.git.repo import locate
 from coherency_hooks.store.store import Store
 
@@ -44,13 +44,10 @@ def change_the_key(project, topic):
 
 
 def write_as_the_first_release(project, topic):
-    """It kept nothing in the home folder, and put no format in a record."""
+    """It left no trace, and gave a record another name."""
     shutil.rmtree(os.path.expanduser("~/.local"), ignore_errors=True)
-    for record in records(topic):
-        with open(record, "rb") as stream:
-            state = marshal.loads(stream.read()[40:])
-        old = {"new": False, "tickets": {}, "marks": state["marks"], "notes": {}, "denial": ""}
-        Store(locate(topic.root)).local.save("conversations/" + os.path.basename(record), old, {})
+    (record,) = records(topic)
+    os.rename(record, os.path.dirname(record) + "/" + digest(b'[1, "one", ""]')[:32])
 
 
 @pytest.mark.parametrize("gate_first", [False, True])
