@@ -4,7 +4,9 @@ Git is started only when one of those files has changed, or a folder has new nam
 """
 
 import os
+from functools import cached_property
 from typing import Any
+lazy import unicodedata
 
 from coherency_hooks.git import repo as repos
 from coherency_hooks.tree import nodes
@@ -19,6 +21,7 @@ class Checkouts:
         """By checkout: the way to its index, and the fingerprint of the paths in it."""
         self.submodules: dict[str, str] = self.state["submodules"]
         self._tracked: dict[str, tuple[set[str], dict[str, str]]] = {}
+        self._folded: dict[str, dict[str, str]] = {}
         self._read: dict[str, Any] = {}
 
     def watched(self) -> set[str]:
@@ -26,7 +29,7 @@ class Checkouts:
 
     def outdated(self, tree: nodes.Tree, touched: set[str], force: bool) -> bool:
         """Whether what is tracked or ignored may have changed, so that the whole tree needs a walk."""
-        self._tree, self._tracked, self._read = tree, {}, {}
+        self._tree, self._tracked, self._folded, self._read = tree, {}, {}, {}
         if not force and self._indexes and touched.isdisjoint(self._controls):
             moved = [(root, was) for root, (hops, was) in self._indexes.items() if not touched.isdisjoint(hops)]
             if all(self._at(root) and self._index(root).fingerprint() == was for root, was in moved):
@@ -58,6 +61,23 @@ class Checkouts:
         tracked, prefix = self._tracked_in(checkout)[0], folder and folder + "/"
         return [path for name in names if (path := prefix + name) not in tracked]
 
+    def respelled(self, checkout: str, folder: str, names: dict[str, int]) -> dict[str, int]:
+        """A folder's names as Git spells them, which is how patterns and commits spell them too.
+
+        On macOS one file answers to several spellings, and the disk may keep another letter case or Unicode form
+        than Git does (`core.ignoreCase`, `core.precomposeUnicode`). A spelling is taken only if it opens.
+        """
+        if not self._ignores_case and all(map(str.isascii, names)):
+            return names
+        found, prefix = dict(names), folder and folder + "/"
+        for path in self.untracked(checkout, folder, list(names)):
+            name = path.removeprefix(prefix)
+            tracked = self._folded_in(checkout).get(_folded(path), "") if self._ignores_case else ""
+            other = tracked.rpartition("/")[2] or unicodedata.normalize("NFC", name)
+            if other not in found and os.path.lexists(os.path.join(self._repo.root, folder, other)):
+                found[other] = found.pop(name)
+        return found
+
     def ignored(self, checkout: str, paths: list[str]) -> set[str]:
         from coherency_hooks.git import worktree
 
@@ -81,6 +101,15 @@ class Checkouts:
             self.submodules[path] = commit
             changes.touched.add(path)
         return True
+
+    @cached_property
+    def _ignores_case(self) -> bool:
+        return os.path.lexists(self._repo.root + "/.GIT")
+
+    def _folded_in(self, checkout: str) -> dict[str, str]:
+        if checkout not in self._folded:
+            self._folded[checkout] = {_folded(path): path for path in self._tracked_in(checkout)[0]}
+        return self._folded[checkout]
 
     def _at(self, folder: str) -> repos.Repo | None:
         return repos.at(os.path.join(self._repo.root, folder)) if folder else self._repo
@@ -122,3 +151,7 @@ class Checkouts:
                 tracked |= folders
             self._tracked[checkout] = (tracked, {prefix + path: oid for path, oid in index.gitlinks.items()})
         return self._tracked[checkout]
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()

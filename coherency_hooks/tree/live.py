@@ -154,7 +154,7 @@ class LiveTree:
                 return {}, place
             if nested and place.ignored_at < 0 and not self.checkouts.tracks_inside(place.checkout, folder):
                 place = Place(folder)
-        return names, place
+        return self.checkouts.respelled(place.checkout, folder, names), place
 
     def _compare(self, folder: str, old: dict[str, int], new: dict[str, int], changes: Changes) -> None:
         prefix = folder and folder + "/"
