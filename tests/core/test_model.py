@@ -1,21 +1,28 @@
-"""A state machine over real Git, real hooks, three worktrees and six holders.
+"""A state machine over real Git, real hooks, three worktrees, six holders with tickets and twelve without.
 
 The oracle shares no code with the product: it reads the bytes again. For a long run, set MODEL_STEPS and
 MODEL_SEED.
 """
 
+import errno
 import hashlib
 import os
 import re
 import shutil
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 from support import FakeClock, Project, schema
+
+from coherency_hooks import Verifier
+from coherency_hooks.verifier.verifier import CommandVerifier
 
 TOLERANCE = 30
 STEPS_EACH = 80
@@ -52,6 +59,9 @@ GIT = [
 AGENT = ["verify", "get", "put"] * 3 + ["revoke"]
 BRANCH_GIT = ["switch --ignore-other-worktrees", "merge --no-edit", "rebase", "reset --hard"]
 
+CALLERS = ["shell a", "shell b", "agent", "library"]
+"""Each is a holder in each worktree. The last keeps its `Verifier`, and the others run commands."""
+LOSSES = ["one record", "a cut record", "records", "caches", "worktree"]
 SEEN = Counter()
 
 trees, holders = st.integers(0, 2), st.integers(0, 5)
@@ -78,6 +88,15 @@ def content(path, number):
     return f"pkg{number}\n" if path.endswith(".txt") else str(number)
 
 
+def refusing_records(real_open):
+    def refusing(path, flags, *args, **options):
+        if flags & os.O_WRONLY and "/.git/" in str(path) and "/holders/" in str(path):
+            raise OSError(errno.EROFS, "Read-only file system")
+        return real_open(path, flags, *args, **options)
+
+    return refusing
+
+
 @dataclass
 class Held:
     tree: int
@@ -87,6 +106,8 @@ class Held:
     value: object
     revocations: int
     matched: float
+    maybe_lost: bool = False
+    """Its record may be gone, so a miss is right too."""
 
 
 class Agents(RuleBasedStateMachine):
@@ -101,6 +122,8 @@ class Agents(RuleBasedStateMachine):
         self.trees = [main, *(main.worktree(self.folder / f"w{n}", "-b", f"w{n}") for n in (1, 2))]
         self.clock, self.elapsed = FakeClock(), 0.0
         self.held, self.stored, self.revocations, self.kept = {}, {}, Counter(), {}
+        self.ticketless, self.libraries, self.temporary = {}, {}, self.folder / "tmp"
+        self.temporary.mkdir()
         for holder, field in enumerate(["routes"] * 3 + ["rules", "rules", "dependencies"]):
             self.get_always_recovers(holder, holder % 3, field, fresh=True)
 
@@ -176,12 +199,75 @@ class Agents(RuleBasedStateMachine):
         else:
             getattr(self, action)(holder, coin)
 
+    @rule(caller=st.sampled_from(CALLERS), tree=trees, field=fields, sandboxed=st.booleans(), everyone=st.booleans())
+    def get_without_a_ticket(self, caller, tree, field, sandboxed, everyone):
+        for each in CALLERS[::2] if everyone else [caller]:
+            with self.as_caller(each, tree, field, sandboxed) as verifier:
+                value = self.checked_get(verifier, tree, field).values[field]
+            now = truth(self.trees[tree].root, field)
+            self.ticketless[each, tree, field] = Held(
+                tree, field, "", now, value, self.revocations[field], self.elapsed
+            )
+        for each in CALLERS:
+            self.verify_without_a_ticket(each, tree, field, not sandboxed)
+
+    def make_worktree_again(self, tree, branch):
+        self.seen["worktree made again"] += 1
+        self.trees[0].git("worktree", "remove", "--force", self.trees[tree].root)
+        self.trees[0].worktree(self.trees[tree].root, "--force", branch)
+        for (caller, where, _), held in self.ticketless.items():
+            held.maybe_lost |= where == tree and caller != "library"
+        self.verify_all(tree)
+
+    @rule(tree=trees, how=st.sampled_from(LOSSES), which=st.integers(0, 99))
+    def lose(self, tree, how, which):
+        if how == "worktree":
+            return self.make_worktree_again(tree or 1, ["main", "w1", "w2"][which % 3])
+        self.seen["lost " + how] += 1
+        folder = Path(self.trees[tree].git("rev-parse", "--absolute-git-dir"), "coherency")
+        if how in ("records", "caches"):
+            name = "holders" if how == "records" else "cache"
+            for each in [folder / name, *self.temporary.glob(f"*/*/{name}")]:
+                shutil.rmtree(each, ignore_errors=True)
+        elif how == "one record" and (records := sorted(folder.glob("holders/*/*"))):
+            records[which % len(records)].unlink()
+        elif records := sorted([*folder.glob("holders/*/*"), *self.temporary.glob("*/*/holders/*/*")]):
+            os.truncate(records[which % len(records)], which)
+        for (caller, _, _), held in self.ticketless.items():
+            held.maybe_lost |= how != "caches" and caller != "library"
+        return self.verify_all(tree)
+
+    @contextmanager
+    def as_caller(self, caller, tree, field, sandboxed):
+        """In a sandbox, the Git folder takes no record of a holder."""
+        root, schema = self.trees[tree].root, SCHEMAS[field]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CODEX_THREAD_ID" if caller == "agent" else "COHERENCY_HOLDER", caller)
+            patch.setenv("TMPDIR", str(self.temporary))
+            if sandboxed and caller == "agent":
+                patch.setattr(os, "open", refusing_records(os.open))
+            if caller == "library":
+                yield self.libraries.setdefault((tree, schema), Verifier(root, schema, clock=self.clock))
+            else:
+                yield CommandVerifier(root, schema, clock=self.clock)
+
+    def verify_without_a_ticket(self, caller, tree, field, sandboxed):
+        with self.as_caller(caller, tree, field, sandboxed) as verifier:
+            report = verifier.verify(field)
+        self.seen[f"without a ticket {report.verdict}"] += 1
+        if not (held := self.ticketless.get((caller, tree, field))):
+            assert report.verdict == "CACHE_MISS", report
+        elif not (held.maybe_lost and report.verdict == "CACHE_MISS"):
+            self.check(held, report)
+
     def get_always_recovers(self, holder, tree, field, fresh):
+        report = self.checked_get(self.verifier(tree, field, fresh), tree, field)
+        self.hold(holder, tree, field, report.ticket, report.values[field])
+
+    def checked_get(self, verifier, tree, field):
         root = self.trees[tree].root
         now = truth(root, field)
-        report = self.verifier(tree, field, fresh).get(
-            field, derive=None if field == "dependencies" else lambda *_: [now]
-        )
+        report = verifier.get(field, derive=None if field == "dependencies" else lambda *_: [now])
         assert report.verdict == "CACHE_CURRENT", report
         value = report.values[field]
         if field == "dependencies":
@@ -189,7 +275,7 @@ class Agents(RuleBasedStateMachine):
             assert set(re.findall(r"pkg\d", str(value))) == set(re.findall(r"^pkg\d", text, re.MULTILINE))
         else:
             assert value == self.stored.setdefault((field, now), [now])
-        self.hold(holder, tree, field, report.ticket, value)
+        return report
 
     def put(self, holder, salt):
         held = self.held[holder]
@@ -213,6 +299,12 @@ class Agents(RuleBasedStateMachine):
         held = self.held[holder]
         report = self.verifier(held.tree, held.field, fresh).verify(held.field, ticket=held.ticket)
         self.seen[str(report.verdict)] += 1
+        self.check(held, report)
+        held.ticket = report.ticket
+        if not report.proceed and self.seen[str(report.verdict)] % 3 == 0:  # some carry on, and some ask again
+            self.get_always_recovers(holder, held.tree, held.field, fresh)
+
+    def check(self, held, report):
         same = truth(self.trees[held.tree].root, held.field) == held.truth
         withdrawn = held.revocations != self.revocations[held.field]
         withdrawn |= self.stored.get((held.field, held.truth), held.value) != held.value
@@ -221,14 +313,14 @@ class Agents(RuleBasedStateMachine):
             assert held.field == "routes"
             assert self.elapsed - held.matched <= TOLERANCE
         assert (report.verdict == "CACHE_CURRENT") == (same and not withdrawn), report
-        held.ticket = report.ticket
         held.matched = self.elapsed if same else held.matched
-        if not report.proceed and self.seen[str(report.verdict)] % 3 == 0:  # some carry on, and some ask again
-            self.get_always_recovers(holder, held.tree, held.field, fresh)
 
     def verify_all(self, tree):
         for holder in [holder for holder, held in self.held.items() if held.tree == tree]:
             self.verify(holder, fresh=False)
+        for caller, where, field in self.ticketless:
+            if where == tree:
+                self.verify_without_a_ticket(caller, tree, field, sandboxed=False)
 
 
 def test_no_holder_proceeds_on_a_stale_value(tmp_path, settle):
@@ -251,3 +343,6 @@ def test_no_holder_proceeds_on_a_stale_value(tmp_path, settle):
             break
     print(dict(Agents.seen))
     assert {"CACHE_WITHIN_TOLERANCE", "CACHE_STALE_INVALIDATE", "INVALIDATION_BROADCASTED"} <= set(Agents.seen)
+    assert {f"without a ticket CACHE_{verdict}" for verdict in ("CURRENT", "MISS", "STALE_INVALIDATE")} <= set(
+        Agents.seen
+    )
