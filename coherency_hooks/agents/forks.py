@@ -7,12 +7,13 @@ from coherency_hooks.agents.memory import FOLDER
 from coherency_hooks.base import package
 from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.base.errors import BadInput
+from coherency_hooks.derive.findings import Derived
 from coherency_hooks.git.mainline import Fork
 from coherency_hooks.manifest import inputs
 from coherency_hooks.store.entries import value_id
 from coherency_hooks.verifier import differences
 from coherency_hooks.verifier.commits import CommitManifest
-from coherency_hooks.verifier.deriving import Filler
+from coherency_hooks.verifier.deriving import derived
 from coherency_hooks.verifier.survey import Source
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -36,21 +37,24 @@ def _compare(workspace: Workspace, fork: Fork) -> list[differences.Change]:
     # An origin-scoped field follows that branch already.
     keys = [key for key, was in base.versions.items() if tip.versions.get(key, was) != was]
     keys = [key for key in keys if not fields[key].origin]
-    old = _values(workspace, commits, keys)
+    old = _values(commits, keys)
     commits.move_to(fork.tip)
-    new = _values(workspace, commits, old)
+    new = _values(commits, old)
     commits.save()
     found = []
     for key in keys:
-        where = differences.named(inputs.changed(base.inputs(key), tip.inputs(key)))
+        paths = inputs.changed(base.inputs(key), tip.inputs(key))
+        where = differences.named(paths)
         if key not in new:
             found.append(differences.whole(key, "its inputs or its definition changed", where))
-        elif value_id(old[key]) != value_id(new[key]):
-            found += differences.compare(fields[key], old[key], new[key], where)
-    return [change for change in found if change.group != differences.DETAIL]
+            continue
+        parts = [label for label, part in new[key].hidden.items() if old[key].hidden.get(label) != part]
+        if parts or value_id(old[key].value) != value_id(new[key].value):
+            found += differences.compare(fields[key], old[key].value, new[key].value, where, paths, parts)
+    return differences.once(change for change in found if change.group != differences.DETAIL)
 
 
-def _values(workspace: Workspace, commits: CommitManifest, keys: Iterable[str]) -> dict[str, Any]:
+def _values(commits: CommitManifest, keys: Iterable[str]) -> dict[str, Derived]:
     """Those that the package can derive. None is stored: no worktree may ever ask for it."""
     found = {}
     for field in (commits.definitions.fields[key] for key in keys):
@@ -58,7 +62,7 @@ def _values(workspace: Workspace, commits: CommitManifest, keys: Iterable[str]) 
         source = Source(field, document, version, lambda: (commits.tree, commits.manifest))
         try:
             if field.derivable:
-                found[field.key] = Filler(workspace, field.schema, None, workspace.clock()).value(source)
+                found[field.key] = derived(source)
         except BadInput:
             continue
     return found

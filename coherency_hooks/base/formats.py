@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from coherency_hooks.base.errors import BadInput
@@ -10,12 +11,23 @@ from coherency_hooks.base.text import word
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 100
 MAX_ITEMS = 1_000_000
+CONFLICT = "has a merge conflict"
 
 KINDS = {"json": "json", "jsonc": "json", "json5": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
 
 
 def kind_of(name: str) -> str | None:
     return KINDS.get(name.rpartition(".")[2].lower())
+
+
+def encoding(data: bytes) -> str:
+    """UTF-8, or UTF-16 as PowerShell's `>` writes it. The name is a codec's that drops a byte order mark."""
+    return json.detect_encoding(data)
+
+
+def has_conflict(text: str) -> bool:
+    """Whether Git has left a marker of a conflict in it."""
+    return re.search(r"^(?:<{7,}+|>{7,}+)(?: |\r?$)", text, re.M) is not None
 
 
 def parse(name: str, data: bytes, kind: str | None = None) -> Any:
@@ -28,9 +40,11 @@ def parse(name: str, data: bytes, kind: str | None = None) -> Any:
     if len(data) > MAX_BYTES:
         raise BadInput(f"{word(name)} is larger than the limit of {MAX_BYTES >> 20} MiB; split it")
     try:
-        return bounded(_READERS[kind](data.decode("utf-8-sig")))
+        if has_conflict(text := data.decode(encoding(data))):
+            raise BadInput(f"{word(name)} {CONFLICT}; resolve it")
+        return bounded(_READERS[kind](text))
     except UnicodeDecodeError as error:
-        raise BadInput(f"{word(name)} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
+        raise BadInput(f"{word(name)} is not {error.encoding.upper()} (byte {error.start}); save it as UTF-8") from None
     except RecursionError:
         raise BadInput(f"{word(name)} is nested deeper than the limit of {MAX_DEPTH} levels") from None
     except ValueError as error:
@@ -88,10 +102,11 @@ def _yaml(text: str, loader: str = "safe") -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return YAML(typ=loader, pure=True).load(text)
-    except (YAMLError, TypeError, KeyError, AssertionError) as error:
+    except (YAMLError, TypeError, KeyError, ValueError, AssertionError) as error:
         # The library's own message quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
         problem = str(getattr(error, "problem", None) or "malformed").partition(" with value")[0]
+        problem = re.sub(r"(alias|tag|handle|anchor) .*", r"\1", problem)
         raise ValueError(problem + (f" (line {mark.line + 1})" if mark else "")) from None
 
 

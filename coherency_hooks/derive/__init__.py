@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from coherency_hooks.derive.facts import Fact, facts
 from coherency_hooks.manifest.view import View
 
-__all__ = ["FIELDS", "Fact", "deriver", "facts"]
+if TYPE_CHECKING:
+    from coherency_hooks.derive.findings import Derived
+
+__all__ = ["FIELDS", "Fact", "derive", "deriver", "facts"]
 
 FIELDS = {
     "profile": ("stack", "dependencies", "topology", "conventions", "vocabulary"),
@@ -14,9 +18,14 @@ FIELDS = {
 }
 
 
-def deriver(schema: str, field: str) -> Callable[[View], object]:
-    """Raises KeyError for a field that is not in `FIELDS`."""
+def derive(schema: str, field: str, view: View) -> Derived:
+    """The value, and what is hidden in it. Raises KeyError for a field that is not in `FIELDS`."""
     if field not in FIELDS[schema]:
         raise KeyError(field)
-    function: Callable[[View], object] = getattr(import_module(f"{__name__}.{schema}"), field)
-    return function
+    function: Callable[[View], Derived] = getattr(import_module(f"{__name__}.{schema}"), field)
+    return function(view)
+
+
+def deriver(schema: str, field: str) -> Callable[[View], object]:
+    """For a caller that needs only the value."""
+    return lambda view: derive(schema, field, view).value

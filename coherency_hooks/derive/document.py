@@ -3,15 +3,17 @@
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.derive import redact
-from coherency_hooks.derive.findings import Findings
 from coherency_hooks.manifest.view import View
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
+
+    from coherency_hooks.derive.findings import Findings
 
 _ABSENT = ""  # also what YAML gives for a key with nothing after it
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
@@ -81,8 +83,22 @@ class Document:
         self.packages: list[tuple[str, str, str]] = []
         """(name, specifier, scope) of whatever may show that a tool or a framework is in use."""
 
+    def reading(self) -> AbstractContextManager[None]:
+        """A BadInput raised in this context marks the file as broken."""
+        return self._findings.reading(self.path)
+
+    def prose(self) -> str:
+        """The text, which may show what a conflict looks like. Raises BadInput."""
+        text = self.view.text(self.path)
+        if "\0" in text:
+            raise BadInput("not text in UTF-8 or UTF-16")
+        if not text.strip():
+            raise BadInput("empty")  # as a file is while it is being saved
+        return text
+
     def text(self) -> str:
-        return self.view.text(self.path)
+        """Raises BadInput, also for a file with a conflict."""
+        return without_conflict(self.prose())
 
     def code(self, comment: str) -> str:
         """The text without comments, which start with `#` or are those of C (`//`)."""
@@ -91,6 +107,7 @@ class Document:
     def data(self, kind: str | None = None) -> Node:
         if kind is None and self.name.endswith((".yaml", ".yml")):
             kind = "yaml-text"
+        self.prose()
         return self.node(self.view.parsed(self.path, kind))
 
     def node(self, value: object) -> Node:
@@ -100,8 +117,10 @@ class Document:
         """The root element, without namespaces."""
         from defusedxml import ElementTree
 
+        text, data = self.text(), self.view.read(self.path)
         try:
-            root: Element = ElementTree.fromstring(self.view.read(self.path))
+            # A file that was saved again as UTF-16 still declares its old encoding, which text overrides.
+            root: Element = ElementTree.fromstring(data if formats.encoding(data) == "utf-8" else text)
         except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise BadInput(f"not valid XML: {error}") from None
         for element in root.iter():
@@ -112,13 +131,17 @@ class Document:
         """Another input, by its path from this one's folder."""
         path = posixpath.normpath(posixpath.join(self.folder, relative))
         known = path in self.view and not is_outside(path)
-        return Document(self.view, path, self._findings) if known else None
+        if not known:
+            return None
+        other = Document(self.view, path, self._findings)
+        other.packages = self.packages
+        return other
 
     def beside(self, name: str) -> bool:
         """Whether such a file is in this one's folder or above it, if only its existence counts."""
         parts = self.folder.split("/") if self.folder else []
         paths = ("/".join([*parts[:depth], name]) for depth in range(len(parts) + 1))
-        return any(path in self.view or path in self.view.listed for path in paths)
+        return any(path in self.view.present for path in paths)
 
     def add(self, group: str, name: str, **details: object) -> None:
         self._findings.add(group, name, self.path, **details)
@@ -128,7 +151,7 @@ class Document:
 
     def depends(self, name: str, specifier: str = "", scope: str = "") -> None:
         self.add("direct", name, specifier=specifier, scope=scope)
-        self.packages.append((name, specifier, scope))
+        self.packages.append((name, "" if self.view.is_private(self.path) else specifier, scope))
 
     def uses(self, name: str) -> None:
         """A package that the file configures or runs, without declaring it as a dependency."""
@@ -148,7 +171,13 @@ class Document:
 
     def command(self, name: str, run: str, invoke: str = "") -> None:
         if run:
-            self.add("commands", name, run=redact.command(run), invoke=invoke)
+            self.add("commands", name, run=run, invoke=invoke)
+
+
+def without_conflict(text: str) -> str:
+    if formats.has_conflict(text):
+        raise BadInput(formats.CONFLICT)
+    return text
 
 
 def is_outside(path: str) -> bool:

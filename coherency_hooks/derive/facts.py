@@ -4,14 +4,22 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+BROKEN = "broken file"
+"""The group of a file that could not be read at all. Its fact's value says why."""
+
+Label = tuple[str, str, str]
+"""A fact's group, name and source. It is unique within a value, and identifies the fact across versions."""
+
 
 class Fact(NamedTuple):
-    """(group, name, source) is unique within a value, and identifies the fact across versions."""
-
     group: str
     name: str
     value: str
     source: str
+
+    @property
+    def label(self) -> Label:
+        return self.group, self.name, self.source
 
 
 # Each list of the shipped schemas and what one entry of it is called, most important first.
@@ -64,12 +72,30 @@ def facts(schema: str, field: str, value: object) -> list[Fact]:
     """The facts of any JSON value, most important first. Those of other schemas have the group ""."""
     groups = _GROUPS.get((schema, field))
     found = _grouped(groups, value) if groups and isinstance(value, dict) else _flat(field, value)
-    merged: dict[tuple[str, str, str], dict[str, None]] = {}
+    merged: dict[Label, dict[str, None]] = {}
     for fact in found:
-        merged.setdefault((fact.group, fact.name, fact.source), {})[fact.value] = None
+        merged.setdefault(fact.label, {})[fact.value] = None
     return [
         Fact(group, name, "; ".join(filter(None, values)), source) for (group, name, source), values in merged.items()
     ]
+
+
+def label(key: str, listed_under: str, entry: object) -> Label:
+    """That of an entry in one of the lists of a shipped field."""
+    schema, _, field = key.partition(".")
+    return _entry(_GROUPS[schema, field].get(listed_under, "problem"), entry).label
+
+
+def leaves(name: str, value: Any, twin: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Each fact of any JSON value: its name, its value, and what a twin of the same shape has in that place."""
+    if isinstance(value, dict) and value:
+        for (key, each), other in zip(value.items(), twin.values(), strict=True):
+            yield from leaves(f"{name}.{key if key.replace('-', '_').isidentifier() else _json(key)}", each, other)
+    elif isinstance(value, list) and any(isinstance(each, dict | list) for each in value):
+        for key, each, other in zip(_keys(value), value, twin, strict=True):
+            yield from leaves(f"{name}[{key}]", each, other)
+    else:
+        yield name, value, twin
 
 
 def _grouped(groups: dict[str, str], value: dict[str, Any]) -> Iterator[Fact]:
@@ -88,7 +114,8 @@ def _entry(group: str, entry: object) -> Fact:
     if not isinstance(entry, dict):
         return Fact(group, _text(entry), "", "")
     if group == "problem":
-        return Fact(group, _text(entry.get("message", "")), "", _text(entry.get("source", "")))
+        message, source = _text(entry.get("message", "")), _text(entry.get("source", ""))
+        return Fact(BROKEN, source, message, source) if entry.get("broken") else Fact(group, message, "", source)
     main = " ".join(_text(entry[key]) for key in _MAIN if key in entry)
     notes = ", ".join(_note(key, entry[key]) for key in sorted(entry) if key not in _MAIN + _UNSAID)
     name, source = _text(entry.get("name", "")), _text(entry.get("source", ""))
@@ -107,14 +134,7 @@ def _note(key: str, value: object) -> str:
 
 
 def _flat(name: str, value: object) -> Iterator[Fact]:
-    if isinstance(value, dict) and value:
-        for key, each in value.items():
-            yield from _flat(f"{name}.{key if key.replace('-', '_').isidentifier() else _json(key)}", each)
-    elif isinstance(value, list) and any(isinstance(each, dict | list) for each in value):
-        for key, each in zip(_keys(value), value, strict=True):
-            yield from _flat(f"{name}[{key}]", each)
-    else:
-        yield Fact("", name, _text(value), "")
+    return (Fact("", path, _text(each), "") for path, each, _ in leaves(name, value, value))
 
 
 def _keys(items: list[Any]) -> list[str]:

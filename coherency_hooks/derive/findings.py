@@ -1,27 +1,47 @@
-"""Collects what the readers find, and makes a value of it: clean, bounded and in a stable order."""
+"""Collects what the readers find, and makes a value of it: whole, without secrets and in a stable order."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import plain, word
 from coherency_hooks.derive import redact
-from coherency_hooks.manifest.view import UndeclaredInput
+from coherency_hooks.derive.facts import Label, label
+from coherency_hooks.manifest.view import UndeclaredInput, View
 
 Entry = dict[str, Any]
 
-_MOST_PROBLEMS = 20
-_LIST_BYTES = 30_000
+MAX_CHARACTERS = 32_000_000
+"""Of one value. That is about 300,000 dependencies."""
+
+UNSHOWN = "unshown"
+"""A detail of an entry that stays out of the value, but counts when it changes."""
+
+_NAMES = ("name", "source", "scope", "invoke", "implied", "env", "headers", "disabled")
+"""The keys of an entry that may show something of an ignored file."""
+_TRANSPORTS = ("stdio", "http", "sse", "local", "remote", "streamable-http")
+
+
+class Derived(NamedTuple):
+    value: Any
+    hidden: dict[Label, Any]
+    """For each fact with a hidden part, what the file says. It must never be stored or shown.
+
+    The value shows which facts these are, so two equal values have the same labels.
+    """
 
 
 class Findings:
-    def __init__(self) -> None:
+    """Entries hold the files' own text until `derived` hides the secrets."""
+
+    def __init__(self, view: View) -> None:
         self.groups: defaultdict[str, list[Any]] = defaultdict(list)
         self.omitted: Counter[str] = Counter()
         self.package_names: set[str] = set()
+        self._view = view
 
     def add(self, group: str, name: str, source: str, **details: object) -> None:
         if name:
@@ -29,6 +49,7 @@ class Findings:
             self.groups[group].append({"name": name, **said, "source": source})
 
     def problem(self, source: str, message: str) -> None:
+        """A part of a file is not understood. The message never quotes the file."""
         self.groups["problems"].append({"source": source, "message": message})
 
     @contextmanager
@@ -39,10 +60,7 @@ class Findings:
         except UndeclaredInput:
             raise
         except BadInput as error:
-            # What a parser says after the colon may quote the file.
-            cause, _, detail = str(error).replace(word(path), "", 1).partition(": ")
-            line = re.search(r"\bline \d+", detail)
-            self.problem(path, cause.strip().removeprefix("is ") + (f" ({line[0]})" if line else ""))
+            self.groups["problems"].append({"source": path, "message": cause(error, path), "broken": True})
 
     def keep_first(self, *groups: str) -> None:
         """One entry for each name: a monorepo shows the same tool in every package."""
@@ -53,30 +71,60 @@ class Findings:
                     first[entry["name"]] = entry  # this one also has a version
             self.groups[group] = list(first.values())
 
-    def value(self, **limits: int) -> dict[str, Any]:
-        """The named groups, each cut to its limit. `problems` and `omitted` appear when not empty."""
-        value: dict[str, Any] = {group: self._cut(group, limit) for group, limit in limits.items()}
-        if problems := self._cut("problems", _MOST_PROBLEMS):
-            value["problems"] = problems
+    def derived(self, key: str, *groups: str) -> Derived:
+        """The value of the field `key`, with these groups. `problems` and `omitted` appear when not empty."""
+        value: dict[str, Any] = {}
+        hidden: defaultdict[Label, list[Any]] = defaultdict(list)
+        room, past_limit = MAX_CHARACTERS, []
+        for group in (*groups, "problems"):
+            shown: dict[str, Any] = {}
+            for written, entry in {repr(entry): entry for entry in self.groups[group]}.items():
+                if (room := room - len(written)) < 0 and group != "problems":
+                    past_limit.append(entry)
+                    continue
+                clean = self._shown(entry) if isinstance(entry, dict) else _inert(entry)
+                shown[text := repr(clean)] = clean
+                if isinstance(entry, dict) and (UNSHOWN in entry or redact.HIDDEN in text):
+                    hidden[label(key, group, clean)].append(entry)
+            value[group] = list(shown.values())
+        if past_limit:
+            problem = {"source": ".", "message": f"entries past the limit of {MAX_CHARACTERS:,} characters are left out"}
+            value["problems"].append(problem)
+            hidden[label(key, "problems", problem)] = past_limit
+        if not value["problems"]:
+            del value["problems"]
         if omitted := +self.omitted:
             value["omitted"] = dict(sorted(omitted.items()))
+        return Derived(value, dict(hidden))
+
+    def _shown(self, entry: Entry) -> Entry:
+        if "message" in entry:
+            return entry | {"source": _inert(entry["source"])}
+        private = self._view.is_private(entry.get("source", "")) and not entry.get("implied")
+        return {key: _detail(key, value, private) for key, value in entry.items() if key != UNSHOWN}
+
+
+def cause(error: BadInput, path: str) -> str:
+    """Why a file cannot be read, without what a parser says after the colon, which may quote it."""
+    why, _, detail = str(error).replace(word(path), "", 1).partition(": ")
+    line = re.search(r"\bline \d+", detail)
+    return why.strip().removeprefix("is ").removesuffix("; resolve it") + (f" ({line[0]})" if line else "")
+
+
+def _detail(key: str, value: Any, private: bool) -> Any:
+    if private and key not in _NAMES and not (key == "transport" and value in _TRANSPORTS):
+        return redact.HIDDEN
+    if isinstance(value, list):
+        return [_detail(key, each, private) for each in value]
+    if not isinstance(value, str):
         return value
-
-    def _cut(self, group: str, limit: int) -> list[Any]:
-        entries = list({repr(entry): entry for entry in self.groups[group]}.values())
-        kept, room = [], _LIST_BYTES
-        for entry in map(_clean, entries[:limit]):
-            room -= len(repr(entry))
-            if room < 0:
-                break
-            kept.append(entry)
-        self.omitted[group] += len(entries) - len(kept)
-        return kept
+    if key in ("run", "detail"):  # the spaces and lines of a command can matter
+        return _inert(redact.command(value.strip()))
+    if key in ("source", "digest"):
+        return _inert(value)
+    value = " ".join(value.split())
+    return _inert(redact.text(redact.prose(value) if key in ("description", "definition") else value))
 
 
-def _clean(item: object) -> object:
-    if isinstance(item, dict):
-        return {key: _clean(value) for key, value in item.items()}
-    if isinstance(item, list):
-        return [_clean(each) for each in item[:30]]
-    return plain(redact.text(" ".join(item.split())), 400) if isinstance(item, str) else item
+def _inert(text: str) -> str:
+    return plain(text, len(text))

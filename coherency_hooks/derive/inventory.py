@@ -5,28 +5,26 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
-from coherency_hooks.derive.document import Document, is_outside
+from coherency_hooks.derive.document import Document, is_outside, without_conflict
 from coherency_hooks.derive.findings import Findings
 from coherency_hooks.manifest import rules
 from coherency_hooks.manifest.view import View
 
 Tool = dict[str, Any]  # an entry under a role in a table
 
-_MOST_READ = 150  # for each reader, nearest the root first
 _AT_RUN_TIME = ("frameworks", "data_stores", "api_styles")  # a package that only tests need shows none
 
 
 class Inventory(Findings):
     def __init__(self, view: View) -> None:
-        super().__init__()
+        super().__init__(view)
         self.tools: list[tuple[Tool, str]] = []
         """Each tool that was seen, and the file that shows it; nearest the root first."""
         self.skipped: Counter[str] = Counter()
         """By role, the files that were passed over as not the project's own."""
-        self._read: Counter[str] = Counter()
-        submodules = tuple(path + "/" for path in view.paths if view.digest(path).startswith("submodule:"))
+        submodules = tuple(path + "/" for path in view.submodules)
         for tool, path in files(view):
             if path.count("/") > tool.get("depth", 99):
                 continue
@@ -36,6 +34,9 @@ class Inventory(Findings):
             self._saw(tool, path)
             if "reader" in tool and path in view:
                 self._open(tool, Document(view, path, self))
+            elif tool["role"] == "manifests" and path in view:
+                with self.reading(path):
+                    without_conflict(view.text(path))
 
     def _saw(self, tool: Tool, path: str, version: str = "") -> None:
         self.tools.append((tool, path))
@@ -44,10 +45,6 @@ class Inventory(Findings):
             self.add(role, name, path)
 
     def _open(self, tool: Tool, document: Document) -> None:
-        self._read[tool["reader"]] += 1
-        if self._read[tool["reader"]] > _MOST_READ:
-            self.omitted["unread_files"] += 1
-            return
         module, _, function = tool["reader"].partition(".")
         with self.reading(document.path):
             getattr(import_module(f"coherency_hooks.derive.readers.{module}"), function)(document)
@@ -59,17 +56,52 @@ class Inventory(Findings):
 
 def files(view: View) -> Iterator[tuple[Tool, str]]:
     """Every file that has a role, with the table's entry for it; nearest the root first."""
-    paths = {path for path in (*view.paths, *view.listed) if _tools_of(path)}
-    for path in sorted(paths, key=lambda path: (path.count("/"), path)):
+    for path in sorted(_with_role(view.present), key=lambda path: (path.count("/"), path)):
         for number in _tools_of(path):
             yield rules.builtin().entries[number], path
+
+
+class _Sorted(NamedTuple):
+    paths: frozenset[str]
+    with_role: frozenset[str]
+
+
+_last = _Sorted(frozenset(), frozenset())
+
+
+def _with_role(paths: frozenset[str]) -> frozenset[str]:
+    """A file that no table knows is an input of four fields, so each view starts from the one before."""
+    global _last
+    last = _last
+    found = (last.with_role & paths).union(filter(_tools_of, _candidates(paths - last.paths)))
+    if 2 * len(paths) > len(last.paths):
+        _last = _Sorted(paths, found)
+    return found
+
+
+def _candidates(paths: frozenset[str]) -> Iterator[str]:
+    """Those that have a name, a start, an end or a folder by which some pattern with a role is indexed."""
+    names, starts, ends, folders = (_indexed(kind) for kind in "=^$/")
+    suffixes, by_folder = tuple(ends), cache(lambda folder: not folders.isdisjoint(folder.split("/")))
+    for path in paths:
+        folder, _, name = path.lower().rpartition("/")
+        if name in names or name[:3] in starts or name.endswith(suffixes) or by_folder(folder):
+            yield path
+
+
+@cache
+def _indexed(kind: str) -> frozenset[str]:
+    tables = rules.compile_tables()
+    keys = (key for key, found in tables["index"].items() if any("role" in tables["rules"][n] for _, n, _ in found))
+    # A pattern that is indexed by nothing can match any name, and every name ends in "".
+    return frozenset(key[1:] for key in keys if (key[:1] or "$") == kind)
 
 
 def is_auxiliary(path: str) -> bool:
     return rules.builtin().is_auxiliary(path)
 
 
-@lru_cache(maxsize=1 << 16)  # most inputs are in four fields
+@lru_cache(maxsize=1 << 16)
 def _tools_of(path: str) -> tuple[int, ...]:
     return () if is_outside(path) else rules.builtin().kind(path).tools
 

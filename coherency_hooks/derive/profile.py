@@ -1,23 +1,23 @@
 """The five fields of the profile: what each takes from an inventory, and in what order."""
 
 import re
-from hashlib import sha256
 from typing import Any
 
+from coherency_hooks.base.digests import digest
 from coherency_hooks.derive.document import is_outside
-from coherency_hooks.derive.findings import Entry
+from coherency_hooks.derive.findings import UNSHOWN, Derived, Entry
 from coherency_hooks.derive.inventory import Inventory, is_auxiliary
+from coherency_hooks.derive.redact import HIDDEN
 from coherency_hooks.manifest.view import View
 
 _MAIN_COMMANDS = ("test", "build", "lint", "format")
 _NEXT_COMMANDS = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")
-_MOST_INSTRUCTIONS = 100
 # These say what a project is written in only if one of its manifests agrees, or it has none.
 _SCRIPTING = {"Awk", "JavaScript", "Lua", "Perl", "Python", "R", "Ruby", "Tcl"}
 _SUPPORTING = {"Batch", "CSS", "Device Tree", "HTML", "Lex", "PowerShell", "SQL", "Shell", "Yacc"}
 
 
-def stack(view: View) -> dict[str, Any]:
+def stack(view: View) -> Derived:
     found = Inventory(view)
     every, core = _shape(view, "language"), _shape(view, "core-language")
     declared: dict[str, None] = {}
@@ -36,18 +36,11 @@ def stack(view: View) -> dict[str, Any]:
     _choose_managers(found)
     _choose_runtimes(found)
     found.keep_first("package_managers", "frameworks", "build_tools", "test_tools")
-    return found.value(
-        languages=30,
-        runtimes=20,
-        package_managers=20,
-        frameworks=30,
-        build_tools=30,
-        test_tools=30,
-        other_languages=60,
-    )
+    groups = ("languages", "runtimes", "package_managers", "frameworks", "build_tools", "test_tools", "other_languages")
+    return found.derived("profile.stack", *groups)
 
 
-def dependencies(view: View) -> dict[str, Any]:
+def dependencies(view: View) -> Derived:
     found = Inventory(view)
     found.omitted["auxiliary_manifests"] = found.skipped["manifests"]
     # A package's own licence may differ from the repository's, which is the one nearest the root.
@@ -55,10 +48,10 @@ def dependencies(view: View) -> dict[str, Any]:
     found.groups["licenses"] = [each for each in licences if each["name"] != "NOASSERTION"] or licences
     found.keep_first("licenses")
     found.groups["direct"].sort(key=lambda entry: ("scope" in entry and _depth(entry) > 0, _depth(entry)))
-    return found.value(licenses=10, manifests=50, lock_files=20, direct=300)
+    return found.derived("profile.dependencies", "licenses", "manifests", "lock_files", "direct")
 
 
-def topology(view: View) -> dict[str, Any]:
+def topology(view: View) -> Derived:
     found = Inventory(view)
     found.groups["layout"] = _shape(view, "top")
     folders = (folder for folder in _shape(view, "source") if folder[0] != ".")
@@ -66,41 +59,24 @@ def topology(view: View) -> dict[str, Any]:
     own = (top for top in tops if not is_auxiliary(top + "/"))
     found.groups["source_folders"] = sorted(own, key=lambda top: (top.count("/"), top))
     found.groups["workspaces"] += [
-        {"name": path, "detail": "submodule", "source": ".gitmodules"}
-        for path in view.paths
-        if view.digest(path).startswith("submodule:")
+        {"name": path, "detail": "submodule", "source": ".gitmodules"} for path in view.submodules
     ]
     found.keep_first("data_stores", "api_styles", "deployment")
-    return found.value(
-        layout=60,
-        workspaces=50,
-        services=40,
-        data_stores=20,
-        api_styles=10,
-        deployment=20,
-        ci=30,
-        packages=60,
-        source_folders=40,
-    )
+    groups = ("layout", "workspaces", "services", "data_stores", "api_styles", "deployment", "ci", "packages")
+    return found.derived("profile.topology", *groups, "source_folders")
 
 
-def conventions(view: View) -> dict[str, Any]:
+def conventions(view: View) -> Derived:
     found = Inventory(view)
     _choose_commands(found)
     _digest_instructions(view, found)
     found.keep_first("formatters", "linters", "git_hooks")
-    return found.value(
-        commands=40,
-        formatters=20,
-        linters=20,
-        instruction_files=_MOST_INSTRUCTIONS + 1,
-        git_hooks=5,
-        guides=10,
-    )
+    groups = ("commands", "formatters", "linters", "instruction_files", "git_hooks", "guides")
+    return found.derived("profile.conventions", *groups)
 
 
-def vocabulary(view: View) -> dict[str, Any]:
-    return Inventory(view).value(terms=200)
+def vocabulary(view: View) -> Derived:
+    return Inventory(view).derived("profile.vocabulary", "terms")
 
 
 def _choose_managers(found: Inventory) -> None:
@@ -156,21 +132,31 @@ def _rank(command: Entry) -> tuple[int, int]:
     return len(_MAIN_COMMANDS) + (not _NEXT_COMMANDS.match(command["name"])), _depth(command)
 
 
+def instruction_digests(view: View) -> list[Entry]:
+    """Like the value's `instruction_files`, but with the digests that it hides. Not to be stored in a value."""
+    return _instruction_files(view, Inventory(view))
+
+
 def _digest_instructions(view: View, found: Inventory) -> None:
-    """A change to any instruction file or import shows in the value, even where its name cannot."""
+    """The digest of a short file gives its content away, so that of a file outside the repository is hidden."""
+    found.groups["instruction_files"] = [
+        entry if "source" in entry else entry | {"digest": HIDDEN, UNSHOWN: entry["digest"]}
+        for entry in _instruction_files(view, found)
+    ]
+
+
+def _instruction_files(view: View, found: Inventory) -> list[Entry]:
+    """With all that they import. Files outside the repository are one entry, which names none of them."""
     paths = list(dict.fromkeys(entry["source"] for entry in found.groups["instruction_files"]))
     seen = set(paths)
     for path in paths:  # grows as it goes
         imports = [target for target in view.references(path) if target not in seen]
         seen.update(imports)
         paths += imports
-    named = [path for path in paths if not is_outside(path) and len(path) < 100][:_MOST_INSTRUCTIONS]
-    entries = [{"name": path, "digest": view.digest(path), "source": path} for path in named]
-    if rest := sorted(seen.difference(named)):
-        digest = sha256(" ".join(map(view.digest, rest)).encode()).hexdigest()[:40]
-        entries.append({"name": "(others)", "digest": digest})
-        found.omitted["instruction_files"] = len(rest)
-    found.groups["instruction_files"] = entries
+    entries = [{"name": path, "digest": view.digest(path), "source": path} for path in paths if not is_outside(path)]
+    if outside := sorted(filter(is_outside, paths)):
+        entries.append({"name": "(others)", "digest": digest(" ".join(map(view.digest, outside)).encode())})
+    return entries
 
 
 def _shape(view: View, kind: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The only door through which a deriver reads: one field's manifest, and the bytes behind it."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from coherency_hooks.base import formats
@@ -25,14 +26,35 @@ class View:
         ignored: Iterable[str] = (),
     ) -> None:
         self._files, self._references, self._read = files, references, read
-        self.paths = sorted(files)
-        """The inputs whose content counts."""
-        self.listed = sorted(listed)
-        """The paths whose existence counts."""
+        self._listed = list(listed)
         self.facts = frozenset(facts)
         """The tree's shape, such as `language:Go`, `top:docs` or `source:cmd/server`."""
         self.ignored = frozenset(ignored)
         """For the shipped derivers: the inputs that Git ignores, or that link to a file that it ignores."""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The inputs whose content counts."""
+        return sorted(self._files)
+
+    @cached_property
+    def listed(self) -> list[str]:
+        """The paths whose existence counts."""
+        return sorted(self._listed)
+
+    @cached_property
+    def present(self) -> frozenset[str]:
+        """Both of those, in no order."""
+        return frozenset(self._files).union(self._listed)
+
+    @cached_property
+    def submodules(self) -> list[str]:
+        return sorted(path for path, digest in self._files.items() if digest.startswith("submodule:"))
+
+    def is_private(self, path: str) -> bool:
+        """Whether only names may enter a shipped value from this input: Git ignores it, or it is an `.env` file."""
+        name = path.rpartition("/")[2]
+        return path in self.ignored or name.endswith(".env") or name.startswith(".env.")
 
     def __contains__(self, path: str) -> bool:
         return path in self._files
@@ -54,7 +76,9 @@ class View:
         return self._read(path)
 
     def text(self, path: str) -> str:
-        return self.read(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        """From UTF-8 or UTF-16, with `\\n` at the end of each line."""
+        data = self.read(path)
+        return data.decode(formats.encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
     def parsed(self, path: str, kind: str | None = None) -> Any:
         """A JSON, TOML or YAML input as plain data. Raises BadInput if it is malformed."""

@@ -2,20 +2,22 @@
 
 import difflib
 import json
-import re
 from functools import cache
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+import regex
+from jsonschema import ValidationError
 from jsonschema.exceptions import best_match
-from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from coherency_hooks.base import files, package
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import plain, quoted, word
+from coherency_hooks.schema import keywords
+from coherency_hooks.schema.budget import TooSlow
 
 MOST_ERRORS = 5
+_MOST_COUNTED = 200
 
 
 @cache
@@ -25,23 +27,25 @@ def published(name: str) -> Any:
 
 def check(source: str, value: Any, schema: Any, *, partial: bool = False) -> None:
     """Raises BadInput. `partial` checks the fields that are there, and not the object as a whole."""
-    # An empty registry stops jsonschema from loading a `$ref` over the network.
-    validator = Draft202012Validator(schema, registry=Registry())
+    parts = [("$", value, schema)]
+    if partial and isinstance(value, dict):
+        parts = [(f"$.{name}", value[name], schema["properties"][name]) for name in value]
+    errors = []
     try:
-        if partial and isinstance(value, dict):
-            parts = ((name, validator.evolve(schema=schema["properties"][name])) for name in value)
-            errors = [(f"$.{name}", error) for name, part in parts for error in part.iter_errors(value[name])]
-        else:
-            errors = [("$", error) for error in validator.iter_errors(value)]
+        for root, part, rules in parts:
+            errors += [(root, error) for error in keywords.errors(part, schema, rules, _MOST_COUNTED)]
+    except TooSlow as error:
+        raise problem(source, root, str(error)) from None
     except Unresolvable as error:
         raise BadInput(f"the schema's $ref {quoted(error.ref)} leads nowhere; point it into $defs") from None
     except RecursionError:
         raise BadInput("the schema's $ref leads back to itself without end; break the cycle") from None
-    except re.error as error:
+    except regex.error as error:
         raise BadInput(f"the schema has a pattern that is no regular expression: {error}") from None
     lines = list(dict.fromkeys(_describe(source, root, error) for root, error in errors))
     if lines:
-        more = [f"and {len(lines) - MOST_ERRORS} more"] if len(lines) > MOST_ERRORS else []
+        at_least = "at least " * (len(errors) >= _MOST_COUNTED)
+        more = [f"and {at_least}{len(lines) - MOST_ERRORS} more"] if len(lines) > MOST_ERRORS else []
         raise BadInput("\n".join(lines[:MOST_ERRORS] + more))
 
 
@@ -51,7 +55,7 @@ def problem(source: str, path: str, cause: str) -> BadInput:
 
 def nearest(name: str, known: list[str]) -> str:
     """A remedy for a name that is not among the known ones."""
-    close = difflib.get_close_matches(name.lower(), known, 1)
+    close = difflib.get_close_matches(name[:100].lower(), known, 1)
     return f"did you mean {word(close[0])}?" if close else f"use one of {plain(', '.join(known), 300)}"
 
 
@@ -67,9 +71,8 @@ def _describe(source: str, root: str, error: ValidationError) -> str:
     elif error.validator == "required":
         cause = f"{plain(error.message, 120)}; add it"
     elif error.validator == "additionalProperties" and isinstance(error.instance, dict):
-        known = list(schema.get("properties", {}))
-        name = next((name for name in error.instance if name not in known), "")
-        cause = f"{quoted(name)} is not allowed here; {nearest(name, known)}"
+        name = error.message
+        cause = f"{quoted(name)} is not allowed here; {nearest(name, list(schema.get('properties', {})))}"
     if "x-remedy" in schema and error.validator != "additionalProperties":
         cause = plain(str(schema["x-remedy"]), 300)
     if "propertyNames" in error.schema_path:

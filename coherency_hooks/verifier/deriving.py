@@ -3,20 +3,22 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coherency_hooks.base import files, formats
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.digests import canonical
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.base.text import word
 from coherency_hooks.manifest.view import View
 from coherency_hooks.schema.model import Field
 from coherency_hooks.tree.nodes import InputChanged
 from coherency_hooks.verdict.ticket import Holding
-from coherency_hooks.verifier import swap
+from coherency_hooks.verifier import hidden, swap
 from coherency_hooks.verifier.survey import Source, Survey
 from coherency_hooks.verifier.workspace import Workspace
+
+if TYPE_CHECKING:
+    from coherency_hooks.derive.findings import Derived
 
 Deriver = Callable[[str, View], Any]
 
@@ -76,7 +78,7 @@ class Filler:
         for name in names:
             source = survey.sources[name]
             try:
-                values[name] = self.value(source)
+                values[name] = self._value(source)
             except BadInput as error:
                 if not source.field.file:
                     raise
@@ -100,25 +102,38 @@ class Filler:
             self.derived.update({name: (holdings[name], value) for name, value in values.items()})
         return not refused
 
-    def value(self, source: Source) -> Any:
-        """Derived and valid, but not stored. Raises BadInput and InputChanged."""
-        field, (tree, manifest) = source.field, source.open()
-        if manifest.versions.get(field.key) != source.version:
-            raise InputChanged(field.key)
-        view = manifest.view(tree, field.key)
+    def _value(self, source: Source) -> Any:
+        field = source.field
         if self._derive and self._is_callers(field):
-            return validated("the derived value", {field.name: self._derive(field.name, view)}, source.document)[
-                field.name
-            ]
-        if field.shipped:
-            from coherency_hooks.derive import deriver
+            value = self._derive(field.name, _view(source))
+            return validated("the derived value", {field.name: value}, source.document)[field.name]
+        found = derived(source)
+        if hidden.applies(field):
+            hidden.save(self._workspace.store, source.version, found.hidden)
+        return found.value
 
-            return json.loads(canonical(deriver(field.schema, field.name)(view)))
-        if not field.file:
-            return view.listed
-        if field.file not in view:
-            raise BadInput(f"{word(field.file)} does not exist; create it")
-        return validated(field.file, {field.name: view.parsed(field.file)}, source.document)[field.name]
+
+def derived(source: Source) -> Derived:
+    """What the package makes of a derivable field. Nothing is stored. Raises BadInput and InputChanged."""
+    from coherency_hooks.derive import datafile, derive
+    from coherency_hooks.derive.findings import Derived
+
+    field, view = source.field, _view(source)
+    if field.shipped:
+        found = derive(field.schema, field.name, view)
+        return found._replace(value=json.loads(canonical(found.value)))
+    if not field.file:
+        return Derived(view.listed, {})
+    # The schema describes the file as it is written, so secrets are hidden after the check.
+    data = validated(field.file, {field.name: datafile.parsed(view, field.file)}, source.document)[field.name]
+    return datafile.derived(view, field.file, field.name, data)
+
+
+def _view(source: Source) -> View:
+    tree, manifest = source.open()
+    if manifest.versions.get(source.field.key) != source.version:
+        raise InputChanged(source.field.key)
+    return manifest.view(tree, source.field.key)
 
 
 def validated(source: str, values: Mapping[str, Any], document: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from coherency_hooks.store.entries import value_id
 from coherency_hooks.verdict.decide import Verdict
 from coherency_hooks.verdict.report import FieldReport, Report
 from coherency_hooks.verdict.ticket import Holding, Ticket
+from coherency_hooks.verifier import hidden
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -60,6 +61,7 @@ def get(
             report = report._replace(reason=_NO_DERIVER)
         if report.verdict.proceed:
             values[name] = value
+            hidden.keep(survey.store, source)
         fields[name] = report
         if source.version:
             holdings[name] = held if report.verdict.proceed else held._replace(value="")

@@ -5,7 +5,7 @@ import re
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.derive import redact
-from coherency_hooks.derive.document import Document, Node
+from coherency_hooks.derive.document import Document, Node, without_conflict
 
 _SERVER_KEYS = ("mcpServers", "mcp_servers", "servers", "mcp", "context_servers", "amp.mcpServers")
 _COMMAND_FOLDER = re.compile(r".*?(?:^|/)(?:commands?|prompts|workflows)/", re.I)
@@ -26,30 +26,34 @@ def settings(file: Document, role: str) -> None:
         for key in {"subagents": ("agent", "agents"), "slash_commands": ("command",)}.get(role, ()):
             for name, entry in data[key].items() if data[key].is_table else ():
                 if entry.is_table and name != "overrides":
-                    file.add("declared", name, description=_summary(entry))
+                    file.add("declared", name, description=entry["description"].text())
 
 
 def _server(file: Document, name: str, server: Node) -> None:
-    command = server["command"]
+    whole, command = server.value, server["command"]
     if command.is_table:
         server, command = command, command["path"]
     words = command.texts()
     words = (words[0].split() if len(words) == 1 else words) + server["args"].texts()
     url = server.text_or("url", "httpUrl", "serverUrl") if server.is_table else ""
+    run, shown_url = redact.launch(words), redact.endpoint(url)
+    env, headers = _table(server, "env", "environment"), _table(server, "headers", "http_headers", "env_http_headers")
+    unshown = [env, headers, redact.HIDDEN in run and words, redact.HIDDEN in shown_url and url]
     file.add(
         "declared",
         name,
         transport=server["type"].text() or ("stdio" if words else "http" if url else ""),
-        run=redact.launch(words),
-        url=redact.endpoint(url),
-        env=_names(server, "env", "environment"),
-        headers=_names(server, "headers", "http_headers", "env_http_headers"),
+        run=run,
+        url=shown_url,
+        env=sorted(env),
+        headers=sorted(headers),
         disabled=server["disabled"].value is True or server["enabled"].value is False,
+        unshown=[whole] if file.view.is_private(file.path) else any(unshown) and unshown,
     )
 
 
-def _names(server: Node, *keys: str) -> list[str]:
-    return sorted(name for key in keys for name, _ in server[key].items())
+def _table(server: Node, *keys: str) -> dict[str, object]:
+    return {name: node.value for key in keys for name, node in server[key].items()}
 
 
 def definition(file: Document, role: str) -> None:
@@ -59,19 +63,16 @@ def definition(file: Document, role: str) -> None:
         name = _COMMAND_FOLDER.sub("", stem, count=1).replace("/", ":")
     else:
         name = about["name"].text() or (file.folder if role == "skills" else stem).rpartition("/")[2]
-    file.add("declared", name or stem, description=_summary(about), digest=file.view.digest(file.path))
+    file.add("declared", name or stem, description=about["description"].text(), digest=file.view.digest(file.path))
 
 
 def _front_matter(file: Document) -> Node:
-    match = re.match(r"---[ \t]*\n(.*?)\n---", file.text(), re.S)
-    block = match[1] if match else ""
+    text = file.prose()
+    match = re.match(r"---[ \t]*\n(.*?)\n---", text, re.S)
+    block = without_conflict(match[1] if match else "")
+    without_conflict(text.partition("\n")[0])
     try:
         return file.node(formats.parse(file.path, block.encode(), "yaml-text") or {})
     except BadInput:
         # Agents accept an unquoted description with a colon in it, which is not YAML.
         return file.node(dict(re.findall(r"^(name|description): *(.*)", block, re.M)))
-
-
-def _summary(about: Node) -> str:
-    text = redact.text(about["description"].text())
-    return text if len(text) <= 120 else text[:117] + "..."

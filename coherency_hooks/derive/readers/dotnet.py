@@ -21,7 +21,10 @@ def project(file: Document) -> None:
         text = (element.text or "").strip()
         if element.tag in ("TargetFramework", "TargetFrameworks", "TargetFrameworkVersion"):
             for framework in text.split(";"):
-                file.runtime(".NET", "" if "$" in framework else framework.strip())
+                if "$" in framework:
+                    file.problem("a target framework is computed, so it is not listed")
+                else:
+                    file.runtime(".NET", framework.strip())
         elif element.tag == "PackageLicenseExpression":
             licences.declared(file, text)
         elif element.tag == "FrameworkReference":

@@ -13,7 +13,7 @@ _ONLY = re.compile(r"\bonly:\s*(\[[^\]]{0,200}\]|:\w+)")
 
 def mix(file: Document) -> None:
     code = file.code("#")
-    attributes = dict(re.findall(r'^[ \t]*@(\w+) +(".*")$', code, re.M))
+    attributes = dict(re.findall(r'^[ \t]*@(\w+) +(".{0,1000}")$', code, re.M))
     code = re.sub(r"@(\w+)", lambda match: attributes.get(match[1], match[0]), code)
     file.package(_first(r"\bapp:\s*:(\w+)", code))
     file.runtime("Elixir", _first(r'\belixir:\s*"([^"]*)"', code))

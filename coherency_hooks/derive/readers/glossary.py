@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from coherency_hooks.derive.document import Document
+from coherency_hooks.derive.document import Document, without_conflict
 
 _HEADING = re.compile(r"(#{1,6}|={1,6}) +(.+)")
 _UNDERLINE = re.compile(r"([=~^-])\1{2,}")
 _BOLD = re.compile(r"(?:[-*+] +|\d+\. +)?(?:\*\*|__)([^*_][^*]{0,80}?)(?:\*\*|__)(.*)")
 _LISTED = re.compile(r"[-*+] +([^:.*]{1,50}?)(?::| [-\u2013\u2014]) +(.+)")
+_SENTENCE_LINES = 50  # only a definition's first sentence is taken
 _SEPARATORS = " :-\u2013\u2014"
 _NOT_TERMS = re.compile(
     r"glossary|concepts|terms|terminology|(table of )?contents|introduction|overview|references|see also"
@@ -18,13 +19,13 @@ _NOT_TERMS = re.compile(
 
 
 def terms(file: Document) -> None:
-    text = re.sub(r"\A---\n.*?\n---\n", "", file.text(), flags=re.S)
-    lines = "".join(re.split(r"^(?:```|~~~).*\n", text, flags=re.M)[::2]).splitlines()
+    text = re.sub(r"\A---\n.*?\n---\n", "", file.prose(), flags=re.S)
+    lines = without_conflict("".join(re.split(r"^(?:```|~~~).*\n", text, flags=re.M)[::2])).splitlines()
     headings, entries = list(_headings(lines)), list(_entries(lines))
     # Where entries outnumber them, headings only divide the glossary into parts.
     for term, definition in entries if len(entries) >= len(headings) else headings:
         summary = re.split(r"(?<=[a-z)`]{2}\.) (?=[A-Z])", definition, maxsplit=1)[0]
-        file.add("terms", term, definition=summary if len(summary) <= 200 else summary[:197] + "...")
+        file.add("terms", term, definition=summary)
 
 
 def _headings(lines: list[str]) -> Iterator[tuple[str, str]]:
@@ -53,7 +54,7 @@ def _entries(lines: list[str]) -> Iterator[tuple[str, str]]:
             continue
         in_table = False
         if match := _BOLD.match(line) or _LISTED.match(line):
-            rest = _paragraph([match[2].lstrip(_SEPARATORS), *lines[number + 1 : number + 12]], 0)
+            rest = _paragraph([match[2].lstrip(_SEPARATORS), *lines[number + 1 : number + _SENTENCE_LINES]], 0)
             yield from _term(match[1], rest)
         elif line.endswith("::") and not line.startswith(".."):
             yield from _term(re.sub(r"^\[\[[^\]]*\]\]", "", line), _paragraph(lines, number + 1))
@@ -74,7 +75,7 @@ def _indent(line: str) -> int:
 
 def _paragraph(lines: list[str], start: int) -> str:
     words: list[str] = []
-    for line in map(str.strip, lines[start : start + 12]):
+    for line in map(str.strip, lines[start : start + _SENTENCE_LINES]):
         if (words and not line) or _HEADING.match(line) or _BOLD.match(line) or line.startswith(("- ", "* ", "|")):
             break
         words += line.split()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from coherency_hooks.base.errors import BadInput
 from coherency_hooks.derive.document import Document
 
 
@@ -41,4 +42,4 @@ def _directives(file: Document) -> Iterator[tuple[str, list[str], bool]]:
             verb, *rest = block + words
             yield verb, rest, comment.strip().startswith("indirect")
     if block:
-        file.problem("a block is not closed")
+        raise BadInput("not complete, as a block is not closed")

@@ -27,6 +27,8 @@ def package(file: Document) -> None:
     if manager in _MANAGERS:
         file.manager(_MANAGERS[manager], version.partition("+")[0])
     else:
+        if manager:
+            file.problem("packageManager names no known package manager")
         manager = next((name for lock, name in _LOCKS.items() if file.beside(lock)), "npm")
     optional = {name for name, _ in data["peerDependenciesMeta"].items()}
     for key, scope in _SCOPES.items():
@@ -55,14 +57,21 @@ def deno(file: Document) -> None:
     file.package(data["name"].text())
     licences.declared(file, data["license"].text())
     _members(file, data["workspace"], "members")
-    imports = data["imports"]
-    if not imports and (other := file.near(data["importMap"].text())):
-        imports = other.data("json")["imports"]
-    for name, target in imports.items():
-        if not target.text().startswith((".", "/")):
-            file.depends(name.rstrip("/"), target.text())
+    if data["imports"]:
+        _imports(file, data)
+    elif other := file.near(data["importMap"].text()):
+        with other.reading():
+            _imports(other, other.data("json"))
+    elif data["importMap"]:
+        file.problem("the import map is not in the repository")
     for name, task in data["tasks"].items():
         file.command(name, task.text_or("command"), f"deno task {name}")
+
+
+def _imports(file: Document, data: Node) -> None:
+    for name, target in data["imports"].items():
+        if not target.text().startswith((".", "/")):
+            file.depends(name.rstrip("/"), target.text())
 
 
 def deps_module(file: Document) -> None:

@@ -7,8 +7,10 @@ from coherency_hooks.derive.readers import licences
 
 _JAVA_PROPERTIES = ("maven.compiler.release", "java.version", "maven.compiler.source")
 _CONFIGURATION = r"\w{0,40}(?:[iI]mplementation|[aA]pi|Only|[cC]ompile|Processor)|kapt|ksp|classpath"
-_DEPENDENCY = re.compile(rf"\b({_CONFIGURATION})[ (]+(?:(?:enforcedP|p)latform\()?(.{{1,300}})")
+_DEPENDENCY = re.compile(rf"\b({_CONFIGURATION})[ (]+(?:(?:enforcedP|p)latform\()?([^;\n]+)")
 _COORDINATES = re.compile(r"""["']([\w.-]+:[\w.-]+)(?::([^"']*))?["']""")
+# A catalog's entry, a part of this build, or no dependency at all, as in `api = ...` and `compileOnly {`.
+_DECLARED_ELSEWHERE = re.compile(r"\w*[lL]ibs\b|projects?\b|(?:testFixtures|files|fileTree|kotlin|gradleApi)\(|[^\w'\"]")
 _NAMED = re.compile(r"""\b(group|name|version) *[:=] *["']([^"']+)""")
 _PLUGIN = re.compile(r"""\b(id|kotlin|plugin:)[ (]+["']([\w.-]+)["']\)?(?: +version[ (]+["']([^"']+))?""")
 _JAVA = re.compile(
@@ -20,6 +22,8 @@ _JAVA = re.compile(
 def maven(file: Document) -> None:
     pom = file.xml()
     properties = {each.tag: (each.text or "").strip() for each in pom.iterfind("properties/*")}
+    # A long property that is used many times would make a huge value, so it stays a reference.
+    properties = {name: text for name, text in properties.items() if len(text) <= 1000}
 
     def resolved(text: str | None) -> str:
         return re.sub(r"\$\{([\w.-]+)\}", lambda match: properties.get(match[1], match[0]), (text or "").strip())
@@ -62,6 +66,8 @@ def gradle(file: Document) -> None:
             file.depends(coordinates[1], coordinates[2] or "", scope)
         elif {"group", "name"} <= (named := dict(_NAMED.findall(arguments))).keys():
             file.depends(f"{named['group']}:{named['name']}", named.get("version", ""), scope)
+        elif not _DECLARED_ELSEWHERE.match(arguments):
+            file.problem("a dependency is computed, so it is not listed")
     _wrapper_commands(file)
 
 

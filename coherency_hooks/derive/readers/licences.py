@@ -47,7 +47,7 @@ def declared(file: Document, text: str) -> None:
 
 
 def licence_file(file: Document) -> None:
-    text = file.text()[:20_000]
+    text = file.text()
     tag = re.search(r"SPDX-License-Identifier: *([\w .+()-]+)", text[:1000])
     file.add("licenses", (tag and _expression(tag[1])) or _recognise(text))
 

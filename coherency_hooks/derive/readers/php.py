@@ -15,8 +15,9 @@ def composer(file: Document) -> None:
             else:
                 file.depends(name, specifier.text(), scope)
     for name, script in _table(data["scripts"]):
-        if not script.is_table:  # Symfony's auto-scripts
-            file.command(name, " && ".join(script.texts()), f"composer run {name}")
+        # Symfony's auto-scripts are a table whose keys are the steps.
+        steps = [step for step, _ in script.items()] if script.is_table else script.texts()
+        file.command(name, " && ".join(steps), f"composer run {name}")
 
 
 def _table(node: Node) -> list[tuple[str, Node]]:

@@ -4,11 +4,12 @@ import ast
 import configparser
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from coherency_hooks.base.errors import BadInput
 from coherency_hooks.derive.document import Document, Node
 from coherency_hooks.derive.readers import licences
 
@@ -52,7 +53,7 @@ def requirements(file: Document) -> None:
     scope = "dev" if _DEVELOPMENT.search(own_name) else ""
     if file.name.endswith(".txt") and file.near(file.path.rpartition("/")[2][:-3] + "in"):
         return  # compiled from the .in file, so it lists indirect dependencies too
-    _requirement_lines(file, file, scope, {file.path})
+    _requirement_files(file, scope)
 
 
 def pipfile(file: Document) -> None:
@@ -68,8 +69,7 @@ def setup_cfg(file: Document) -> None:
     try:
         config.read_string(file.text())
     except configparser.Error:
-        file.problem("not valid INI")
-        return
+        raise BadInput("not valid INI") from None
     file.runtime("Python", config.get("options", "python_requires", fallback=""))
     licences.declared(file, config.get("metadata", "license", fallback=""))
     needs = config.get("options", "install_requires", fallback="")
@@ -90,8 +90,7 @@ def setup_py(file: Document) -> None:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(file.text())
     except SyntaxError, ValueError, RecursionError, MemoryError:
-        file.problem("not valid Python")
-        return
+        raise BadInput("not valid Python") from None
     assigned = [node for node in tree.body if isinstance(node, ast.Assign)]
     variables = {node.targets[0].id: node.value for node in assigned if isinstance(node.targets[0], ast.Name)}
     arguments = {}
@@ -102,8 +101,8 @@ def setup_py(file: Document) -> None:
                 value = ast.literal_eval(given)
                 arguments[node.arg] = list(value) if isinstance(value, tuple) else value
             except ValueError, TypeError:
-                if node.arg == "install_requires":
-                    file.problem("install_requires is computed, so it is not listed")
+                if node.arg in ("install_requires", "extras_require", "python_requires"):
+                    file.problem(f"{node.arg} is computed, so it is not listed")
     data = file.node(arguments)
     file.runtime("Python", data["python_requires"].text())
     licences.declared(file, data["license"].text())
@@ -121,25 +120,34 @@ def conda(file: Document) -> None:
                 file.runtime("Python", match[2].lstrip("="))
             else:
                 file.depends(match[1], match[2])
+        else:
+            file.problem("a requirement is not valid")
 
 
 def _dynamic(file: Document, names: list[str]) -> None:
+    for other in _included(file, names):
+        _requirement_files(other, "")
+
+
+def _requirement_files(first: Document, scope: str) -> None:
+    pending, seen = [first], {first.path}
+    for file in pending:  # grows as it goes
+        with file.reading():
+            text = file.text().replace("\\\n", " ")
+            _require(file, text.splitlines(), scope)
+            names = re.findall(r"""^[ \t]*(?:-r|--requirement)[ =]*(?:"([^"\n]+)"|(\S+))""", text, re.M)
+            for other in _included(file, [quoted or bare for quoted, bare in names]):
+                if other.path not in seen:
+                    seen.add(other.path)
+                    pending.append(other)
+
+
+def _included(file: Document, names: list[str]) -> Iterator[Document]:
     for name in names:
-        if (other := file.near(name)) and "requirements" not in other.path.lower():
-            _requirement_lines(file, other, "", {other.path})
-
-
-def _requirement_lines(owner: Document, file: Document, scope: str, seen: set[str]) -> None:
-    text = file.text().replace("\\\n", " ")
-    _require(file, text.splitlines(), scope)
-    if file is not owner:
-        owner.packages += file.packages
-    for name in re.findall(r"^(?:-r|--requirement)[ =]*(\S+)", text, re.M):
-        other = file.near(name)
-        # A file with such a name is read in its own right.
-        if other and other.path not in seen and "requirements" not in other.path.lower() and len(seen) < 50:
-            seen.add(other.path)
-            _requirement_lines(owner, other, scope, seen)
+        if not (other := file.near(name.replace("\\", "/"))):
+            file.problem("a file of requirements that it includes is not in the repository")
+        elif "requirements" not in other.path.lower():  # a file with such a name is read in its own right
+            yield other
 
 
 def _require(file: Document, lines: Iterable[str], scope: str = "") -> None:
@@ -147,7 +155,9 @@ def _require(file: Document, lines: Iterable[str], scope: str = "") -> None:
         line = re.split(r"(?:^|\s)#|\s--", line, maxsplit=1)[0].strip()
         if egg := re.search(r"#egg=([\w.-]+)", line):
             file.depends(canonicalize_name(egg[1]), line[: egg.start()].removeprefix("-e").strip(), scope)
-        elif line and not re.match(r"[-./]|[\w+]+://|file:", line):
+        elif place := re.match(r"(?:-e +)?((?:[\w+]+://|file:|\.{0,2}/\w).*)", line):
+            file.depends("(unnamed)", place[1], scope)
+        elif line and not line.startswith(("-", ".")):  # an option, or the project itself
             try:
                 need = Requirement(line)
             except InvalidRequirement, RecursionError:

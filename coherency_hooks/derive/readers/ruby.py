@@ -1,6 +1,7 @@
 """Ruby: Gemfiles, gemspecs and Rakefiles, read as text because they are programs."""
 
 import re
+from collections.abc import Iterator
 
 from coherency_hooks.derive.document import Document
 from coherency_hooks.derive.readers import licences
@@ -11,23 +12,31 @@ _ADD = re.compile(r"\.add_(runtime_|development_)?dependency\b(.*)")
 
 
 def gemfile(file: Document) -> None:
-    _gems(file, file, {file.path})
+    pending, seen = [file], {file.path}
+    for each in pending:  # grows as it goes
+        with each.reading():
+            for other in _gems(each):
+                if other.path not in seen:
+                    seen.add(other.path)
+                    pending.append(other)
 
 
-def _gems(owner: Document, file: Document, seen: set[str]) -> None:
+def _gems(file: Document) -> Iterator[Document]:
+    """Reads one file, and yields those that it includes."""
     blocks: list[str] = []  # for each open block, its groups
     for line in map(str.strip, file.code("#").replace(",\n", ",").splitlines()):
         verb, strings = re.split(r"\W", line, maxsplit=1)[0], _STRING.findall(line)
-        if verb == "gem" and strings:
+        if verb == "gem":
             inline = re.search(r"\bgroups?(?::| *=>) *(\[[^\]]{0,200}\]|\S+)", line)
             scope = _groups(inline[1]) if inline else " ".join(filter(None, blocks))
-            _depends(owner, line, scope)
+            _depends(file, line, scope)
         elif verb == "ruby" and strings and "file" not in line.lower():
-            owner.runtime("Ruby", ", ".join(strings))
-        elif verb == "eval_gemfile" and strings:
-            if (other := file.near(strings[0])) and other.path not in seen and len(seen) < 50:
-                seen.add(other.path)
-                _gems(owner, other, seen)
+            file.runtime("Ruby", ", ".join(strings))
+        elif verb == "eval_gemfile":
+            if strings and (other := file.near(strings[0])):
+                yield other
+            else:
+                file.problem("a file that it includes is computed, or is not in the repository")
         elif verb == "end":
             del blocks[-1:]
         elif _OPENS.match(line) and not line.endswith(" end"):
@@ -57,7 +66,9 @@ def _depends(file: Document, arguments: str, scope: str) -> None:
     name, *rest = _STRING.findall(arguments) or [""]
     versions = [text for text in rest if re.match(r"[~<>=!]|\d+(\.|$)", text)]
     origin = re.search(r"""\b(?:git|github|path)(?::| *=>) *["']([^"']+)""", arguments)
-    if "#{" not in name:
+    if "#{" in name or not re.match(r"[\w.-]*[a-zA-Z]", name):
+        file.problem("a dependency is computed, so it is not listed")
+    else:
         file.depends(name, ", ".join(versions) or (origin[1] if origin else ""), scope)
 
 

@@ -2,7 +2,6 @@
 
 import re
 
-from coherency_hooks.derive import redact
 from coherency_hooks.derive.document import Document
 
 
@@ -10,7 +9,7 @@ def compose(file: Document) -> None:
     for name, service in file.data()["services"].items():
         image = service["image"].text()
         build = service["build"].text_or("context", "dockerfile")
-        file.add("services", name, detail=redact.command(image) or (build and f"built from {build}"))
+        file.add("services", name, detail=image or (build and f"built from {build}"))
         file.packages.append((_software(image), "", ""))
 
 
@@ -27,11 +26,16 @@ def dockerfile(file: Document) -> None:
         tag = re.search(r":(\d[\d.]*)", image.rpartition("/")[2].partition("@")[0])
         if tag and _software(image) in runtimes:
             file.runtime(runtimes[_software(image)], tag[1])
+        elif "$" in image and _software(image) in runtimes:
+            file.problem("the version of a runtime's image is computed, so it is not listed")
 
 
 def procfile(file: Document) -> None:
-    for name, run in re.findall(r"^([\w-]+): *(.+)", file.text(), re.M):
-        file.add("services", name, detail=redact.command(run))
+    for line in map(str.strip, file.text().splitlines()):
+        if process := re.match(r"([\w-]+):\s*(.+)", line):
+            file.add("services", process[1], detail=process[2])
+        elif line and not line.startswith("#"):
+            file.problem("a line is not NAME: COMMAND")
 
 
 def prisma(file: Document) -> None:

@@ -18,6 +18,8 @@ def package(file: Document) -> None:
         if place := _PLACE.search(arguments):
             name_in_url = place[1].partition("?")[0].rstrip("/").rpartition("/")[2].removesuffix(".git")
             file.depends(name_in_url, arguments[place.end() :].replace('"', "").strip())
+        else:
+            file.problem("a dependency is computed, so it is not listed")
 
 
 def podfile(file: Document) -> None:

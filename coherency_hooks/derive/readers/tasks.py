@@ -4,17 +4,19 @@ import re
 
 from coherency_hooks.derive.document import Document
 
-# A large Makefile has hundreds of targets, most of them steps of the others.
+# A large Makefile has hundreds of targets, most of them steps of the others, so these come first.
 _USUAL = re.compile(
     r"(?:all|build|tests?|check|lint|format|fmt|typecheck|install|clean|run|dev|serve|docs?|bench|cover(?:age)?"
     r"|generate|setup|release|deploy|help|ci|demo|e2e)$|(?:test|lint|build|check|format)[-_]|.*[-_]tests?$"
 )
+_DIRECTIVE = re.compile(r"(?:export|override|define|include|vpath|ifn?eq|ifn?def|else)\s+\w")
 
 
 def make(file: Document) -> None:
-    for targets in re.findall(r"^(\w[\w -]*+)::?(?![:=])", file.text(), re.M):
-        for name in filter(_USUAL.match, targets.split()):
-            file.command(name, f"make {name}")
+    rules = re.findall(r"^(\w[\w \t-]*+)::?(?![:=])", file.text(), re.M)
+    names = [name for rule in rules if not _DIRECTIVE.match(rule) for name in rule.split()]
+    for name in sorted(names, key=lambda name: not _USUAL.match(name)):
+        file.command(name, f"make {name}")
 
 
 def just(file: Document) -> None:

@@ -8,18 +8,18 @@ _NAMES = {"node": "Node.js", "nodejs": "Node.js", "nvmrc": "Node.js", "golang": 
 _NAMES |= {"php": "PHP", "ghc": "GHC"}
 _RUNTIMES = "bun crystal dart deno elixir erlang flutter go java julia kotlin lua perl python ruby rust"
 _NAMES |= {name: name.title() for name in f"{_RUNTIMES} scala swift terraform zig".split()}
-_VERSION = re.compile(r"[\w.*/+@<>=^~ -]{1,60}")  # the file could hold anything
+_VERSION = re.compile(r"[\w.*/+@<>=^~:|, -]+")  # the file could hold anything
 
 
 def version_file(file: Document) -> None:
     """`.python-version`, `.nvmrc` and their kin."""
     lines = file.code("#").split()
-    _pin(file, file.name.lstrip(".").removesuffix("-version"), " ".join(lines[:5]))
+    _pin(file, file.name.lstrip(".").removesuffix("-version"), " ".join(lines))
 
 
 def tool_versions(file: Document) -> None:
     """`.tool-versions` and `.sdkmanrc`: a tool and its version on each line."""
-    for name, version in re.findall(r"^([\w-]+)[ \t=]+(.+)", file.code("#"), re.M):
+    for name, version in re.findall(r"^[ \t]*+([^\s=]+)[ \t=]*(.*)", file.code("#"), re.M):
         _pin(file, name, version.strip())
 
 
@@ -34,8 +34,9 @@ def mise(file: Document) -> None:
 
 
 def _pin(file: Document, name: str, version: str) -> None:
-    if _VERSION.fullmatch(version):
-        if name in _NAMES:
-            file.runtime(_NAMES[name], version)
-        else:
-            file.add("build_tools", name, version=version)
+    if not _VERSION.fullmatch(version):
+        file.problem("a version is missing or not understood")
+    elif name in _NAMES:
+        file.runtime(_NAMES[name], version)
+    else:
+        file.add("build_tools", name, version=version)

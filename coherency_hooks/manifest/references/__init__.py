@@ -4,6 +4,8 @@ import posixpath
 import re
 from typing import NamedTuple
 
+from coherency_hooks.base import formats
+
 
 class Reference(NamedTuple):
     target: str
@@ -20,9 +22,12 @@ def find(reader: str, path: str, data: bytes) -> list[Reference]:
     from coherency_hooks.manifest.references.finders import FINDERS
 
     hints, finder = FINDERS[reader]
-    if not any(hint in data for hint in hints):
+    # A name in UTF-8 keeps its bytes, as the file system's names do.
+    encoding = formats.encoding(data)
+    text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
+    if not any(hint in text for hint in hints):
         return []
-    text = data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     folder = posixpath.dirname(path)
     found: dict[Reference, None] = {}
     for written, next_reader, bases in finder(text):

@@ -189,22 +189,22 @@ def mix(text: str) -> Found:
     return _here(_all(rf"\b(?:File\.read!?|Code\.(?:eval|require)_file|import_config)[ (]+{_STRING}", text))
 
 
-FINDERS: dict[str, tuple[tuple[bytes, ...], Callable[[str], Found]]] = {
-    # A file that holds none of the hints is not even decoded.
-    "agent_settings": ((b"",), agent_settings),
-    "cargo": ((b"build", b"readme", b"license-file"), cargo),
-    "ci": ((b"include", b"template", b"file"), ci),
-    "cmake": ((b"include", b"INCLUDE", b"READ", b"STRINGS"), cmake),
-    "extends": ((b"",), extends),
-    "gradle": ((b"from", b"ile(", b"includeBuild"), gradle),
-    "instructions": ((b"@", b"#[["), instructions),
-    "just": ((b"import", b"mod"), just),
-    "make": ((b"include",), make),
-    "mix": ((b"File.", b"Code.", b"import_config"), mix),
-    "msbuild": ((b"<Import",), msbuild),
-    "pip": ((b"-r", b"-c"), pip),
-    "pyproject": ((b"",), pyproject),
-    "ruby": ((b"",), ruby),
-    "setup_cfg": ((b"file", b"attr:"), setup_cfg),
-    "setup_py": ((b"",), setup_py),
+FINDERS: dict[str, tuple[tuple[str, ...], Callable[[str], Found]]] = {
+    # A file that holds none of the hints is not searched.
+    "agent_settings": (("",), agent_settings),
+    "cargo": (("build", "readme", "license-file"), cargo),
+    "ci": (("include", "template", "file"), ci),
+    "cmake": (("include", "INCLUDE", "READ", "STRINGS"), cmake),
+    "extends": (("",), extends),
+    "gradle": (("from", "ile(", "includeBuild"), gradle),
+    "instructions": (("@", "#[["), instructions),
+    "just": (("import", "mod"), just),
+    "make": (("include",), make),
+    "mix": (("File.", "Code.", "import_config"), mix),
+    "msbuild": (("<Import",), msbuild),
+    "pip": (("-r", "-c"), pip),
+    "pyproject": (("",), pyproject),
+    "ruby": (("",), ruby),
+    "setup_cfg": (("file", "attr:"), setup_cfg),
+    "setup_py": (("",), setup_py),
 }
