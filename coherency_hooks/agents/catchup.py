@@ -7,14 +7,17 @@ from coherency_hooks.agents.memory import State
 from coherency_hooks.agents.sight import CONVENTIONS, Sight, mark
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.base.text import quoted, word
+from coherency_hooks.derive.facts import Fact
 from coherency_hooks.schema.model import NOTES
 from coherency_hooks.verdict import ticket
 from coherency_hooks.verdict.report import Report
 from coherency_hooks.verdict.ticket import Holding, Ticket
-from coherency_hooks.verifier import differences, getting, notes, standins
-from coherency_hooks.verifier.differences import Change
+from coherency_hooks.verifier import differences, getting, hidden, notes, standins
+from coherency_hooks.verifier.differences import Change, Known
 from coherency_hooks.verifier.survey import Survey
 
+_KNOWN = "known "
+"""Starts the name under which `values` has what the conversation knows of a field beside its value."""
 _NOTE_ROOM = 400
 _BUG = "deriving failed, which is a bug; `coherency get -s {}` gives the details"
 
@@ -38,7 +41,9 @@ class CatchUp:
             if self._held.get(schema, {}).pop(name, None):
                 self.changes.append(differences.whole(key, "no longer defined"))
         state.tickets = {schema: Ticket(schema, held).encode() for schema, held in self._held.items() if held}
-        for unheld in values.keys() - {each.value for held in self._held.values() for each in held.values()}:
+        self.changes = differences.once(self.changes, sight.setting("enforce"))
+        held = [(f"{schema}.{name}", each) for schema, fields in self._held.items() for name, each in fields.items()]
+        for unheld in values.keys() - {each.value for _, each in held} - {_KNOWN + key for key, _ in held}:
             del values[unheld]
 
     def values(self, keys: list[str]) -> dict[str, dict[str, Any]]:
@@ -58,7 +63,8 @@ class CatchUp:
         except Exception as error:  # one schema's failure, be it a bug of ours, must not silence the others
             self._sight.add_trouble(error if isinstance(error, CoherencyError) else _BUG.format(word(schema)))
             return
-        found = differences.changes(survey, held, new, report, self._values)
+        known = {name: each for name in names if name in held and (each := self._known(f"{schema}.{name}"))}
+        found = differences.changes(survey, held, new, report, self._values, known)
         for name, source in survey.sources.items():
             key, now = source.field.key, mark(survey, name)
             own = [change for change in found if change.key == key]
@@ -66,17 +72,28 @@ class CatchUp:
                 own = self._since_handed_out(survey, name, new, report)
             if source.problem and source.field.derivable and name not in held:
                 own = [differences.unverifiable(key, source.problem)]  # or silence would pass for no change
-            unsaid = (differences.DETAIL, None if source.origin else differences.INSTRUCTIONS)
+            unsaid = (differences.DETAIL, differences.MENDED, None if source.origin else differences.INSTRUCTIONS)
             self.changes += [change for change in own if change.group not in unsaid]
             if name in held and held[name].version != source.version and not source.origin:
                 self.moved.add(key)
             marks[key] = now
             if name in report.values:
                 held[name], self._values[new[name].value] = new[name], report.values[name]
+                self._keep_known(key, known.get(name) or Known(hidden.load(survey.store, source.version)))
             elif own and not (source.field.derivable or source.problem):
                 held.pop(name, None)  # it has been told. Any other is compared once it can be read again
             elif source.field.shipped and not source.problem:
                 marks[key] = ("",)  # its inputs kept changing, so the next call tries again
+
+    def _known(self, key: str) -> Known | None:
+        if not (saved := self._values.get(_KNOWN + key)):
+            return None
+        digests, facts = saved
+        return Known(digests, facts and list(map(Fact._make, facts)))
+
+    def _keep_known(self, key: str, known: Known) -> None:
+        facts = None if known.facts is None else [fact[:] for fact in known.facts]
+        self._values[_KNOWN + key] = (known.hidden, facts)
 
     def _since_handed_out(self, survey: Survey, name: str, new: dict[str, Holding], report: Report) -> list[Change]:
         """A value can be stored, or fetched, and go stale between two calls of the hook."""

@@ -12,6 +12,7 @@ from coherency_hooks.cli import output
 from coherency_hooks.verdict.report import Report
 from coherency_hooks.verifier.verifier import Verifier
 
+_MOST_DIFFERENCES = 30
 _REFUSALS = {
     "inputs_changed": "inputs were written since the ticket",
     "lost_race": "another writer stored a value since the ticket",
@@ -28,8 +29,11 @@ def get(args: Namespace) -> int:
 
     for each in outline.lines(report.schema, report.values, None if args.full else outline.BUDGET):
         output.line(each)
-    for difference in report.differences or ():
+    differences = report.differences or ()
+    for difference in differences if args.full else differences[:_MOST_DIFFERENCES]:
         output.line(f"changed: {difference.text}")
+    if not args.full and (more := len(differences[_MOST_DIFFERENCES:])):
+        output.line(f"changed: and {more} more, which --full and --json list")
     _print_verdicts(report, [name for name, field in report.fields.items() if field.reason or field.origin])
     if report.ticket:
         output.line(f"ticket: {report.ticket}")

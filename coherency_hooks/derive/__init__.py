@@ -27,5 +27,9 @@ def derive(schema: str, field: str, view: View) -> Derived:
 
 
 def deriver(schema: str, field: str) -> Callable[[View], object]:
-    """For a caller that needs only the value."""
-    return lambda view: derive(schema, field, view).value
+    """For following instruction files in this user's sealed cache: the value, with each such file's real digest."""
+    if (schema, field) != ("profile", "conventions"):
+        return lambda view: derive(schema, field, view).value
+    from coherency_hooks.derive.profile import with_hidden_digests
+
+    return lambda view: with_hidden_digests(derive(schema, field, view))

@@ -102,7 +102,7 @@ class Document:
 
     def code(self, comment: str) -> str:
         """The text without comments, which start with `#` or are those of C (`//`)."""
-        return re.sub(f"({_QUOTED})|{_COMMENTS[comment]}", lambda match: match[1] or "", self.text())
+        return re.sub(rf"(?<!\\)({_QUOTED})|{_COMMENTS[comment]}", lambda match: match[1] or "", self.text())
 
     def data(self, kind: str | None = None) -> Node:
         if kind is None and self.name.endswith((".yaml", ".yml")):

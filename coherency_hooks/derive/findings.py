@@ -88,7 +88,10 @@ class Findings:
                     hidden[label(key, group, clean)].append(entry)
             value[group] = list(shown.values())
         if past_limit:
-            problem = {"source": ".", "message": f"entries past the limit of {MAX_CHARACTERS:,} characters are left out"}
+            problem = {
+                "source": ".",
+                "message": f"entries past the limit of {MAX_CHARACTERS:,} characters are left out",
+            }
             value["problems"].append(problem)
             hidden[label(key, "problems", problem)] = past_limit
         if not value["problems"]:

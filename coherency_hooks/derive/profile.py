@@ -5,6 +5,7 @@ from typing import Any
 
 from coherency_hooks.base.digests import digest
 from coherency_hooks.derive.document import is_outside
+from coherency_hooks.derive.facts import label
 from coherency_hooks.derive.findings import UNSHOWN, Derived, Entry
 from coherency_hooks.derive.inventory import Inventory, is_auxiliary
 from coherency_hooks.derive.redact import HIDDEN
@@ -132,20 +133,7 @@ def _rank(command: Entry) -> tuple[int, int]:
     return len(_MAIN_COMMANDS) + (not _NEXT_COMMANDS.match(command["name"])), _depth(command)
 
 
-def instruction_digests(view: View) -> list[Entry]:
-    """Like the value's `instruction_files`, but with the digests that it hides. Not to be stored in a value."""
-    return _instruction_files(view, Inventory(view))
-
-
 def _digest_instructions(view: View, found: Inventory) -> None:
-    """The digest of a short file gives its content away, so that of a file outside the repository is hidden."""
-    found.groups["instruction_files"] = [
-        entry if "source" in entry else entry | {"digest": HIDDEN, UNSHOWN: entry["digest"]}
-        for entry in _instruction_files(view, found)
-    ]
-
-
-def _instruction_files(view: View, found: Inventory) -> list[Entry]:
     """With all that they import. Files outside the repository are one entry, which names none of them."""
     paths = list(dict.fromkeys(entry["source"] for entry in found.groups["instruction_files"]))
     seen = set(paths)
@@ -155,8 +143,20 @@ def _instruction_files(view: View, found: Inventory) -> list[Entry]:
         paths += imports
     entries = [{"name": path, "digest": view.digest(path), "source": path} for path in paths if not is_outside(path)]
     if outside := sorted(filter(is_outside, paths)):
-        entries.append({"name": "(others)", "digest": digest(" ".join(map(view.digest, outside)).encode())})
-    return entries
+        # The digest of a short file gives its content away, so it is hidden like that of an ignored file.
+        entries.append({"name": "(others)", "digest": HIDDEN, UNSHOWN: " ".join(map(view.digest, outside))})
+    found.groups["instruction_files"] = entries
+
+
+def with_hidden_digests(found: Derived) -> dict[str, Any]:
+    """The conventions, with the digests of ignored and outside instruction files put back."""
+    entries = []
+    for entry in found.value["instruction_files"]:
+        written = found.hidden.get(label("profile.conventions", "instruction_files", entry), [entry])[0]
+        entries.append(
+            entry | {"digest": digest(written[UNSHOWN].encode()) if UNSHOWN in written else written["digest"]}
+        )
+    return {**found.value, "instruction_files": entries}
 
 
 def _shape(view: View, kind: str) -> list[str]:

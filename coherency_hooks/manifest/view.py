@@ -76,9 +76,9 @@ class View:
         return self._read(path)
 
     def text(self, path: str) -> str:
-        """From UTF-8 or UTF-16, with `\\n` at the end of each line."""
+        """From UTF-8 or UTF-16. Lines end in a line feed, and a byte that is neither becomes an escape."""
         data = self.read(path)
-        return data.decode(formats.encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode(formats.encoding(data), "backslashreplace").replace("\r\n", "\n").replace("\r", "\n")
 
     def parsed(self, path: str, kind: str | None = None) -> Any:
         """A JSON, TOML or YAML input as plain data. Raises BadInput if it is malformed."""

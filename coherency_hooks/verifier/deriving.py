@@ -115,7 +115,7 @@ class Filler:
 
 def derived(source: Source) -> Derived:
     """What the package makes of a derivable field. Nothing is stored. Raises BadInput and InputChanged."""
-    from coherency_hooks.derive import datafile, derive
+    from coherency_hooks.derive import datafile, derive, redact
     from coherency_hooks.derive.findings import Derived
 
     field, view = source.field, _view(source)
@@ -125,7 +125,11 @@ def derived(source: Source) -> Derived:
     if not field.file:
         return Derived(view.listed, {})
     # The schema describes the file as it is written, so secrets are hidden after the check.
-    data = validated(field.file, {field.name: datafile.parsed(view, field.file)}, source.document)[field.name]
+    data = datafile.parsed(view, field.file)
+    try:
+        data = validated(field.file, {field.name: data}, source.document)[field.name]
+    except BadInput as error:
+        raise BadInput(redact.text(str(error))) from None  # it names keys, and a key can be a token
     return datafile.derived(view, field.file, field.name, data)
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from coherency_hooks.derive.facts import Label
 
 FOLDER = "hidden"
+MOST_KEPT = 1000
 
 type Digests = dict[Label, str]
 """For each fact that has a hidden part, the part's digest; "" if there is no key to make it."""
@@ -39,7 +40,8 @@ def save(store: Store, version: str, hidden: dict[Label, Any]) -> Digests:
     digests = {
         label: key.seal(b"hidden", canonical([label, part])).hex()[:32] if key else "" for label, part in hidden.items()
     }
-    _cache(store).save(f"{FOLDER}/{version}", digests)
+    if (cache := _cache(store)).save(f"{FOLDER}/{version}", digests):
+        files.keep_newest(cache.path(FOLDER), MOST_KEPT)
     return digests
 
 

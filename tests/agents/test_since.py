@@ -27,6 +27,14 @@ def test_the_command_gives_the_differences_as_text_and_as_data(project):
     }
 
 
+def test_the_text_lists_the_first_differences_and_counts_the_rest(project):
+    ticket = project.json("get")["ticket"]
+    project.write({"requirements.txt": "".join(f"d{n}\n" for n in range(100))})
+    count = len(project.json("get", "--since", ticket)["differences"])
+    assert f"changed: and {count - 30} more" in project.cli("get", "--since", ticket).stdout
+    assert project.cli("get", "--since", ticket, "--full").stdout.count("changed: ") == count
+
+
 def test_moved_inputs_with_equal_values_give_none(project):
     assert since(project, {"package.json": FILES["package.json"] | {"description": "new"}}) == []
 

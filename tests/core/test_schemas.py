@@ -36,11 +36,11 @@ def test_shipped_schemas_obey_the_meta_schema(name):
     ],
 )
 def test_x_file_is_the_parsed_file(project, name, content):
-    project.write({PATH: schema(flags={"type": "object", "x-file": f"dist/{name}"}), f"dist/{name}": content})
+    project.write({PATH: schema(flags={"type": "object", "x-file": f"conf/{name}"}), f"conf/{name}": content})
     verifier = project.verifier("own")
     assert verifier.get().values == {"flags": {"on": True, "name": "café", "day": "2026-01-02"}}
-    project.write({f"dist/{name}": None})
-    assert list(verifier.verify().fields["flags"].changed) == [f"dist/{name}"]
+    project.write({f"conf/{name}": None})
+    assert list(verifier.verify().fields["flags"].changed) == [f"conf/{name}"]
     assert "does not exist" in verifier.get().directive
 
 

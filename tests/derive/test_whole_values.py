@@ -93,6 +93,14 @@ def test_what_is_not_understood_is_a_problem_and_is_not_quoted(empty, name, cont
     assert "EXAMPLE" not in json.dumps(profile)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("Gemfile", 'gem "a", \n  ">=3"\n'), ("setup.cfg", "[options]\ninstall_requires =\r  a>=3 # checked\r")],
+)
+def test_trailing_spaces_comments_and_carriage_returns(empty, name, text):
+    assert derived(empty, {name: text})["dependencies"]["direct"] == [{"name": "a", "specifier": ">=3", "source": name}]
+
+
 def test_a_requirement_without_a_name_is_listed(empty):
     (need,) = derived(empty, {"requirements.txt": "-e .\ngit+https://a.test/a.git@v1"})["dependencies"]["direct"]
     assert need["specifier"] == "git+https://a.test/a.git@v1"

@@ -10,7 +10,9 @@ _CONFIGURATION = r"\w{0,40}(?:[iI]mplementation|[aA]pi|Only|[cC]ompile|Processor
 _DEPENDENCY = re.compile(rf"\b({_CONFIGURATION})[ (]+(?:(?:enforcedP|p)latform\()?([^;\n]+)")
 _COORDINATES = re.compile(r"""["']([\w.-]+:[\w.-]+)(?::([^"']*))?["']""")
 # A catalog's entry, a part of this build, or no dependency at all, as in `api = ...` and `compileOnly {`.
-_DECLARED_ELSEWHERE = re.compile(r"\w*[lL]ibs\b|projects?\b|(?:testFixtures|files|fileTree|kotlin|gradleApi)\(|[^\w'\"]")
+_DECLARED_ELSEWHERE = re.compile(
+    r"\w*[lL]ibs\b|projects?\b|(?:testFixtures|files|fileTree|kotlin|gradleApi)\(|[^\w'\"]"
+)
 _NAMED = re.compile(r"""\b(group|name|version) *[:=] *["']([^"']+)""")
 _PLUGIN = re.compile(r"""\b(id|kotlin|plugin:)[ (]+["']([\w.-]+)["']\)?(?: +version[ (]+["']([^"']+))?""")
 _JAVA = re.compile(

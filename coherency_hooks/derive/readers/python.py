@@ -65,7 +65,7 @@ def pipfile(file: Document) -> None:
 
 
 def setup_cfg(file: Document) -> None:
-    config = configparser.ConfigParser(interpolation=None, strict=False)
+    config = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         config.read_string(file.text())
     except configparser.Error:

@@ -24,7 +24,7 @@ def gemfile(file: Document) -> None:
 def _gems(file: Document) -> Iterator[Document]:
     """Reads one file, and yields those that it includes."""
     blocks: list[str] = []  # for each open block, its groups
-    for line in map(str.strip, file.code("#").replace(",\n", ",").splitlines()):
+    for line in map(str.strip, re.sub(r",[ \t]*+\n", ",", file.code("#")).splitlines()):
         verb, strings = re.split(r"\W", line, maxsplit=1)[0], _STRING.findall(line)
         if verb == "gem":
             inline = re.search(r"\bgroups?(?::| *=>) *(\[[^\]]{0,200}\]|\S+)", line)
