@@ -6,9 +6,8 @@ from itertools import chain
 from typing import Any
 
 from coherency_hooks.derive import secret_spans as spans
+from coherency_hooks.derive.facts import HIDDEN as HIDDEN
 from coherency_hooks.derive.secret_words import Hint, hint, is_plain, is_random, names_a_place
-
-HIDDEN = "***"
 
 _LAUNCHING = {"run", "exec", "dlx", "x", "tool", "-y", "--yes", "-m", "-i", "--rm", "-q", "--from", "/c"}
 _SETTING = re.compile(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import plain, quoted, some, word
 from coherency_hooks.derive.document import is_outside
-from coherency_hooks.derive.facts import BROKEN, Fact, Label, facts
+from coherency_hooks.derive.facts import BROKEN, HIDDEN, Fact, Label, facts
 from coherency_hooks.schema.model import Field
 from coherency_hooks.store.entries import value_id
 from coherency_hooks.verdict.decide import Verdict, decide
@@ -24,8 +24,6 @@ DETAIL = "detail"
 """The group of a shipped value that differs although all of its facts are the same."""
 MENDED = "mended file"
 """The group of a file that was broken, and no longer is."""
-HIDDEN = "***"
-"""Both `old` and `new` of a change to a hidden part."""
 BULK = ("dependency", "term", "package", "manifest", "source folder", "left out", DETAIL)
 """The groups that matter least, and that change by the dozen."""
 

@@ -113,6 +113,11 @@ HIDDEN = {
         "profile",
         "service db",
     ),
+    "ignored override's environment": (
+        lambda x: ignored("compose.override.yaml", f"services:\n  db:\n    environment: [A={x}]"),
+        "profile",
+        "service db",
+    ),
     "ignored skill": (
         lambda x: ignored(".claude/skills/go/SKILL.md", f"---\ndescription: {x}\n---\n"),
         "capabilities",

@@ -3,13 +3,17 @@
 import re
 
 from coherency_hooks.derive.document import Document
+from coherency_hooks.derive.facts import HIDDEN
 
 
 def compose(file: Document) -> None:
     for name, service in file.data()["services"].items():
         image = service["image"].text()
         build = service["build"].text_or("context", "dockerfile")
-        file.add("services", name, detail=image or (build and f"built from {build}"))
+        if file.view.is_private(file.path):  # such as an override, which often sets only ports and variables
+            file.add("services", name, detail=HIDDEN, unshown=[service.value])
+        else:
+            file.add("services", name, detail=image or (build and f"built from {build}"))
         file.packages.append((_software(image), "", ""))
 
 
