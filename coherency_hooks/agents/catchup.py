@@ -105,12 +105,12 @@ def note_changes(sight: Sight, state: State) -> list[Change]:
     """The notes that it was given and that no longer hold, and those that are new to it."""
     if sight.notes is None or state.notes == {name: entry.value_id for name, entry in sight.notes.items()}:
         return []
-    read, holdings = notes.read(sight.workspace)
-    by_name, found = {note.name: note for note in read}, []
-    for name in sorted(state.notes.keys() | holdings.keys()):
-        note, where = by_name.get(name), ""
-        if note and name in holdings:
-            if holdings[name].value == state.notes.get(name):
+    shown, found = notes.read(sight.workspace), []
+    current = {label: each.entry.value_id for label, each in shown.items() if each.note.state == "current"}
+    for name in sorted(state.notes.keys() | current.keys()):
+        note, where = shown[name].note if name in shown else None, ""
+        if note and name in current:
+            if current[name] == state.notes.get(name):
                 continue
             what = ("now " if name in state.notes else "") + quoted(note.text, _NOTE_ROOM)
         elif note and note.state == "stale":
@@ -118,5 +118,5 @@ def note_changes(sight: Sight, state: State) -> list[Change]:
         else:
             what = "cannot be verified" if note and note.state == "unverifiable" else "removed"
         found.append(Change(f"{NOTES}.{name}", differences.WHOLE, f"note {word(name)}", what, source=where))
-    state.notes = {name: held.value for name, held in holdings.items()}
+    state.notes = current
     return found

@@ -1,5 +1,6 @@
 """The MCP server. It has one client, and keeps that client's tickets."""
 
+import inspect
 import os
 from collections.abc import Callable
 from functools import wraps
@@ -12,11 +13,14 @@ from mcp.types import ToolAnnotations
 
 from coherency_hooks.base.errors import BadInput, CoherencyError
 from coherency_hooks.base.package import __version__
-from coherency_hooks.base.text import plain, word
+from coherency_hooks.base.text import plain, quoted, word
+from coherency_hooks.derive import cutting
+from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
 from coherency_hooks.verdict import ticket as tickets
+from coherency_hooks.verdict.report import Report
 from coherency_hooks.verdict.ticket import Holding, Ticket
-from coherency_hooks.verifier import differences, notes
+from coherency_hooks.verifier import differences, note_edits, notes
 from coherency_hooks.verifier.verifier import Verifier
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -24,8 +28,12 @@ Json = dict[str, Any]
 
 _INSTRUCTIONS = (
     "Facts about this repository that are checked against its files. `get` gives them, and `verify` says "
-    "whether those that you were given still hold. Every tool takes `directory`, to name another worktree."
+    "whether those that you were given still hold. Each answer names its `worktree` and `branch`. If you work in "
+    "another worktree, pass its path as `directory`."
 )
+_VALUE_CHARACTERS = 4000
+_MOST_DIFFERENCES = 20
+_MOST_PATHS = 10
 
 
 class Tools:
@@ -35,16 +43,22 @@ class Tools:
         self._directory, self._schema = directory, schema
         self._held: dict[tuple[Repo, str], dict[str, Holding]] = {}
 
-    def get(self, fields: list[str] | None = None, schema: str = "", directory: str = "") -> Json:
+    def get(self, fields: list[str] | None = None, schema: str = "", full: bool = False, directory: str = "") -> Json:
         """The current values of these fields, or of all, and what differs from those you were given before.
 
         The default schema is the profile: stack, dependencies, topology, conventions and vocabulary.
         For a field with the verdict CACHE_MISS, read its inputs after this call and `put` the value.
+        Long lists are cut, and `left_out` counts what is missing. Name fewer fields or pass `full` for the rest.
         """
         verifier, held = self._open(schema, directory)
         report = verifier.get(*fields or (), since=Ticket(verifier.schema, held).encode() if held else None)
         _keep(held, report.ticket)
-        return report.to_json(values=True)
+        if full:
+            return report.to_json(values=True)
+        found, (values, left_out) = _short(report), cutting.cut(report.values, _VALUE_CHARACTERS)
+        if more := len(found.get("differences", ())[_MOST_DIFFERENCES:]):
+            found["differences"], left_out["differences"] = found["differences"][:_MOST_DIFFERENCES], more
+        return found | {"values": values} | ({"left_out": left_out} if left_out else {})
 
     def verify(
         self,
@@ -59,12 +73,11 @@ class Tools:
         `ticket` is needed only where several agents share this connection.
         """
         verifier, held = self._open(schema, directory)
-        # Even an empty ticket is passed, or another agent's `get` would stand in for this client's.
         given = ticket or Ticket(verifier.schema, held).encode()
         report = verifier.verify(*fields or (), ticket=given, max_staleness=max_staleness or None)
         if not ticket:
             _keep(held, report.ticket)
-        return report.to_json()
+        return _short(report)
 
     def put(self, values: Json, schema: str = "", directory: str = "", ticket: str = "") -> Json:
         """Store {field: value}, worked out from inputs that you read after your last `get` of these fields.
@@ -88,33 +101,50 @@ class Tools:
 
     def note_list(self, directory: str = "") -> Json:
         """The notes that hold for the files as they are. Of the others, only the name and what changed."""
-        found, _ = notes.read(Workspace(self._repo(directory)))
+        found = [shown.note for shown in notes.read(Workspace(self._repo(directory))).values()]
         withheld = (
-            {"name": note.name, "state": note.state, "changed": differences.named(note.changed)}
+            {"name": note.name, "writer": note.writer, "state": note.state, "changed": differences.named(note.changed)}
             for note in found
             if note.state != "current"
         )
         current = (note for note in found if note.state == "current")
         return {
-            "notes": [{"name": note.name, "text": note.text, "inputs": note.inputs} for note in current],
+            "notes": [{"name": n.name, "writer": n.writer, "text": n.text, "inputs": n.inputs} for n in current],
             "withheld": list(withheld),
         }
 
-    def note_add(self, name: str, text: str, inputs: list[str], directory: str = "") -> Json:
+    def note_add(
+        self,
+        name: str,
+        text: str,
+        inputs: list[str],
+        replace: bool = False,
+        share: bool = False,
+        allow_missing: bool = False,
+        writer: str = "",
+        directory: str = "",
+    ) -> Json:
         """Keep a fact that was costly to learn, for as long as the files matching `inputs` stay the same.
 
-        `inputs` are gitignore-style patterns, from the root of the repository.
+        `inputs` are paths, or gitignore-style patterns from the root of the repository.
+        `replace` overwrites a note of this name. `share` lets the note be published to other people's clones.
+        `allow_missing` accepts inputs that match no file yet.
         """
-        return {"note": name, "files": notes.add(Workspace(self._repo(directory)), name, text, inputs)}
+        workspace, start = Workspace(self._repo(directory)), os.path.join(self._directory, directory)
+        options = {"replace": replace, "share": share, "allow_missing": allow_missing}
+        return {
+            "note": name,
+            "files": note_edits.add(workspace, name, text, inputs, start=start, writer=writer, **options),
+        }
 
-    def note_confirm(self, name: str, directory: str = "") -> Json:
-        """Say that a stale note, which you have checked, holds for the files as they are now."""
-        notes.confirm(Workspace(self._repo(directory)), name)
-        return {"note": name}
+    def note_confirm(self, name: str, writer: str = "", directory: str = "") -> Json:
+        """Say that a stale note, which you have checked, holds for the files as they are now. Returns its text."""
+        confirmed = note_edits.confirm(Workspace(self._repo(directory)), name, writer)
+        return {"note": name, "texts": [note.text for note in confirmed]}
 
-    def note_remove(self, name: str, directory: str = "") -> Json:
-        """Delete a note, in every worktree."""
-        notes.remove(Workspace(self._repo(directory)), name)
+    def note_remove(self, name: str, writer: str = "", directory: str = "") -> Json:
+        """Delete a note, in every worktree. `writer` says whose, where several have this name."""
+        note_edits.remove(Workspace(self._repo(directory)), name, writer)
         return {"note": name}
 
     def _repo(self, directory: str) -> Repo:
@@ -129,30 +159,55 @@ class Tools:
         return Verifier(repo.root, schema), self._held.setdefault((repo, schema), {})
 
 
+class _Server(MCPServer):
+    """The SDK drops an unknown argument. A misspelt `fields` would then make `invalidate` revoke every field."""
+
+    async def call_tool(self, name: str, arguments: Json, context: Any = None) -> Any:
+        known = list(inspect.signature(getattr(Tools, name)).parameters)[1:] if name in _NAMES else arguments
+        if unknown := [each for each in arguments if each not in known]:
+            raise ToolError(f"{name} has no argument {quoted(unknown[0])}; it takes {', '.join(known)}")
+        return await super().call_tool(name, arguments, context)
+
+
+_NAMES = [name for name in vars(Tools) if not name.startswith("_")]
+
+
 def serve(directory: str, schema: str) -> None:
-    server = MCPServer("coherency", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = _Server("coherency", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools, lock = Tools(directory, schema), Lock()
-    for name in (name for name in vars(Tools) if not name.startswith("_")):
+    for name in _NAMES:
         hints = ToolAnnotations(
             read_only_hint=name in ("get", "verify", "note_list"),
-            destructive_hint=name in ("invalidate", "note_remove"),
+            destructive_hint=name in ("put", "invalidate", "note_add", "note_remove"),
         )
-        server.tool(name, annotations=hints)(_guarded(getattr(tools, name), lock))
+        server.tool(name, annotations=hints)(_guarded(tools, getattr(tools, name), lock))
     server.run()
 
 
-def _guarded[**Arguments](tool: Callable[Arguments, Json], lock: Lock) -> Callable[Arguments, Json]:
-    """One call at a time, and the message of an expected failure reaches the client."""
+def _guarded(tools: Tools, tool: Callable[..., Json], lock: Lock) -> Callable[..., Json]:
+    """One call at a time. Each answer names its worktree and branch, and so does an expected failure."""
 
     @wraps(tool)
-    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Json:
+    def call(**arguments: Any) -> Json:
+        where = ""
         try:
             with lock:
-                return tool(*args, **kwargs)
+                repo = tools._repo(arguments["directory"])
+                branch = history.branch_name(repo)
+                where = f" (in the worktree {word(repo.root, 500)}, on {word(branch) if branch else 'no branch'})"
+                return {"worktree": repo.root, "branch": branch or None} | tool(**arguments)
         except CoherencyError as error:
-            raise ToolError(plain(str(error))) from None
+            raise ToolError(plain(str(error)) + where) from None
 
     return call
+
+
+def _short(report: Report) -> Json:
+    """A report without values, and with the first few of each field's changed paths."""
+    found = report.to_json()
+    for field in found["fields"].values():
+        del field["changed"][_MOST_PATHS:]
+    return found
 
 
 def _keep(held: dict[str, Holding], ticket: str | None, names: list[str] | None = None) -> None:

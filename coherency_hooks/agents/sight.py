@@ -4,6 +4,7 @@ from coherency_hooks.agents.memory import FOLDER, State
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.schema.model import NOTES
+from coherency_hooks.store import notes as stored_notes
 from coherency_hooks.store.entries import Entry
 from coherency_hooks.verifier import notes, standins
 from coherency_hooks.verifier.origin import UNCONFIRMED
@@ -60,8 +61,8 @@ class Sight:
             self.troubles.append(str(problem))
 
     def _look(self) -> None:
-        written = None if self.enforced_only else notes.latest(self.workspace.store)
-        self.moment = moment = self.workspace.moment(notes=None if written is None else notes.patterns(written))
+        written = None if self.enforced_only else stored_notes.read(self.workspace.store)
+        self.moment = moment = self.workspace.moment(notes=None if written is None else stored_notes.patterns(written))
         if (field := moment.definitions.fields.get(CONVENTIONS)) and field.shipped:
             wanted = not self.enforced_only or CONVENTIONS in self.setting("enforce")
             self.instructions = moment.summary.versions[CONVENTIONS] if wanted else ""
@@ -79,7 +80,7 @@ class Sight:
                 self.broken.add(schema)
                 self.add_trouble(error)
         try:
-            self.notes = None if written is None else _current_notes(moment, list(written))
+            self.notes = None if written is None else notes.current(moment, written)
         except BadInput as error:
             self.add_trouble(error)
 
@@ -112,12 +113,6 @@ class Sight:
     def _add(self, schema: str, survey: Survey) -> None:
         self.surveys.append((schema, survey))
         self.marks.update({source.field.key: mark(survey, name) for name, source in survey.sources.items()})
-
-
-def _current_notes(moment: Moment, names: list[str]) -> dict[str, Entry]:
-    survey = moment.survey(NOTES, names, strict=False)
-    readable = (name for name in names if survey.sources[name].version and not survey.sources[name].problem)
-    return {name: entry for name in readable if (entry := survey.entry(name))}
 
 
 def mark(survey: Survey, name: str) -> tuple[str, ...]:

@@ -11,6 +11,12 @@ class BadInput(CoherencyError):
     """An argument, schema, setting, value or ticket is wrong. Nothing stored was changed."""
 
 
+class Refused(CoherencyError):
+    """What was asked for would lose or leak something. Nothing stored was changed."""
+
+    exit_status = 1
+
+
 class Unverifiable(CoherencyError):
     """The evidence cannot be had, so nothing may be trusted."""
 

@@ -27,7 +27,10 @@ COMMON: Arguments = {
     "--json": _flag("print JSON, for programs"),
 }
 _FIELDS = {"fields": _option("FIELD", "the fields (default: all)", nargs="*")}
-_NOTE = {"name": _option("NAME", "the note's name")}
+_NOTE = {
+    "name": _option("NAME", "the note's name"),
+    "--writer": _option("WRITER", "whose, where several have this name (default: yours)", default=""),
+}
 _KEY = {"key": _option("KEY", "a public key, as `coherency key` prints it")}
 _REMOTE = {"remote": _option("REMOTE", "a configured remote (default: that of [origin], or origin)", nargs="?")}
 
@@ -111,11 +114,15 @@ COMMANDS = {
         {
             **_NOTE,
             "text": _option("TEXT", "the fact"),
-            "--inputs": _option("GLOB", "what it depends on, from the root", nargs="+", action="extend", required=True),
+            "--inputs": _option("INPUT", "paths, or patterns from the root", nargs="+", action="extend", required=True),
+            "--replace": _flag("replace the text of an existing note"),
+            "--share": _flag("let sync publish it"),
+            "--allow-missing": _flag("accept inputs that match no file yet"),
         },
     ),
     "note list": Command("notes:show", "List the notes, and what made the stale ones stale", "note list", {}),
     "note confirm": Command("notes:confirm", "Say that a stale note still holds", "note confirm db-tests", _NOTE),
+    "note share": Command("notes:share", "Let sync publish a note", "note share db-tests", _NOTE),
     "note rm": Command("notes:remove", "Delete a note", "note rm db-tests", _NOTE),
     "agent-hook": Command(
         "agents:hook",
@@ -135,11 +142,12 @@ COMMANDS = {
     "trust rm": Command("machines:trust_remove", "Withdraw all that a key has signed", 'trust rm "$key"', _KEY),
     "sync": Command(
         "machines:sync",
-        "Exchange revocations, entries and notes with trusted peers, through the remote",
+        "Exchange revocations, entries and shared notes with trusted peers, through the remote",
         "sync",
         {
             **_REMOTE,
             "--forget": _option("WRITER", "forget this writer's chain, and so accept it as it is now"),
+            "--restart": _flag("replace this clone's chain by one without what has been removed since"),
         },
     ),
     "publish": Command(

@@ -42,7 +42,7 @@ def trust_list(args: Namespace) -> None:
 def sync(args: Namespace) -> int:
     from coherency_hooks.sync import syncing
 
-    result = syncing.sync(Workspace(locate(args.directory)), args.remote, args.forget)
+    result = syncing.sync(Workspace(locate(args.directory)), args.remote, args.forget, restart=args.restart)
     if args.json:
         output.data(result._asdict() | {"untrusted": [f"coherency trust add {key}" for key in result.untrusted]})
     else:

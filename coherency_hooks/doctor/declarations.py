@@ -9,13 +9,11 @@ from coherency_hooks.base.text import quoted, some
 from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.manifest.inputs import Inputs
-from coherency_hooks.manifest.matching import selects
-from coherency_hooks.schema import fields
 from coherency_hooks.schema.model import NOTES, SETTINGS, Definitions, Notes
+from coherency_hooks.store import notes
 from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier import notes
+from coherency_hooks.verifier import note_inputs
 from coherency_hooks.verifier.commits import CommitManifest
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -23,7 +21,7 @@ from coherency_hooks.verifier.workspace import Workspace
 def check_schemas(repo: Repo) -> Iterator[Finding]:
     workspace = Workspace(repo)
     ledger = _ledger(workspace.store)
-    noted = notes.patterns(notes.latest(workspace.store)) if ledger else {}
+    noted = notes.patterns(notes.read(workspace.store)) if ledger else {}
     summary, definitions = workspace.snapshot.look(noted), workspace.snapshot.definitions
     for error in definitions.errors.values():
         yield problem("schemas", error, "mend it; `coherency validate` checks it again")
@@ -71,7 +69,7 @@ def _check_patterns(workspace: Workspace, noted: Notes) -> Iterator[Finding]:
             spec = json.loads(definitions.documents[field.schema])["properties"][field.name]
             written = [*spec.get("x-inputs", []), *spec.get("x-listing", [])]
         inputs = workspace.snapshot.scan.manifest.inputs(key)
-        idle += [(key, pattern) for pattern in written if _is_idle(pattern, inputs)]
+        idle += [(key, pattern) for pattern in written if note_inputs.matches_nothing(pattern, inputs)]
         if field.file and not os.path.exists(f"{workspace.repo.root}/{field.file}"):
             idle.append((key, field.file))
     for key, pattern in idle:
@@ -79,14 +77,6 @@ def _check_patterns(workspace: Workspace, noted: Notes) -> Iterator[Finding]:
         yield problem("patterns", f"{quoted(pattern)} of {key} matches no file", remedy)
     if not idle:
         yield ok("patterns", "each matches a file")
-
-
-def _is_idle(pattern: str, inputs: Inputs) -> bool:
-    if pattern.startswith("!"):
-        return False
-    selectors = fields.selectors([pattern])
-    is_set = any(name for _, name, _, _ in selectors)
-    return not is_set and not any(selects(selectors, path, frozenset()) for path in inputs)
 
 
 def _check_tolerances(definitions: Definitions, signed: dict[str, float]) -> Iterator[Finding]:

@@ -67,3 +67,10 @@ def refs(repo: Repo, prefix: str) -> dict[str, str]:
 def branch(repo: Repo) -> str:
     """The full name of the branch that HEAD is on, or ""."""
     return program.text(repo, "symbolic-ref", "-q", "HEAD", ok=(0, 1))
+
+
+def branch_name(repo: Repo) -> str:
+    """`branch` as people write it. Git is started only where HEAD's file does not say, as with reftable."""
+    head = os.fsdecode(files.read(repo.git_dir + "/HEAD") or b"").strip()
+    said = head.startswith("ref: refs/heads/") and not head.endswith("/.invalid")
+    return (head.removeprefix("ref: ") if said else branch(repo)).removeprefix("refs/heads/")

@@ -53,7 +53,9 @@ def field(schema: str, name: str, document: dict[str, Any], deriver: str = "") -
 
 
 def note(name: str, inputs: list[str]) -> Field:
-    return field(NOTES, name, {"properties": {name: {"x-inputs": inputs}}})
+    """What follows a slash in `name` tells apart the fields of one note, and is no part of their versions."""
+    own = name.partition("/")[0]
+    return field(NOTES, own, {"properties": {own: {"x-inputs": inputs}}})._replace(name=name)
 
 
 def selectors(written: list[str]) -> list[Selector]:

@@ -61,7 +61,8 @@ class Entry(NamedTuple):
 
     def stands(self, ledger: Ledger) -> bool:
         """Whether nothing in the log has revoked or replaced it."""
-        if self.rank < ledger.replacement(self.key, self.version)[:2]:
+        # The entries of a note say by themselves what they replace.
+        if not self.key.startswith(NOTES + ".") and self.rank < ledger.replacement(self.key, self.version)[:2]:
             return False
         return all(self.after.get(writer, 0) >= n for writer, n in ledger.revoked.get(self.key, {}).items())
 
@@ -106,11 +107,15 @@ class Entries:
 
     def at(self, key: str, version: str) -> list[Entry]:
         """Every sound entry of one version, whoever signed it."""
-        return [entry for path in self._files(key, version) if (entry := self._load(path))]
+        return [entry for path in self._files(key, version) if (entry := self._load(path)) and entry.key == key]
 
     def of(self, key: str) -> Iterator[Entry]:
+        return (entry for entry in self.below(key) if entry.key == key)
+
+    def below(self, key: str) -> Iterator[Entry]:
+        """Those in the key's folder. Where file names ignore letter case, a key in another case shares it."""
         for version in files.names(self.folder(key)):
-            yield from self.at(key, version)
+            yield from filter(None, map(self._load, self._files(key, version)))
 
     def damaged(self, key: str) -> list[str]:
         paths = (path for version in files.names(self.folder(key)) for path in self._files(key, version))
@@ -174,7 +179,7 @@ class Entries:
                 whole(signed).check()
         except Malformed, OSError:
             return None
-        moved_here = self._path(signed) != path  # from another field or version
+        moved_here = self._path(signed).casefold() != path.casefold()  # from another field or version
         return (
             None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")), stored.get("derived") is True)
         )

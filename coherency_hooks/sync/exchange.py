@@ -109,6 +109,19 @@ class Exchange:
             pushed += [batch] if batch else []
         return pushed
 
+    def restart(self, writer: str, log: str) -> None:
+        """Replace this writer's chain by an empty one. What still stands is then published anew."""
+        repo = self.store.repo
+        tip = chain.extend(repo, self.store.need_key(), writer, Tip(), Batch([], [], [], {}))
+        self._transfer().push(tip.commit, PREFIX + writer, self.offered.get(writer, ""))
+        for name in (writer, f"own-{writer[-16:]}"):
+            chains.keep(repo, f"{self._local}/{name}", tip.commit)
+        self.memory["writers"].pop(writer, None)
+        self.memory.update(sent=set(), revoked={})
+        self.offered[writer] = tip.commit
+        self.refused.pop(writer, None)
+        self.note(writer, tip, [], log)
+
     def save(self) -> None:
         self.store.shared.save(_name(self.remote), self.memory)
 

@@ -38,7 +38,9 @@ def remote_of(settings: dict[str, Any], name: str | None = None) -> tuple[str, f
     return name or (origin["remote"] if origin["remote"] != remote.HERE else "origin"), origin["timeout"]
 
 
-def sync(workspace: Workspace, name: str | None = None, forget: str | None = None) -> SyncResult:
+def sync(
+    workspace: Workspace, name: str | None = None, forget: str | None = None, *, restart: bool = False
+) -> SyncResult:
     """Raises Unverifiable if the remote cannot be reached at all."""
     store, moment = workspace.store, workspace.moment()
     moment.definitions.of("")
@@ -71,11 +73,16 @@ def sync(workspace: Workspace, name: str | None = None, forget: str | None = Non
                 warnings += _against_receipts(exchange, moment.origin)
         except Unverifiable as error:
             problems.append(f"cannot confirm the origin branch: {error}")
+        outbox = Outbox(exchange, moment, me)
         try:
-            sent = exchange.push(me, log, Outbox(exchange, moment, me).compose, catch_up)
+            if restart:
+                exchange.restart(me, log)
+            sent = exchange.push(me, log, outbox.compose, catch_up)
         except Unverifiable as error:
             problems.append(f"cannot publish: {error}")
         exchange.save()
+        if outbox.secret:
+            warnings.append(f"a value of {some(sorted(outbox.secret))} looks like it holds a secret, so it stays here")
     workspace.save()
     strangers = sorted({writer[:64] for writer in exchange.offered} - store.trusted)
     counts = {kind: received[kind] for kind in _COUNTED}

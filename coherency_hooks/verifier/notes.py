@@ -1,119 +1,115 @@
-"""Notes: facts that are written nowhere, kept as entries of a field that their patterns define."""
+"""Notes as one worktree sees them: which text of each is shown, and whether it holds."""
 
-import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from coherency_hooks.base.errors import BadInput, Unverifiable
-from coherency_hooks.base.text import quoted, some
-from coherency_hooks.schema.model import NAME, NOTES, Notes
+from coherency_hooks.manifest import inputs
+from coherency_hooks.schema.model import NOTES
+from coherency_hooks.store import keys, manifests
+from coherency_hooks.store import notes as stored
 from coherency_hooks.store.entries import Entry
-from coherency_hooks.store.store import Store
-from coherency_hooks.verdict.ticket import Holding
-from coherency_hooks.verifier import getting
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.store.notes import History
+from coherency_hooks.verifier.workspace import Moment, Workspace
 
-MAX_TEXT = 4000
-MAX_NOTES = 1000
-MAX_PATTERNS = 100
+YOU = "you"
+_LAST_CURRENT = "notes-last-current"
+"""In a worktree's cache: by note, the version at which it last held there."""
 
 
 class Note(NamedTuple):
     name: str
     text: str
     inputs: list[str]
-    state: str
-    """current, stale, revoked (by a peer who had not seen this text) or unverifiable."""
+    state: Literal["current", "stale", "revoked", "unverifiable"]
+    """It is revoked if a note of its name was removed by someone who had not seen this text, or did not choose it."""
     changed: list[str]
+    writer: str
+    """`you`, or a peer's label in the trust list, or the start of its key."""
+    key: str
+    """The writer's public key."""
+    shared: bool
 
 
-def latest(store: Store) -> dict[str, Entry]:
-    """Each note's newest trusted entry, at whatever version. It says what the note's inputs are."""
-    ledger, found = store.ledger(), {}
-    for key in store.entries.keys(notes=True):
-        if entries := store.vouched(store.entries.of(key)):
-            found[key.partition(".")[2]] = max(entries, key=lambda entry: (entry.stands(ledger), entry.rank))
+class Shown(NamedTuple):
+    note: Note
+    history: History
+    entry: Entry
+    version: str
+    """The version of the note's inputs in this worktree; "" if they cannot be read."""
+
+
+def read(workspace: Workspace) -> dict[str, Shown]:
+    """Every note, by its label: its name, and `@WRITER` if the name is another's too."""
+    store = workspace.store
+    store.refresh()
+    histories = stored.read(store)
+    strangers = store.strangers
+    moment = workspace.moment(notes=stored.patterns(histories))
+    store.strangers |= strangers  # a new moment forgets those that were passed over
+    remembered: dict[str, str] = store.local.get(_LAST_CURRENT) or {}
+    last, found = {}, {}
+    for field, label in _labels(histories, store.keyid).items():
+        found[label] = shown = _shown(workspace, moment, field, histories[field], remembered.get(label, ""))
+        last[label] = shown.version if shown.note.state == "current" else remembered.get(label, "")
+    if last != remembered:
+        store.local.save(_LAST_CURRENT, last)
+    workspace.save()
     return found
 
 
-def patterns(entries: dict[str, Entry]) -> Notes:
-    return {name: entry.signed.predicate["value"]["inputs"] for name, entry in entries.items()}
+def current(moment: Moment, histories: dict[str, History]) -> dict[str, Entry]:
+    """By label, the notes that hold. The moment must have been taken with their patterns."""
+    labels = _labels(histories, moment.store.keyid).items()
+    found = ((label, _at(moment, histories[field], version(moment, field))) for field, label in labels)
+    return {label: entry for label, entry in found if entry}
 
 
-def read(workspace: Workspace) -> tuple[list[Note], dict[str, Holding]]:
-    """Every note as this worktree sees it, and the holdings of those that are current."""
-    workspace.store.refresh()
-    newest, notes, holdings = latest(workspace.store), [], {}
-    strangers = workspace.store.strangers
-    survey = workspace.moment(notes=patterns(newest)).survey(NOTES, list(newest), strict=False)
-    workspace.store.strangers |= strangers  # a new moment forgets those that `latest` passed over
-    for name, entry in newest.items():
-        source, changed = survey.sources[name], list[str]()
-        if source.problem or not source.version:
-            state = "unverifiable"
-        elif standing := survey.entry(name):
-            entry, state = standing, "current"
-            holdings[name] = survey.holding(name, entry.value_id, entry)
-        elif entry.stands(survey.ledger):
-            state, changed = (
-                "stale",
-                survey.changed(name, survey.holding(name, "")._replace(version=entry.version)),
-            )
-        else:
-            state = "revoked"
-        notes.append(Note(name, entry.value["text"], entry.value["inputs"], state, changed))
-    getting.keep_manifests(survey)
-    workspace.save()
-    return notes, holdings
+def version(moment: Moment, field: str) -> str:
+    """Raises BadInput if the settings are broken."""
+    moment.definitions.of("")
+    key = f"{NOTES}.{field}"
+    return "" if key in moment.summary.problems else moment.summary.versions.get(key, "")
 
 
-def add(workspace: Workspace, name: str, text: str, inputs: list[str]) -> int:
-    """Store a note for the inputs as they are now. Returns how many files they match."""
-    from coherency_hooks.schema import fields
-    from coherency_hooks.verifier import putting, swap
-
-    if not re.fullmatch(NAME, name):
-        raise BadInput(f"{quoted(name)} cannot name a note; use up to 64 letters, digits, dots, - and _")
-    if not text.strip() or len(text) > MAX_TEXT:
-        raise BadInput(f"a note's text has 1 to {MAX_TEXT} characters; put anything longer in a file")
-    if not 0 < len(inputs) <= MAX_PATTERNS:
-        raise BadInput(f"a note needs 1 to {MAX_PATTERNS} patterns; name the files it depends on with --inputs")
-    key, store = fields.note(name, inputs).key, workspace.store
-    store.refresh()
-    notes = patterns(latest(store)) | {name: inputs}
-    if len(notes) > MAX_NOTES:
-        raise BadInput(f"there are already {MAX_NOTES} notes, which is the limit; remove some with `note rm`")
-    workspace.moment(notes=notes).fields(NOTES)  # broken settings are refused before anything is written
-    with putting.writable():
-        with store.writing():
-            pass
-        survey = workspace.moment(notes=notes).survey(NOTES, [name])
-        if problem := survey.sources[name].problem:
-            raise Unverifiable(problem)
-        entry = survey.entry(name)
-        held = survey.holding(name, entry.value_id if entry else "")
-        result, survey = swap.swap(workspace, NOTES, {name: {"text": text, "inputs": inputs}}, {name: held})
-    if not result.stored:
-        raise Unverifiable(f"the note was not stored ({result.reason}); check that it still holds, and add it again")
-    getting.keep_manifests(survey)
-    workspace.save()
-    return len(workspace.snapshot.scan.manifest.inputs(key))
+def _labels(histories: dict[str, History], keyid: str) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for field, history in histories.items():
+        label = (
+            field if field == history.name else f"{history.name}@{_writer(history.writer(history.entries[0]), keyid)}"
+        )
+        labels[field] = field if label != field and label in labels.values() else label
+    return labels
 
 
-def confirm(workspace: Workspace, name: str) -> None:
-    """Say that a note still holds for the inputs as they are now."""
-    value = _named(workspace.store, name).value
-    add(workspace, name, value["text"], value["inputs"])
+def _writer(writer: str, keyid: str) -> str:
+    return YOU if writer == keyid else keys.trusted().get(writer) or writer[:12]
 
 
-def remove(workspace: Workspace, name: str) -> None:
-    from coherency_hooks.verifier import putting
-
-    putting.revoke(workspace.store, [_named(workspace.store, name).key], "the note was removed")
+def _at(moment: Moment, history: History, version: str) -> Entry | None:
+    return next((each for each in history.entries if each.version == version and each.stands(moment.ledger)), None)
 
 
-def _named(store: Store, name: str) -> Entry:
-    store.refresh()
-    if name not in (notes := latest(store)):
-        known = f"use one of {some(list(notes), 20)}" if notes else "there are none yet"
-        raise BadInput(f"there is no note {quoted(name)}; {known}")
-    return notes[name]
+def _shown(workspace: Workspace, moment: Moment, field: str, history: History, last: str) -> Shown:
+    """The text for the inputs as they are; else the one that last held in this worktree; else the newest."""
+    live, cache, earlier = version(moment, field), moment.store.shared, _at(moment, history, last)
+    earlier = earlier if earlier and earlier.value["inputs"] == history.inputs else None
+    entry, changed = _at(moment, history, live) or earlier or history.entries[0], list[str]()
+    state: Literal["current", "stale", "revoked", "unverifiable"]
+    if not live:
+        state = "unverifiable"
+    elif not entry.stands(moment.ledger):
+        state = "revoked"
+    elif entry.version == live:
+        state = "current"
+        if cache.writable() and not manifests.has(cache, live, manifests.OF_NOTES):
+            manifest = workspace.snapshot.scan.manifest
+            if manifest.versions.get(f"{NOTES}.{field}") == live:
+                manifests.save(cache, live, manifest.inputs(f"{NOTES}.{field}"), manifests.OF_NOTES)
+    else:
+        state = "stale"
+        if (old := manifests.load(cache, entry.version)) is not None:
+            now = workspace.snapshot.scan.manifest.inputs(f"{NOTES}.{field}")
+            changed = inputs.changed(old, manifests.brief(now))
+    key, value = history.writer(entry), entry.value
+    shared = stored.is_shared(entry) or entry.signed.keyid != moment.store.keyid
+    about = (_writer(key, moment.store.keyid), key, shared)
+    return Shown(Note(history.name, value["text"], value["inputs"], state, changed, *about), history, entry, live)

@@ -8,7 +8,6 @@ from typing import Any
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, word
-from coherency_hooks.schema.model import NOTES
 from coherency_hooks.store.ledger import writer_of
 from coherency_hooks.store.store import Store
 from coherency_hooks.verdict.report import PutResult
@@ -45,31 +44,25 @@ def invalidate(workspace: Workspace, schema: str, names: Sequence[str], reason: 
     if len(reason) > MAX_REASON:
         raise BadInput(f"the reason is longer than the limit of {MAX_REASON} characters; shorten it")
     fields = workspace.moment().fields(schema, names)
-    revoke(workspace.store, [field.key for field in fields.values()], reason)
+    store, keys = workspace.store, [field.key for field in fields.values()]
+    with writable(), store.writing():
+        # The receipt goes first, so that a crash can leave files behind but never a value standing.
+        store.append(revocation(store, keys, reason))
+        for entry in [entry for key in keys for entry in store.vouched(store.entries.of(key))]:
+            store.entries.remove(entry.path)
     workspace.save()
     return list(fields)
 
 
-def revoke(store: Store, keys: list[str], reason: str) -> None:
-    """The receipt goes first, so that a crash can leave files behind but never a value standing."""
-    with writable(), store.writing() as ledger:
-        doomed = [entry for key in keys for entry in store.vouched(store.entries.of(key))]
-        receipt: dict[str, Any] = {
-            "kind": "invalidation",
-            "cause": "revoked",
-            "fields": keys,
-            "reason": reason,
-        }
-        # Copies of one `.git`, as in containers from one image, must not count their revocations as one.
-        copy = digest(f"{os.uname().nodename} {os.stat(store.log.path).st_ino}".encode())[:6]
-        writer = f"{writer_of(store.keyid, ledger.log)}-{copy}"
-        known = (ledger.revoked.get(key, {}).get(writer, 0) for key in keys)
-        receipt |= {"writer": writer, "number": 1 + max(known)}
-        # A peer deletes only those texts of a note that the remover saw.
-        texts = sorted({entry.value_id for entry in doomed if entry.key.startswith(NOTES + ".")})
-        store.append(receipt | ({"values": texts} if texts else {}))
-        for entry in doomed:
-            store.entries.remove(entry.path)
+def revocation(store: Store, keys: list[str], reason: str) -> dict[str, Any]:
+    """The receipt that revokes these fields. Only while the store is `writing`."""
+    ledger = store.ledger()
+    # Copies of one `.git`, as in containers from one image, must not count their revocations as one.
+    copy = digest(f"{os.uname().nodename} {os.stat(store.log.path).st_ino}".encode())[:6]
+    writer = f"{writer_of(store.keyid, ledger.log)}-{copy}"
+    number = 1 + max(ledger.revoked.get(key, {}).get(writer, 0) for key in keys)
+    about = {"fields": keys, "reason": reason, "writer": writer, "number": number}
+    return {"kind": "invalidation", "cause": "revoked", **about}
 
 
 @contextmanager

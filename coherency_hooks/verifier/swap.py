@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from coherency_hooks.base.clock import Instant
-from coherency_hooks.schema.model import NOTES
 from coherency_hooks.store import entries
 from coherency_hooks.store.entries import value_id
 from coherency_hooks.verdict.report import PutResult
@@ -99,15 +98,12 @@ def _written(workspace: Workspace, survey: Survey, name: str, held: Holding, rea
 def _write(survey: Survey, name: str, value: Any, head: str, *, derived: bool, private: bool) -> None:
     store, source, standing = survey.store, survey.sources[name], survey.entry(name)
     key, new = source.field.key, value_id(value)
-    # Among the texts of one note, the latest must win whatever the version.
-    rivals = store.entries.of(key) if source.field.schema == NOTES else store.entries.at(key, source.version)
-    known = store.vouched(rivals)
-    here = [entry for entry in known if entry.version == source.version]
+    here = store.vouched(store.entries.at(key, source.version))
     settled = standing and not any(entry.contradicts(standing) for entry in here)
-    if standing and settled and standing.rank == (max(entry.generation for entry in known), new):
+    if standing and settled and standing.rank == (max(entry.generation for entry in here), new):
         return
     floor, previous, _ = survey.ledger.replacement(key, source.version)
-    generation = 1 + max([floor, *(entry.generation for entry in known)])
+    generation = 1 + max([floor, *(entry.generation for entry in here)])
     seen = [e.value_id for e in here] + [old for e in here for old in e.signed.predicate["replaces"]]
     history = {
         "after": survey.ledger.revoked.get(key, {}),

@@ -1,6 +1,7 @@
 """The MCP server, through the SDK's own client."""
 
 import asyncio
+import json
 import os
 import sys
 
@@ -17,6 +18,7 @@ def talk(project, script):
                 result = await client.call_tool(tool, arguments)
                 return result.content[0].text if result.is_error else result.structured_content
 
+            call.tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             await script(call)
 
     asyncio.run(session())
@@ -58,15 +60,68 @@ def test_the_server_keeps_the_clients_tickets(project, tmp_path):
 
 
 def test_a_stale_note_is_withheld_until_it_is_confirmed(project):
+    here = {"worktree": str(project.root), "branch": "main"}
+
     async def script(call):
         await call("note_add", name="db", text="start the stack", inputs=["src/**"])
         project.write({"src/index.js": "2"})
-        withheld = [{"name": "db", "state": "stale", "changed": "src/index.js"}]
-        assert await call("note_list") == {"notes": [], "withheld": withheld}
-        await call("note_confirm", name="db")
+        withheld = [{"name": "db", "writer": "you", "state": "stale", "changed": "src/index.js"}]
+        assert await call("note_list") == here | {"notes": [], "withheld": withheld}
+        assert (await call("note_confirm", name="db"))["texts"] == ["start the stack"]
+        assert "already a note db" in await call("note_add", name="db", text="other", inputs=["src"])
         assert (await call("note_list"))["notes"][0]["text"] == "start the stack"
         await call("note_remove", name="db")
-        assert await call("note_list") == {"notes": [], "withheld": []}
+        assert await call("note_list") == here | {"notes": [], "withheld": []}
+
+    talk(project, script)
+
+
+def test_an_unknown_argument_is_an_error_and_changes_nothing(project):
+    async def script(call):
+        await call("get")
+        assert 'no argument "field"; it takes fields' in await call("invalidate", field="stack")
+        for name in call.tools:
+            assert 'no argument "cwd"' in await call(name, cwd="elsewhere")
+        assert (await call("verify"))["proceed"]
+
+    talk(project, script)
+
+
+def test_each_answer_names_its_worktree_and_branch(project, tmp_path):
+    other = project.worktree(tmp_path / "other", "-b", "topic/x")
+
+    async def script(call):
+        for tool in ("get", "verify", "note_list", "invalidate"):
+            answers = [await call(tool), await call(tool, directory=str(other / "src"))]
+            places = [(str(project.root), "main"), (str(other.root), "topic/x")]
+            assert [(each["worktree"], each["branch"]) for each in answers] == places
+        other.git("switch", "-q", "--detach")
+        assert (await call("get", directory=str(other.root)))["branch"] is None
+        assert f"{project.root}, on main" in await call("note_remove", name="absent")
+
+    talk(project, script)
+
+
+def test_tools_that_can_overwrite_are_marked(project):
+    async def script(call):
+        marked = {name for name, tool in call.tools.items() if tool.annotations.destructive_hint}
+        assert marked == {"put", "invalidate", "note_add", "note_remove"}
+
+    talk(project, script)
+
+
+def test_a_large_profile_is_cut_unless_all_is_asked_for(project):
+    def dependencies(version):
+        return {"package.json": {"dependencies": {f"package-{n}": version for n in range(250)}}}
+
+    async def script(call):
+        for version in ("1", "2"):
+            project.write(dependencies(version))
+            short = await call("get")
+            assert len(json.dumps(short)) < 11_000
+            assert len(short["values"]["dependencies"]["direct"]) + short["left_out"]["dependencies.direct"] == 250
+        assert len(short["differences"]) + short["left_out"]["differences"] == 250
+        assert len((await call("get", full=True))["values"]["dependencies"]["direct"]) == 250
 
     talk(project, script)
 

@@ -21,7 +21,7 @@ from coherency_hooks.verifier.workspace import Workspace
 
 
 def note_texts(project):
-    return [note.text for note in notes.read(Workspace(locate(str(project.root))))[0]]
+    return [shown.note.text for shown in notes.read(Workspace(locate(str(project.root)))).values()]
 
 
 def test_sixteen_commit_and_put_at_once(api, tmp_path):
@@ -85,7 +85,7 @@ for point in range(1, 500):
         "put -s api ../values.json",
         "invalidate -s api",
         "hook post-commit",
-        "note add fact new --inputs OWNERS",
+        "note add fact new --inputs OWNERS --replace",
     ],
 )
 def test_a_writer_struck_at_any_point_loses_nothing(api, tmp_path, how, command):

@@ -26,7 +26,7 @@ def notes(machine):
 def test_entries_notes_and_revocations_travel_and_a_repeat_costs_nothing(fleet):
     a, b = fleet.machines(2)
     a.put(owner="a")
-    a.cli("note", "add", "fact", "text", "--inputs", "OWNERS")
+    a.cli("note", "add", "fact", "text", "--inputs", "OWNERS", "--share")
     assert a.json("sync")["sent"] == {"entries": 1, "notes": 1, "revocations": 0}
     assert "received entries 1, notes 1" in b.cli("sync").stdout
     assert (owner(b), notes(b)) == ("a", {"fact": "current"})
@@ -77,7 +77,7 @@ def test_nothing_about_unpushed_work_leaves_until_it_is_pushed(fleet):
     a.call("secret", "invalidate")
     a.put(owner="secret-value")
     for name in ("secret-note", "secret-gone"):
-        a.cli("note", "add", name, "secret-text", "--inputs", "OWNERS")
+        a.cli("note", "add", name, "secret-text", "--inputs", "OWNERS", "--share")
     a.cli("note", "rm", "secret-gone")
     version = a.call("api", "verify").fields["owner"].version
     a.sync()
@@ -222,9 +222,9 @@ def test_copies_of_one_clone_lose_no_revocation(fleet, tmp_path):
 
 def test_a_note_that_the_remover_never_saw_is_withheld_and_kept(fleet):
     a, b = fleet.machines(2)
-    a.cli("note", "add", "fact", "old", "--inputs", "OWNERS")
+    a.cli("note", "add", "fact", "old", "--inputs", "OWNERS", "--share")
     a.sync()
-    b.cli("note", "add", "fact", "b's own", "--inputs", "OWNERS")
+    b.cli("note", "add", "fact", "b's own", "--inputs", "OWNERS", "--share")
     a.cli("note", "rm", "fact")
     a.sync()
     b.sync()

@@ -1,0 +1,196 @@
+"""Adds, confirms, shares and removes notes. No text is lost unless that is asked for."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from coherency_hooks.base.errors import BadInput, Refused, Unverifiable
+from coherency_hooks.base.text import quoted, some, word
+from coherency_hooks.derive.redact import holds_secret
+from coherency_hooks.git import history as git_history
+from coherency_hooks.schema import fields
+from coherency_hooks.schema.model import NAME, NOTES
+from coherency_hooks.store import entries
+from coherency_hooks.store import notes as stored
+from coherency_hooks.store.notes import History
+from coherency_hooks.store.store import Store
+from coherency_hooks.verifier import note_inputs, notes, putting, swap
+from coherency_hooks.verifier.notes import Note, Shown
+from coherency_hooks.verifier.workspace import Workspace
+
+MAX_TEXT = 4000
+MAX_NOTES = 1000
+MAX_PATTERNS = 100
+_NEW = "/new"
+"""Ends the name of the field of a note that is being given other inputs."""
+
+
+def add(
+    workspace: Workspace,
+    name: str,
+    text: str,
+    inputs: list[str],
+    *,
+    start: str = "",
+    replace: bool = False,
+    share: bool = False,
+    allow_missing: bool = False,
+    writer: str = "",
+) -> int:
+    """Store a note for the inputs as they are now. Paths run from `start`. Returns how many files they match."""
+    if not re.fullmatch(NAME, name):
+        raise BadInput(f"{quoted(name)} cannot name a note; use up to 64 letters, digits, dots, - and _")
+    if not text.strip() or len(text) > MAX_TEXT:
+        raise BadInput(f"a note's text has 1 to {MAX_TEXT} characters; put anything longer in a file")
+    if not 0 < len(inputs) <= MAX_PATTERNS:
+        raise BadInput(f"a note needs 1 to {MAX_PATTERNS} patterns; name the files it depends on with --inputs")
+    root, store = workspace.repo.root, workspace.store
+    patterns = [note_inputs.pattern(root, start or root, each) for each in inputs]
+    fields.note(name, patterns)  # refuses a malformed pattern
+    if share:
+        _refuse_secret(name, text)
+    store.refresh()
+    known = stored.read(store)
+    _check_name(name, known)
+    shown = notes.read(workspace) if name in known else {}
+    same = [each for each in shown.values() if (each.note.name, each.note.text) == (name, text)]
+    replaced = same if same and not replace else _chosen(workspace, name, writer) if shown else []
+    if replaced and not (same or replace):
+        old = replaced[0].note
+        raise Refused(
+            f"there is already a note {word(name)}, by {word(old.writer)}: {quoted(old.text)}; "
+            "choose another name, or pass --replace"
+        )
+
+    field = name if name not in known or known[name].inputs == patterns else name + _NEW
+    moment, key = workspace.moment(notes=stored.patterns(known) | {field: patterns}), f"{NOTES}.{field}"
+    if not (version := notes.version(moment, field)):
+        raise Unverifiable(moment.summary.problems[key])
+    scan = workspace.snapshot.scan
+    matched = scan.manifest.inputs(key)
+    for given, pattern in () if allow_missing else zip(inputs, patterns, strict=True):
+        if note_inputs.matches_nothing(pattern, matched):
+            raise BadInput(
+                f"{quoted(given)} matches no file; name a path that exists or a pattern from the root, "
+                "or pass --allow-missing for a file that is yet to come"
+            )
+    share = share or (bool(same) and all(each.note.shared for each in same) and not holds_secret(text))
+    with _writing(store, name, known):
+        value = {"text": text, "inputs": patterns}
+        _write(store, name, version, value, [each.history for each in replaced], share, scan.is_private(key))
+    notes.read(workspace)  # keeps the manifest, and that it holds in this worktree
+    return len(matched)
+
+
+def confirm(workspace: Workspace, name: str, writer: str = "") -> list[Note]:
+    """Say that the text which this worktree shows holds for the inputs as they are now."""
+    chosen = _chosen(workspace, name, writer)
+    for note, history, entry, version in chosen:
+        if not version:
+            raise Unverifiable(f"an input of {word(name)} cannot be read; `coherency doctor` names it")
+        with _writing(workspace.store, name, {name: history}, only=True):
+            shared = note.shared and not holds_secret(note.text)
+            _write(workspace.store, name, version, entry.value, [history], shared, _is_private(workspace, name))
+    notes.read(workspace)
+    return [each.note for each in chosen]
+
+
+def share(workspace: Workspace, name: str, writer: str = "") -> list[Note]:
+    """Let `sync` publish the text that this worktree shows, for each version at which it is known to hold."""
+    store, chosen = workspace.store, _chosen(workspace, name, writer)
+    for note, history, shown, _ in chosen:
+        _refuse_secret(name, note.text)
+        if note.state == "revoked":
+            raise Refused(f"{word(name)} is revoked; confirm it first")
+        with _writing(store, name, {name: history}, only=True):
+            ledger, latest = store.ledger(), dict[str, entries.Entry]()
+            for entry in reversed(history.entries):
+                latest[entry.version] = entry
+            for entry in latest.values():
+                if entry.value_id == shown.value_id and entry.stands(ledger):
+                    _write(store, name, entry.version, entry.value, [history], True, _is_private(workspace, name))
+    return [each.note for each in chosen]
+
+
+def remove(workspace: Workspace, name: str, writer: str = "") -> None:
+    store, chosen = workspace.store, _chosen(workspace, name, writer)
+    for _, history, _, _ in chosen:
+        with _writing(store, name, {name: history}, only=True):
+            # A note that never left needs no revocation, which would also withhold a peer's note of its name.
+            if texts := history.published_texts():
+                store.append(putting.revocation(store, [f"{NOTES}.{name}"], "the note was removed") | {"values": texts})
+            for entry in reversed(history.entries):  # oldest first, so that a crash brings no older text back
+                store.entries.remove(entry.path)
+
+
+def _check_name(name: str, known: dict[str, History]) -> None:
+    if name not in known and len(known) >= MAX_NOTES:
+        raise BadInput(f"there are already {MAX_NOTES} notes, which is the limit; remove some with `note rm`")
+    if name not in known and (twin := next((each for each in known if each.casefold() == name.casefold()), "")):
+        raise Refused(f"there is already a note {word(twin)}; choose a name that differs in more than letter case")
+
+
+def _refuse_secret(name: str, text: str) -> None:
+    if holds_secret(text):
+        raise Refused(
+            f"the text of {word(name)} looks like it holds a password or a token, so it cannot be shared; "
+            "say where the secret is kept instead, or leave the note unshared"
+        )
+
+
+def _chosen(workspace: Workspace, name: str, writer: str) -> list[Shown]:
+    """The notes of this name by the writer that is named; by default your own, or else the only writer's."""
+    workspace.store.refresh()
+    if name not in (names := list(dict.fromkeys(each.name for each in stored.read(workspace.store).values()))):
+        known = f"use one of {some(names, 20)}" if names else "there are none yet"
+        raise BadInput(f"there is no note {quoted(name)}; {known}")
+    named = [each for each in notes.read(workspace).values() if each.note.name == name]
+    writers = list(dict.fromkeys(each.note.writer for each in named))
+    writer = writer or (writers[0] if len(writers) == 1 else notes.YOU)
+    if not (
+        found := [e for e in named if writer == e.note.writer or (len(writer) > 7 and e.note.key.startswith(writer))]
+    ):
+        raise BadInput(f"{word(name)} is by {some(writers, 20)}; pass --writer with one of them")
+    return found
+
+
+@contextmanager
+def _writing(store: Store, name: str, seen: dict[str, History], *, only: bool = False) -> Iterator[None]:
+    """Hold the lock, unless the note has changed since it was `seen`. With `only`, others of its name may have."""
+    with putting.writable(), store.writing():
+        before, now = (
+            {h.entries[0].path for h in each.values() if h.name == name} for each in (seen, stored.read(store))
+        )
+        if not (before <= now if only else before == now):
+            raise Refused(f"someone else has just written the note {word(name)}; see `coherency note list`")
+        yield
+
+
+def _is_private(workspace: Workspace, name: str) -> bool:
+    scan = workspace.snapshot.scan
+    return any(scan.is_private(key) for key in scan.manifest.versions if key.partition("/")[0] == f"{NOTES}.{name}")
+
+
+def _write(
+    store: Store, name: str, version: str, value: dict[str, Any], replaced: list[History], shared: bool, private: bool
+) -> None:
+    key, ledger = f"{NOTES}.{name}", store.ledger()
+    older = [entry for history in replaced for entry in history.entries]
+    wanted = (version, entries.value_id(value), shared)
+    if (
+        len(replaced) == 1
+        and older[0].stands(ledger)
+        and (older[0].version, older[0].value_id, stored.is_shared(older[0])) == wanted
+    ):
+        return
+    history = {
+        "generation": 1 + max((entry.generation for entry in store.vouched(store.entries.of(key))), default=0),
+        "after": ledger.revoked.get(key, {}),
+        "replaces": list(dict.fromkeys(each for old in replaced for each in old.references()))[: swap.MOST_REPLACED],
+    }
+    signed = entries.sign(store.need_key(), key, version, value, shared=shared, **history)
+    store.entries.write(signed, git_history.commit(store.repo), private=private or holds_secret(value["text"]))
+    for entry in older:
+        if entry.version == version and entry.signed.keyid == store.keyid:
+            store.entries.remove(entry.path)
