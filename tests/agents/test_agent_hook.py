@@ -13,7 +13,7 @@ from support import COHERENCY, FILES, FakeClock, Project, schema
 from coherency_hooks.agents import hook, notices
 from coherency_hooks.git.repo import locate
 from coherency_hooks.tree import stats
-from coherency_hooks.verifier import notes
+from coherency_hooks.verifier import note_edits
 from coherency_hooks.verifier.workspace import Workspace
 
 NOTICE = 'test command: "jest" -> "vitest run" (package.json'
@@ -59,7 +59,7 @@ def store(project, text):
 
 
 def note(project, name="db", text="start the stack first"):
-    notes.add(Workspace(locate(project.root)), name, text, ["compose.yaml"])
+    note_edits.add(Workspace(locate(project.root)), name, text, ["compose.yaml"], allow_missing=True)
 
 
 def test_the_start_is_one_line_and_then_there_is_silence(project):
@@ -91,12 +91,12 @@ def test_conversations_subagents_and_worktrees_are_told_apart(project, tmp_path)
     assert all(NOTICE in agent.turn() for agent in here)
 
 
-def test_the_hook_leaves_the_stand_in_alone(project):
-    project.verifier().get()
+def test_being_told_does_not_renew_what_verify_judges(project):
+    project.cli("get")
     agent = started(project)
     project.write(VITEST)
     assert agent.turn()
-    assert not project.verifier().verify("conventions").proceed
+    assert project.json("verify", "conventions", status=1)["verdict"] == "CACHE_STALE_INVALIDATE"
 
 
 def test_commands_come_first_and_version_bumps_are_counted(project):
@@ -173,7 +173,7 @@ def test_notes_are_given_and_taken_back(project):
     assert agent.turn() == ""
     note(project, "port", "it is 5433")
     assert 'note port: "it is 5433"' in agent.turn()
-    notes.remove(Workspace(locate(project.root)), "port")
+    note_edits.remove(Workspace(locate(project.root)), "port")
     assert "note port: removed" in agent.turn()
     project.write({"compose.yaml": "services: {} # changed\n"})
     assert agent.turn() == "[coherency] Changed: note db: stale, as its inputs changed (compose.yaml)."

@@ -26,6 +26,7 @@ def test_the_summary_is_written_once_for_each_state_of_the_source(tmp_path):
     first, second = (project.run(sys.executable, "summarise.py") for _ in range(2))
     assert (first.stderr, second.stderr) == ("asking the model\n", "")
     assert first.stdout == second.stdout
+    project.cli("get", "-s", "summary")
     project.write({"src/orders.py": "def refund(): ...\n"})
     assert "src/orders.py" in project.cli("verify", "-s", "summary", status=1).stdout
     assert "refund" in project.run(sys.executable, "summarise.py").stdout
