@@ -1,12 +1,13 @@
 """What a release stored opens whole in this one."""
 
+import base64
 import json
 import shutil
 
 import pytest
 from support import CHECKOUT, Project
 
-STORES = sorted(path for path in (CHECKOUT / "tests/stores").iterdir() if path.is_dir())
+STORES = sorted(path for path in (CHECKOUT / "tests/stores").iterdir() if path.name.isdigit())
 VALUES = {"routes": ["/café"], "owner": "core"}
 
 
@@ -46,3 +47,40 @@ def test_a_published_chain(released, tmp_path):
     project.cli("trust", "add", about["key"])
     assert project.json("sync")["received"] == {"entries": 2, "notes": 1, "revocations": 1, "receipts": 0}
     assert (project.verifier("api").get().values, notes(project)) == (VALUES, [("fact", "keep me", "current")])
+
+
+@pytest.fixture
+def with_notes(tmp_path, monkeypatch, home):
+    folder = CHECKOUT / "tests/stores/1-notes"
+    about = json.loads((folder / "about.json").read_text())
+    project = Project.create(tmp_path / "project", about["files"])
+    shutil.copytree(folder / "coherency", project / ".git/coherency")
+    monkeypatch.setenv("COHERENCY_KEY_FILE", str(shutil.copy(CHECKOUT / "tests/stores/1/throwaway-key.pem", home)))
+    return project, about["tickets"]
+
+
+def test_notes_stay_current_and_stay_on_this_machine(with_notes, tmp_path):
+    project, _ = with_notes
+    expected = [
+        ("again", "added after a removal", "current"),
+        ("anywhere", "depends on no file yet", "current"),
+        ("confirmed", "holds at two versions", "current"),
+        ("corrected", "the right text", "current"),
+    ]
+    assert notes(project) == expected
+    project.git("remote", "add", "origin", Project.create(tmp_path / "remote.git", None, ["--bare"]).root)
+    project.git("push", "-q", "origin", "main")
+    assert project.json("sync")["sent"] == {"entries": 1, "notes": 0, "revocations": 0}
+    project.cli("note", "share", "corrected")
+    assert project.json("sync")["sent"]["notes"] == 1
+    project.write({"a.txt": "2"})
+    assert notes(project) == expected
+
+
+def test_a_secret_that_was_stored_from_an_x_file_is_no_longer_served_or_kept(with_notes):
+    project, tickets = with_notes
+    verifier = project.verifier("app")
+    assert verifier.get().values == {"plain": {"beta": True}, "login": {"user": "app", "password": "***"}}
+    assert [name for name, ticket in tickets.items() if verifier.verify(ticket=ticket).proceed] == ["plain"]
+    stored = [json.loads(path.read_text())["payload"] for path in project.root.glob(".git/coherency/entries/*/*/*")]
+    assert len(stored) == 2 and not any(b"hunter2" in base64.b64decode(payload) for payload in stored)

@@ -12,7 +12,7 @@ from coherency_hooks.schema.model import NOTES
 from coherency_hooks.verdict import ticket
 from coherency_hooks.verdict.report import Report
 from coherency_hooks.verdict.ticket import Holding, Ticket
-from coherency_hooks.verifier import differences, getting, hidden, notes, standins
+from coherency_hooks.verifier import differences, getting, handouts, hidden, notes
 from coherency_hooks.verifier.differences import Change, Known
 from coherency_hooks.verifier.survey import Survey
 
@@ -97,7 +97,7 @@ class CatchUp:
 
     def _since_handed_out(self, survey: Survey, name: str, new: dict[str, Holding], report: Report) -> list[Change]:
         """A value can be stored, or fetched, and go stale between two calls of the hook."""
-        handed = standins.load(survey.store.local, survey.sources[name].field.key)
+        handed = handouts.load(survey.store.local, survey.sources[name].field.key)
         return differences.changes(survey, {name: handed} if handed else {}, new, report, self._values)
 
 

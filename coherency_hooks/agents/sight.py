@@ -6,7 +6,7 @@ from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.schema.model import NOTES
 from coherency_hooks.store import notes as stored_notes
 from coherency_hooks.store.entries import Entry
-from coherency_hooks.verifier import notes, standins
+from coherency_hooks.verifier import handouts, notes
 from coherency_hooks.verifier.origin import UNCONFIRMED
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Moment, Workspace
@@ -121,7 +121,7 @@ def mark(survey: Survey, name: str) -> tuple[str, ...]:
     The last part names the value last handed out in this worktree, if only a `put` can supply one.
     """
     source, ledger, entry = survey.sources[name], survey.ledger, survey.entry(name)
-    handed = None if source.field.derivable else standins.load(survey.store.local, source.field.key)
+    handed = None if source.field.derivable else handouts.load(survey.store.local, source.field.key)
     stored = entry.value_id if entry else ledger.replacement(source.field.key, source.version)[1]
     about = (source.version, source.problem, ledger.log, ledger.revocations(source.field.key))
     return (*about, stored, str(bool(entry)), " ".join(handed[:4]) if handed and handed.value else "")

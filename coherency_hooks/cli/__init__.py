@@ -6,7 +6,6 @@ from importlib import import_module
 
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.cli import output, parser
-from coherency_hooks.verifier import holders
 
 BUG, INTERRUPTED, PIPE_CLOSED = 3, 130, 141
 
@@ -18,7 +17,7 @@ def main(argv: list[str] | None = None) -> int:
         try:
             command, args = parser.parse(argv)
             module, _, function = command.handler.partition(":")
-            with output.progress_bar(), holders.in_command.set(module == "values"):
+            with output.progress_bar():
                 return int(getattr(import_module(f"{__name__}.{module}"), function)(args) or 0)
         except CoherencyError as error:
             output.error(str(error), as_json="--json" in argv)

@@ -10,18 +10,18 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
 from coherency_hooks.verdict.report import Report
-from coherency_hooks.verifier.verifier import Verifier
+from coherency_hooks.verifier.verifier import CommandVerifier
 
 _MOST_DIFFERENCES = 30
 _REFUSALS = {
-    "inputs_changed": "inputs were written since the ticket",
+    "inputs_changed": "inputs were written since the ticket, or files came or went where an input could be",
     "lost_race": "another writer stored a value since the ticket",
     "revoked": "the field was revoked since the ticket",
 }
 
 
 def get(args: Namespace) -> int:
-    report = Verifier(args.directory, args.schema).get(*args.fields, since=args.since)
+    report = CommandVerifier(args.directory, args.schema).get(*args.fields, since=args.since)
     if args.json:
         output.data(report.to_json(values=True))
         return not report.proceed
@@ -41,7 +41,7 @@ def get(args: Namespace) -> int:
 
 
 def verify(args: Namespace) -> int:
-    verifier = Verifier(args.directory, args.schema)
+    verifier = CommandVerifier(args.directory, args.schema)
     report = verifier.verify(*args.fields, ticket=args.ticket, max_staleness=args.max_staleness)
     if args.json:
         output.data(report.to_json())
@@ -52,7 +52,7 @@ def verify(args: Namespace) -> int:
 
 def put(args: Namespace) -> int:
     source, values = read_values(args)
-    result = Verifier(args.directory, args.schema).put(values, ticket=args.ticket, source=source)
+    result = CommandVerifier(args.directory, args.schema).put(values, ticket=args.ticket, source=source)
     if args.json:
         output.data(result.to_json())
     elif result.reason:
@@ -66,7 +66,7 @@ def put(args: Namespace) -> int:
 
 
 def invalidate(args: Namespace) -> None:
-    fields = Verifier(args.directory, args.schema).invalidate(*args.fields, reason=args.reason)
+    fields = CommandVerifier(args.directory, args.schema).invalidate(*args.fields, reason=args.reason)
     if args.json:
         output.data({"schema": args.schema, "revoked": fields})
     else:

@@ -39,7 +39,13 @@ def temporary_folder(repo: Repo, *, make: bool = False) -> str:
     if not private or (make and not os.access(parent, os.W_OK)):
         return ""
     # Git does not delete this folder with the worktree, so a new worktree at the same path must get another.
-    return f"{parent}/{digest(os.fsencode(f'{repo.git_dir} {repo.made_at()}'))[:16]}"
+    folder = f"{parent}/{digest(os.fsencode(f'{repo.git_dir} {repo.made_at()}'))[:16]}"
+    try:
+        if make:
+            os.makedirs(folder, exist_ok=True)
+    except OSError:
+        return ""
+    return folder
 
 
 class Cache:

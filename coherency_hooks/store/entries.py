@@ -37,18 +37,21 @@ class Entry(NamedTuple):
     """The revocations that its writer knew."""
     commit: str
     """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
-    derived: bool = False
-    """Whether this package derived it here. Unsigned too."""
 
     @classmethod
-    def of(cls, signed: Signed, path: str = "", commit: str = "", derived: bool = False) -> Entry:
+    def of(cls, signed: Signed, path: str = "", commit: str = "") -> Entry:
         said = signed.predicate
         identity = (said["field"], said["cache_version_signature"], value_id(said["value"]))
-        return cls(path, signed, *identity, said["generation"], said["after"], commit, derived)
+        return cls(path, signed, *identity, said["generation"], said["after"], commit)
 
     @property
     def value(self) -> Any:
         return json.loads(self.signed.payload)["predicate"]["value"]  # a copy that the caller may keep
+
+    @property
+    def derived(self) -> bool:
+        """Whether this package derived the value, and so hid its secrets and can derive it again."""
+        return self.signed.predicate.get("derived") is True
 
     @property
     def rank(self) -> tuple[int, str]:
@@ -68,7 +71,7 @@ class Entry(NamedTuple):
 
 
 def sign(key: Key, field: str, version: str, value: object, **history: object) -> Signed:
-    """`history` is the entry's `generation`, `after` and `replaces`."""
+    """`history` is the entry's `generation`, `after` and `replaces`, and `derived` or `shared`."""
     predicate = {"field": field, "cache_version_signature": version, "value": value, **history}
     return envelope.sign(key, "entry", (field, digest(canonical(value))), predicate)
 
@@ -121,27 +124,25 @@ class Entries:
         paths = (path for version in files.names(self.folder(key)) for path in self._files(key, version))
         return [path for path in paths if os.access(path, os.R_OK) and not self._load(path)]  # or another user's
 
-    def write(self, signed: Signed, commit: str = "", *, derived: bool = False, private: bool = False) -> bool:
+    def write(self, signed: Signed, commit: str = "", *, private: bool = False) -> bool:
         """Store an entry whose signature is good, and say if it is new. The seal spares reads a second check."""
         if self._load(self._path(signed)):
             return False
-        extra = {"seal": self._seal(signed), "commit": commit, "derived": derived}
+        extra = {"seal": self._seal(signed), "commit": commit}
         data = canonical(signed.envelope() | extra)
         files.write(self._path(signed), data, durable=True, mode=0o600 if private else 0o666)
         return True
 
-    def trim(self, key: str) -> list[str]:
-        """Delete the oldest derived entries that pass the limits. Returns their versions."""
+    def trim(self, key: str) -> None:
+        """Delete the oldest derived entries that pass the limits."""
         by_version = (self._files(key, version) for version in files.names(self.folder(key)))
         # Where a version has several entries, deleting one could change which is served.
         paths = files.newest_first(found[0] for found in by_version if len(found) == 1)
-        left, dropped = MOST_DERIVED_BYTES, []
+        left = MOST_DERIVED_BYTES
         for number, path in enumerate(paths):
             left -= (stats.signature(path) or (0, 0, 0, 0))[3]
             if number and (number >= MOST_DERIVED or left < 0) and (entry := self._load(path)) and entry.derived:
                 self.remove(path)
-                dropped.append(entry.version)
-        return dropped
 
     def remove(self, path: str) -> None:
         files.remove(path)
@@ -180,6 +181,4 @@ class Entries:
         except Malformed, OSError:
             return None
         moved_here = self._path(signed).casefold() != path.casefold()  # from another field or version
-        return (
-            None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")), stored.get("derived") is True)
-        )
+        return None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")))

@@ -55,6 +55,11 @@ class Store:
         self.log, self.entries = Log(self.folder, self.shared), Entries(self.folder, key)
 
     @property
+    def shared_or_local(self) -> Cache:
+        """In a sandbox that keeps `.git` read-only, only the worktree's cache has a place to write."""
+        return self.shared if self.shared.writable() else self.local
+
+    @property
     def keyid(self) -> str:
         if self.key and not self._keyid:
             self._keyid = self.shared.get("keyid") or self.key.id

@@ -14,7 +14,7 @@ from coherency_hooks.store.entries import Entry
 from coherency_hooks.store.ledger import writer_of
 from coherency_hooks.sync.chain import Batch
 from coherency_hooks.sync.exchange import Exchange
-from coherency_hooks.verifier import standins
+from coherency_hooks.verifier import handouts
 from coherency_hooks.verifier.commits import CommitManifest
 from coherency_hooks.verifier.recorder import manifest_at
 from coherency_hooks.verifier.workspace import Moment
@@ -88,7 +88,7 @@ class Outbox:
         holds, store = {}, self._store
         origin = self._moment.origin
         for key in {*self._moment.definitions.fields, *(origin.versions if origin else ())}:
-            held = standins.load(store.local, key)
+            held = handouts.load(store.local, key)
             if held and held.value:
                 known = [entry for entry in store.entries.at(key, held.version) if entry.value_id == held.value]
                 sent = any(

@@ -10,7 +10,7 @@ from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.store.store import Store
 from coherency_hooks.sync import exchange
 from coherency_hooks.sync.syncing import remote_of
-from coherency_hooks.verifier import standins
+from coherency_hooks.verifier import handouts
 from coherency_hooks.verifier.commits import CommitManifest
 from coherency_hooks.verifier.recorder import manifest_at
 from coherency_hooks.verifier.workspace import Moment, Workspace
@@ -85,7 +85,7 @@ def _worktrees(store: Store, field_keys: list[str]) -> list[tuple[str, dict[str,
         except CoherencyError:
             local = {}
         held = {key: (version, "") for key, version in local.items()}
-        held |= {key: (h.version, h.value) for key in field_keys if (h := standins.load(other.store.local, key))}
+        held |= {key: (h.version, h.value) for key in field_keys if (h := handouts.load(other.store.local, key))}
         found.append((repo.root, held))
     return found
 

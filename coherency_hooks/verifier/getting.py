@@ -72,8 +72,8 @@ def get(
 
 def keep_manifests(survey: Survey) -> None:
     """So that a later report can name the files that changed."""
-    cache = survey.store.shared
-    for source in survey.sources.values() if survey.ledger.log and cache.writable() else ():
+    cache = survey.store.shared_or_local
+    for source in survey.sources.values() if cache.writable() else ():
         if source.version and not source.problem and not manifests.has(cache, source.version):
             manifest = source.open()[1]
             if manifest.versions.get(source.field.key) == source.version:

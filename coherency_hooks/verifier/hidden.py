@@ -11,7 +11,6 @@ from coherency_hooks.base import files
 from coherency_hooks.base.digests import canonical
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.schema.model import Field
-from coherency_hooks.store.cache import Cache
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.survey import Source
 
@@ -40,7 +39,7 @@ def save(store: Store, version: str, hidden: dict[Label, Any]) -> Digests:
     digests = {
         label: key.seal(b"hidden", canonical([label, part])).hex()[:32] if key else "" for label, part in hidden.items()
     }
-    if (cache := _cache(store)).save(f"{FOLDER}/{version}", digests):
+    if (cache := store.shared_or_local).save(f"{FOLDER}/{version}", digests):
         files.keep_newest(cache.path(FOLDER), MOST_KEPT)
     return digests
 
@@ -60,7 +59,7 @@ def current(store: Store, source: Source) -> Digests | None:
 
 def keep(store: Store, source: Source) -> None:
     """For a value that is handed out. A peer's entry, or one that was `put`, comes without a record."""
-    if applies(source.field) and _cache(store).writable():
+    if applies(source.field) and store.shared_or_local.writable():
         current(store, source)
 
 
@@ -76,8 +75,3 @@ def forget(store: Store, versions: Iterable[str]) -> None:
     for version in versions:
         for cache in (store.shared, store.local):
             files.remove(cache.path(f"{FOLDER}/{version}"))
-
-
-def _cache(store: Store) -> Cache:
-    """In a sandbox that keeps `.git` read-only, only the worktree's cache has a place to write."""
-    return store.shared if store.shared.writable() else store.local

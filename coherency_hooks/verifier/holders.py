@@ -4,7 +4,6 @@ Nobody's record speaks for anybody else. A holder whose record is absent or in d
 """
 
 import os
-from contextvars import ContextVar
 from typing import Protocol
 
 from coherency_hooks.base import files, platform
@@ -19,7 +18,6 @@ from coherency_hooks.verifier.survey import Source
 SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID")
 MOST_HOLDERS = 500
 """In one worktree. Past this, the records that were written longest ago are deleted."""
-in_command = ContextVar("in_command", default=False)
 _FOLDER = "holders"
 _RENEWED = "+"
 """Starts the name of a renewal. It has a file of its own, so that it cannot overwrite a later `get`."""

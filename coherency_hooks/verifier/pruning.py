@@ -10,6 +10,7 @@ from coherency_hooks.git import worktree
 from coherency_hooks.store import manifests
 from coherency_hooks.store.entries import Entry
 from coherency_hooks.store.store import Store
+from coherency_hooks.verifier import hidden
 from coherency_hooks.verifier.workspace import Workspace
 
 KEEP_SECONDS = 14 * 86400
@@ -33,6 +34,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
             for path in doomed:
                 store.entries.remove(path)
             removed += len(doomed)
+        hidden.forget(store, dropped)
         for key in store.entries.keys(notes=True):
             live.update(files.names(store.entries.folder(key)))
         for folder in (*map(store.shared.path, (manifests.FOLDER, manifests.OF_NOTES)), store.folder + "/deriving"):

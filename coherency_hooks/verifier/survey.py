@@ -64,7 +64,9 @@ class Survey:
 
     def entry(self, name: str) -> Entry | None:
         source = self.sources[name]
-        return self.store.standing(self.ledger, source.field.key, source.version) if source.field.cache else None
+        entry = self.store.standing(self.ledger, source.field.key, source.version) if source.field.cache else None
+        # Release 0.1 stored an `x-file` with its secrets, and at the same version. Such an entry is derived again.
+        return None if entry and source.field.file and not entry.derived else entry
 
     def holding(self, name: str, value: str, entry: Entry | None = None) -> Holding:
         """What a caller holds who is handed this value now."""
@@ -134,7 +136,8 @@ class Survey:
         source = self.sources[name]
         if source.problem:
             return []
-        if (old := manifests.load(self.store.shared, held.version)) is not None:
+        kept = (manifests.load(cache, held.version) for cache in (self.store.shared, self.store.local))
+        if (old := next((each for each in kept if each is not None), None)) is not None:
             return inputs.changed(old, manifests.brief(source.open()[1].inputs(source.field.key)))
         seq, paths = self.ledger.worktree(self._worktree)["invalidated"].get(source.field.key, (0, []))
         return list(paths) if seq > held.match.seq and not source.origin else []

@@ -106,11 +106,12 @@ def _write(survey: Survey, name: str, value: Any, head: str, *, derived: bool, p
     generation = 1 + max([floor, *(entry.generation for entry in here)])
     seen = [e.value_id for e in here] + [old for e in here for old in e.signed.predicate["replaces"]]
     history = {
+        "derived": derived,
         "after": survey.ledger.revoked.get(key, {}),
         "replaces": list(dict.fromkeys(seen))[:MOST_REPLACED],
     }
     signed = entries.sign(store.need_key(), key, source.version, value, generation=generation, **history)
-    store.entries.write(signed, source.origin["commit"] if source.origin else head, derived=derived, private=private)
+    store.entries.write(signed, source.origin["commit"] if source.origin else head, private=private)
     if derived:
         store.entries.trim(key)
     if (standing.value_id if standing else previous) not in ("", new):

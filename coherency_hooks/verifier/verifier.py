@@ -15,7 +15,7 @@ from coherency_hooks.verdict import ticket as tickets
 from coherency_hooks.verdict.decide import Verdict
 from coherency_hooks.verdict.report import FieldReport, PutResult, Report
 from coherency_hooks.verdict.ticket import Holding, Ticket
-from coherency_hooks.verifier import getting, holders, standins
+from coherency_hooks.verifier import getting, handouts, holders
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -126,10 +126,10 @@ class Verifier:
         workspace.save()
         for name, held in holdings.items():
             self._holder.hold(workspace.store, survey.sources[name], held)
-            standins.save(workspace.store.local, survey.sources[name].field.key, held)
+            handouts.save(workspace.store.local, survey.sources[name].field.key, held)
 
     def _new_holder(self) -> holders.Holder:
-        return holders.OnDisk(holders.caller()) if holders.in_command.get() else holders.InMemory()
+        return holders.InMemory()
 
     def _unverifiable(self, fields: tuple[str, ...], error: Exception) -> Report:
         reports = {name: FieldReport(Verdict.UNVERIFIABLE, reason=str(error)) for name in fields}

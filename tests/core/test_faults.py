@@ -230,7 +230,8 @@ def test_in_a_sandbox_too_the_last_get_counts(sandbox, home):
     project.write({"package.json": {}})
     run("get")
     project.write({"package.json": original})
-    assert json.loads(run("verify", status=1))["verdict"] == "CACHE_STALE_INVALIDATE"
+    field = json.loads(run("verify", status=1))["fields"]["dependencies"]
+    assert (field["verdict"], field["changed"]) == ("CACHE_STALE_INVALIDATE", ["package.json"])
 
 
 @pytest.mark.parametrize("path", ["api/app.py", "api"])
