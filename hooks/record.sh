@@ -1,6 +1,7 @@
 # Usage: coherency_record EVENT [GIT'S ARGUMENTS]. It always succeeds, and works with an empty PATH.
 coherency_record() (
     set +eu
+    # Installed by @INSTALLER@.
     python=@PYTHON@
 
     # Save a start of Python where there can be nothing to record.

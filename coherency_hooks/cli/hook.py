@@ -1,4 +1,4 @@
-"""hook: for pre-commit, and for hooks that people write themselves."""
+"""hook: for the pre-commit id, and for hooks that people write themselves."""
 
 import sys
 from argparse import Namespace

@@ -1,11 +1,9 @@
 """Whether each event reaches us, and whether a hook has failed."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterator
 
-from coherency_hooks.agents import settings as agent_settings
 from coherency_hooks.base.text import some
 from coherency_hooks.doctor import probes
 from coherency_hooks.doctor.findings import Finding, ok, problem, warning
@@ -15,17 +13,65 @@ from coherency_hooks.githooks import advice, failures, installing, managers, rou
 from coherency_hooks.githooks.routes import Route
 
 _INIT = "run `coherency init`"
+_INIT_OR_COMMIT = f"{_INIT}; or, once pre-commit is installed here, your next commit does it"
 
 
 def check_routes(repo: Repo) -> Iterator[Finding]:
-    configured = hooks.configured(repo)
-    for route in routes.plan(repo):
+    configured, plan = hooks.configured(repo), routes.plan(repo)
+    stanza = None if repo.bare else managers.stanza(repo.root)
+    runners = {route.event: name for route in plan if stanza and (name := _runner(route, configured))}
+    left_to_id = []
+    for route in plan:
         registered = route.event in configured.get(routes.config_name(route.event), ())
-        yield _absence(repo, route, registered) or _trial(repo, route)
-        also_script = route.kind == "pre-commit" and slots.ours(hooks.folder(repo).path, route.event)
-        if also_script or (registered and route.kind not in ("config", "manual")):
+        if not (absence := None if _comes_back(route) else _absence(repo, route, registered)):
+            yield _trial(repo, route)
+        elif not stanza or installing.is_uninstalled(repo):
+            yield absence
+        elif route.event in runners and route.event in (stanza.stages or hooks.EVENTS):
+            left_to_id.append(route.event)
+            yield ok(route.event, f"not tried: left to the id coherency, under {runners[route.event]}")
+        else:
+            yield absence._replace(remedy=_INIT_OR_COMMIT) if absence.remedy == _INIT else absence
+        if registered and route.kind not in ("config", "manual"):
             detail = "it starts by two routes, which costs time; only the first signs receipts"
             yield warning(route.event, detail, _INIT)
+    if stanza:
+        yield from _check_stanza(stanza, runners, needs_init=bool(left_to_id))
+
+
+def _runner(route: Route, configured: dict[str, list[str]]) -> str:
+    """pre-commit or prek, if Git starts it for this event."""
+    if f"prek-managed-{route.event}" in configured:
+        return "prek"
+    return route.manager if route.manager in ("pre-commit", "prek") else ""
+
+
+def _check_stanza(stanza: managers.Stanza, runners: dict[str, str], *, needs_init: bool) -> Iterator[Finding]:
+    """A runner stashes at each stage that it is installed for, whether or not any hook is due there."""
+    needless = {event: name for event, name in runners.items() if event not in stanza.stages_of_others}
+    steps = []
+    if listed := [e for e in stanza.installed_types if e in hooks.EVENTS and e not in stanza.stages_of_others]:
+        steps.append(f"take {some(listed, 5)} out of default_install_hook_types")
+    if stanza.stages and "pre-commit" not in stanza.stages:
+        steps.append("delete the stages of the id coherency")
+    edit = [f"in {stanza.file}, {' and '.join(steps)}"] if steps else []
+    for name in dict.fromkeys(needless.values()):
+        events = [event for event in needless if needless[event] == name]
+        detail = f"{name} takes unstaged edits off the disk at {some(events, 5)}, and can lose them there"
+        update = [f"update the rev of coherency with `{name} autoupdate`"] if needs_init else []
+        remedy = "unless another hook needs these stages: " + "; ".join([*edit, *update, "run this in each clone"])
+        line = f"{name} uninstall -t {' -t '.join(events)}" + (" && coherency init" if needs_init else "")
+        yield Finding("pre-commit", "warning", detail, remedy, line)
+    if edit and not needless:
+        yield warning(
+            "pre-commit", "a new clone would run the id coherency after checkouts, and not only at commits", edit[0]
+        )
+
+
+def _comes_back(route: Route) -> bool:
+    """Whether Git LFS has taken our script away, and our post-index-change hook has yet to put it back."""
+    restored = route.kind == "script" and route.event in slots.restored(os.path.dirname(route.path))
+    return restored and slots.is_vacant(route.path, route.event)
 
 
 def check_failures(repo: Repo) -> Iterator[Finding]:
@@ -39,16 +85,6 @@ def check_failures(repo: Repo) -> Iterator[Finding]:
             yield problem("failures", detail, f"mend that, and {_INIT}")
     if not found:
         yield ok("failures", "no hook has recorded one")
-
-
-def check_agents(repo: Repo) -> Iterator[Finding]:
-    if not (names := agent_settings.installed(repo)):
-        return
-    if shutil.which("coherency"):
-        yield ok("agents", f"the settings of {some(names, 9)} call coherency")
-    else:
-        detail = f"the settings of {some(names, 9)} call coherency, which is not on PATH"
-        yield problem("agents", detail, "put it on the PATH that the agent starts with")
 
 
 def _absence(repo: Repo, route: Route, registered: bool) -> Finding | None:
@@ -67,7 +103,7 @@ def _absence(repo: Repo, route: Route, registered: bool) -> Finding | None:
         command = "npx husky" if route.manager == "husky" else f"{route.manager} install"
         option = f" -t {event}" if route.manager in ("pre-commit", "prek") else ""
         return problem(event, f"{route.manager} has no working hook for it here", f"run `{command}{option}`")
-    if route.kind != "pre-commit" and route.manager not in ("husky", "lefthook") and not hooks.fires(route.path):
+    if route.manager not in ("husky", "lefthook") and not hooks.fires(route.path):
         path = advice.shown(repo, route.path)
         return problem(event, f"{path} is not executable, so it is skipped", f"run `chmod +x {path}`")
     if route.kind == "line" and not os.path.exists(scripts.runner_path(repo)):
@@ -89,14 +125,13 @@ def _displacement(repo: Repo, route: Route) -> str:
 
 def _trial(repo: Repo, route: Route) -> Finding:
     how = advice.summary(repo, route)
-    if (answer := probes.probe(repo, route)) is None:
-        remedy = f"put {route.manager} on PATH, and run `coherency doctor` again"
-        return warning(route.event, f"not tried: {how}", remedy)
+    answer = probes.probe(repo, route)
     if answer.ready:
         started = "called directly" if answer.started_by == "doctor" else f"{answer.started_by} starts it"
         return ok(route.event, f"fires when {started}: {how}")
     said = " ".join(answer.said.split())[-400:] or "it gave no answer"
     remedy = f"mend that, or reinstall coherency-hooks, and {_INIT}"
-    if route.kind == "pre-commit":
-        remedy = f"mend that, and run `{route.manager} install --install-hooks`"
+    text = scripts.read(route.path if route.kind == "script" else scripts.runner_path(repo))
+    if scripts.installer_of(text) == "pre-commit" and not hooks.fires(scripts.interpreter_of(text)):
+        remedy = _INIT_OR_COMMIT
     return problem(route.event, f"does not fire ({how}): {said}", remedy)

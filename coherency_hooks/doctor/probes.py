@@ -1,17 +1,15 @@
 """Fires a hook for a trial, from as far out as can be done without running anyone else's commands."""
 
 import os
-import shutil
 import subprocess
 from typing import NamedTuple
 
 from coherency_hooks.git import hooks
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.githooks import entry, managers, routes, scripts
+from coherency_hooks.githooks import entry, routes, scripts
 from coherency_hooks.githooks.routes import Route
 
 _SECONDS = 30
-_RUNNER_SECONDS = 600  # pre-commit may have to build the hook's environment first
 _ASKING = {entry.PROBE: "1"}
 
 
@@ -24,21 +22,14 @@ class Answer(NamedTuple):
         return entry.READY in self.said
 
 
-def probe(repo: Repo, route: Route) -> Answer | None:
-    """None if the program that would run the hook is not on PATH."""
+def probe(repo: Repo, route: Route) -> Answer:
     try:
         return _probe(repo, route)
     except subprocess.TimeoutExpired as error:
         return Answer("doctor", f"no answer within {error.timeout:g} s")
 
 
-def _probe(repo: Repo, route: Route) -> Answer | None:
-    if route.kind == "pre-commit":
-        if not (program := shutil.which(route.manager)):
-            return None
-        # With --all-files it leaves unstaged edits on the disk, and with an id it runs no other hook.
-        options = ("--all-files", "--verbose", "--color=never", "--hook-stage", route.event)
-        return Answer(route.manager, _run(repo, [program, "run", *options, managers.HOOK_ID], _RUNNER_SECONDS))
+def _probe(repo: Repo, route: Route) -> Answer:
     text = scripts.read(route.path)
     alone = {
         "config": True,
@@ -49,11 +40,11 @@ def _probe(repo: Repo, route: Route) -> Answer | None:
     if alone and (said := hooks.dispatch(repo, route.event, only, _ASKING, _SECONDS)) is not None:
         return Answer("Git", said)
     if route.kind == "script" and scripts.starts_with_ours(text):
-        return Answer("doctor", _run(repo, [route.path], _SECONDS))
-    return Answer("doctor", _run(repo, ["/bin/sh", scripts.runner_path(repo), route.event], _SECONDS))
+        return Answer("doctor", _run(repo, ["/bin/sh", route.path]))
+    return Answer("doctor", _run(repo, ["/bin/sh", scripts.runner_path(repo), route.event]))
 
 
-def _run(repo: Repo, command: list[str], seconds: float) -> str:
+def _run(repo: Repo, command: list[str]) -> str:
     done = subprocess.run(
         command,
         cwd=repo.root,
@@ -61,6 +52,6 @@ def _run(repo: Repo, command: list[str], seconds: float) -> str:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        timeout=seconds,
+        timeout=_SECONDS,
     )
     return done.stdout.decode(errors="replace")

@@ -10,6 +10,8 @@ from coherency_hooks.git.repo import Repo
 WORKTREE_EVENTS = ("post-checkout", "post-merge", "post-commit", "post-rewrite")
 RECEIVE = "post-receive"
 EVENTS = (*WORKTREE_EVENTS, RECEIVE)
+INDEX_CHANGE = "post-index-change"
+"""A commit, checkout or merge fires this first, when it writes the index."""
 
 
 class Folder(NamedTuple):

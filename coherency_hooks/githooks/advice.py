@@ -16,7 +16,6 @@ def summary(repo: Repo, route: Route) -> str:
     path = shown(repo, route.path)
     return {
         "script": f"{path}, which {route.manager} runs first" if route.manager else path,
-        "pre-commit": f"the id coherency, under {route.manager}",
         "line": f"your line in {route.manager}'s file" if route.manager == "lefthook" else f"your line in {path}",
         "config": f"a config-based hook, since {route.reason}",
         "manual": f"not installed, since {route.reason}",

@@ -8,15 +8,19 @@ from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.base.text import plain, some
 from coherency_hooks.git import history, hooks
 from coherency_hooks.git.repo import NoRepository, Repo, locate
-from coherency_hooks.githooks import failures
+from coherency_hooks.githooks import failures, signing
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier import recorder
+lazy from coherency_hooks.githooks import installing
 
 PROBE = "COHERENCY_PROBE"
 """While this is set a hook records nothing, and answers whether it could have."""
 READY = "coherency: ready to record"
 
-# pre-commit passes none of Git's arguments, and names no stage. These tell both; post-commit has none.
+_BY_ID = "pre-commit"
+"""The event of a call by the pre-commit id, unless a variable names a later stage."""
+
+# pre-commit passes none of Git's arguments, and names no stage. These tell both, where there are any.
 _PRE_COMMIT = {
     "post-checkout": ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF", "PRE_COMMIT_CHECKOUT_TYPE"),
     "post-rewrite": ("PRE_COMMIT_REWRITE_COMMAND",),
@@ -31,9 +35,10 @@ def main() -> None:
 
 def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
     """Returns the line to print, if any. A failure is kept for `doctor`, and never raised."""
+    by_id = event is None and bool(os.environ.get("PRE_COMMIT"))
     if event is None:
-        event, arguments = _from_pre_commit()
-    if event not in hooks.EVENTS:
+        event, arguments = _from_pre_commit() if by_id else ("post-commit", [])
+    if not by_id and event not in (*hooks.EVENTS, hooks.INDEX_CHANGE):
         return f"coherency: {some([event])} is not one of {some(hooks.EVENTS, 5)}; pass the Git hook's name"
     try:
         repo = locate(directory, bare=event == hooks.RECEIVE)
@@ -41,16 +46,22 @@ def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
         return f"coherency: {plain(str(error))}"  # there is nowhere to keep it
     if os.environ.get(PROBE):
         return _answer_probe(repo)
-    said = ""
+    said, errors = "", list[str]()
     try:
-        if event == hooks.RECEIVE:
-            publish(repo)
-            errors = []
-        elif _is_idle(repo, event, arguments):
+        if event == hooks.INDEX_CHANGE:
+            return "\n".join(f"coherency: {remark}" for remark in installing.restore(repo))
+        # The id records HEAD only where no hook has: the commit under way needs a baseline. It leaves the rest
+        # to the hooks, which may be of another release, with other versions for the same commit.
+        if by_id and (installing.is_uninstalled(repo) or (installing.complete(repo) and _has_baseline(repo))):
             return ""
-        else:
-            recorded = recorder.record(Store(repo), event)
-            said, errors = describe(recorded), recorded.errors
+        if event != hooks.RECEIVE and _is_idle(repo, event, arguments):
+            return ""
+        with signing.as_installed(repo):
+            if event == hooks.RECEIVE:
+                publish(repo)
+            else:
+                recorded = recorder.record(Store(repo), event)
+                said, errors = describe(recorded), recorded.errors
     except Exception as error:
         errors = [_cause(error)]
     try:
@@ -80,7 +91,13 @@ def _from_pre_commit() -> tuple[str, list[str]]:
     for event, names in _PRE_COMMIT.items():
         if names[-1] in os.environ:
             return event, [os.environ.get(name, "") for name in names]
-    return "post-commit", []
+    return "post-commit" if os.environ.get("PREK_HOOK_STAGE") == "post-commit" else _BY_ID, []
+
+
+def _has_baseline(repo: Repo) -> bool:
+    with signing.as_installed(repo):
+        store = Store(repo)
+        return bool(store.ledger().worktree(store.worktree())["versions"])
 
 
 def _is_idle(repo: Repo, event: str, arguments: Sequence[str]) -> bool:
@@ -93,7 +110,8 @@ def _answer_probe(repo: Repo) -> str:
         # A damaged installation may lack what only a commit that moves a field would import.
         for library in ("pygit2", "jsonschema", "filelock", "cryptography.hazmat.primitives.serialization"):
             __import__(library)
-        history.commit(repo)
+        with signing.as_installed(repo):
+            history.commit(repo)
     except Exception as error:
         return plain(_cause(error))
     return READY

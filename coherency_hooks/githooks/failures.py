@@ -40,6 +40,13 @@ def read(repo: Repo) -> list[Failure]:
     return found
 
 
+def forget_lost_interpreters(repo: Repo) -> None:
+    """pre-commit deletes its environments as a matter of course, and the id then mends the hooks."""
+    for name in files.names(folder := _folder(repo)):
+        if b" ended with status 127: " in (files.read(f"{folder}/{name}") or b""):
+            files.remove(f"{folder}/{name}")
+
+
 def clear(repo: Repo) -> None:
     for name in files.names(folder := _folder(repo)):
         files.remove(f"{folder}/{name}")

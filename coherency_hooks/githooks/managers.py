@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from coherency_hooks.base import files, formats
 from coherency_hooks.base.errors import BadInput
@@ -25,6 +25,17 @@ _LEFTHOOK_FILES = [
 ]
 
 
+class Stanza(NamedTuple):
+    """Our id in the configuration of pre-commit or prek."""
+
+    file: str
+    stages: list[str]
+    """Those that are written beside the id."""
+    stages_of_others: list[str]
+    installed_types: list[str]
+    """What a plain `install` sets up, if the file says."""
+
+
 def generator(path: str) -> str:
     """The manager that wrote this hook, and will write it again; or ""."""
     folder = os.path.dirname(path)
@@ -41,14 +52,15 @@ def husky_file(generated: str) -> str:
     return f"{os.path.dirname(folder)}/{event}"
 
 
-def pre_commit_runs_us(root: str, event: str) -> bool:
-    """Whether the configuration of pre-commit or prek has our hook at this stage."""
+def stanza(root: str) -> Stanza | None:
     for name in _PRE_COMMIT_FILES:
-        for repo in _tables(_settings(f"{root}/{name}").get("repos")):
-            for hook in _tables(repo.get("hooks")):
-                if hook.get("id") == HOOK_ID and event in str(hook.get("stages") or event):
-                    return True
-    return False
+        settings = _settings(f"{root}/{name}")
+        hooks = [hook for repo in _tables(settings.get("repos")) for hook in _tables(repo.get("hooks"))]
+        if ours := [hook for hook in hooks if hook.get("id") == HOOK_ID]:
+            theirs = [stage for hook in hooks if hook not in ours for stage in _names(hook.get("stages"))]
+            types = _names(settings.get("default_install_hook_types"))
+            return Stanza(name, _names(ours[0].get("stages")), theirs, types)
+    return None
 
 
 def lefthook_jobs(root: str, event: str) -> list[str]:
@@ -73,6 +85,10 @@ def _settings(path: str) -> dict[str, Any]:
     except BadInput:
         return {}  # its manager cannot run either, and says why
     return found if isinstance(found, dict) else {}
+
+
+def _names(value: object) -> list[str]:
+    return list(map(str, value)) if isinstance(value, list) else []
 
 
 def _tables(value: object) -> list[dict[str, Any]]:

@@ -9,8 +9,8 @@ from coherency_hooks.githooks import managers, scripts, slots
 
 class Route(NamedTuple):
     event: str
-    kind: Literal["script", "pre-commit", "line", "config", "manual"]
-    """Our script; our id under pre-commit or prek; our line in the user's file; a config-based hook; none."""
+    kind: Literal["script", "line", "config", "manual"]
+    """Our script; our line in the user's file; a config-based hook; none."""
     path: str
     """Our script, or the file in which the line belongs."""
     front: str
@@ -29,17 +29,13 @@ def plan(repo: Repo) -> list[Route]:
     """One route an event. A script comes before a config-based hook, since every Git runs it."""
     folder = hooks.folder(repo)
     modern = hooks.reads_configured(repo)
-    configured = hooks.configured(repo) if modern else {}
-    routes = [_route(repo, folder, event, configured) for event in hooks.events(repo)]
+    routes = [_route(repo, folder, event) for event in hooks.events(repo)]
     return [route._replace(kind="config") if modern and route.kind == "manual" else route for route in routes]
 
 
-def _route(repo: Repo, folder: hooks.Folder, event: str, configured: dict[str, list[str]]) -> Route:
+def _route(repo: Repo, folder: hooks.Folder, event: str) -> Route:
     front = f"{folder.path}/{event}"
     manager = managers.generator(front)
-    runner = "prek" if f"prek-managed-{event}" in configured else manager
-    if runner in ("pre-commit", "prek") and managers.pre_commit_runs_us(repo.root, event):
-        return Route(event, "pre-commit", front, front if runner == manager else "", runner)
     # lefthook takes the place of any hook that it has jobs for, and does so by itself.
     jobs = [] if repo.bare else managers.lefthook_jobs(repo.root, event)
     if manager == "lefthook" or (jobs and not manager and not folder.foreign):

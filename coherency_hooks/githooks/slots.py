@@ -9,7 +9,7 @@ import re
 from coherency_hooks.base import files
 from coherency_hooks.base.text import word
 from coherency_hooks.git import hooks
-from coherency_hooks.githooks import scripts
+from coherency_hooks.githooks import lfs, scripts
 
 
 def kept_folder(folder: str) -> str:
@@ -28,6 +28,34 @@ def ours(folder: str, event: str) -> list[str]:
     return [p for p in paths if not os.path.islink(p) and scripts.event_of(scripts.read(p)) == event]
 
 
+def holds_lfs(path: str, event: str) -> bool:
+    """Whether this is Git LFS's own hook, in working order and without our part."""
+    return not os.path.islink(path) and hooks.fires(path) and lfs.is_script(scripts.read(path), event)
+
+
+def is_vacant(path: str, event: str) -> bool:
+    """Whether our script can go here without moving anyone's hook."""
+    return not os.path.lexists(path) or holds_lfs(path, event)
+
+
+def restorer_path(folder: str) -> str:
+    return f"{folder}/{hooks.INDEX_CHANGE}"
+
+
+def restored(folder: str) -> list[str]:
+    """The events whose scripts our post-index-change hook puts back."""
+    return scripts.restored_by(scripts.read(path)) if hooks.fires(path := restorer_path(folder)) else []
+
+
+def set_restorer(folder: str, events: list[str]) -> None:
+    """Writes it even if it is the same: it looks for hooks that are newer than itself. No events remove it."""
+    text = scripts.read(path := restorer_path(folder))
+    if events:
+        files.write(path, os.fsencode(scripts.restorer(events, text)), durable=True, mode=0o777)
+    elif scripts.restored_by(text):
+        scripts.write(path, added) if (added := scripts.without_ours(text)) else os.unlink(path)
+
+
 def obstacle(path: str) -> str:
     """Why the hook here would not work as before if our script took its place; or ""."""
     folder, name = os.path.split(path)
@@ -42,12 +70,20 @@ def obstacle(path: str) -> str:
     return ""
 
 
-def occupy(path: str, event: str) -> list[str]:
-    """Returns what the user should be told."""
+def occupy(path: str, event: str, installer: scripts.Installer, *, replaceable: bool = False) -> list[str]:
+    """Returns what the user should be told. `replaceable` says that the script is put back if it is overwritten."""
     folder = os.path.dirname(path)
-    if path in ours(folder, event):
-        scripts.write(path, scripts.hook(event, scripts.read(path)))
+    is_ours, before = path in ours(folder, event), kept(folder, event)
+    if is_ours and before and holds_lfs(before, event) and not scripts.without_ours(scripts.read(path)):
+        os.replace(before, path)  # the first release moved it, and LFS looks for it in its place
+        is_ours, before = False, None
+    if is_ours:
+        scripts.write(path, scripts.hook(event, installer, scripts.read(path), replaceable=replaceable and not before))
         return []
+    if holds_lfs(path, event):
+        remarks = _set_aside(folder, event) + retire(folder, event)
+        scripts.write(path, scripts.hook(event, installer, scripts.read(path)))
+        return remarks
     # Whoever renamed our script may call it still, and the two would then call each other for ever.
     remarks = retire(folder, event)
     keep = f"{kept_folder(folder)}/{event}"
@@ -58,7 +94,7 @@ def occupy(path: str, event: str) -> list[str]:
         os.makedirs(kept_folder(folder), exist_ok=True)
         os.rename(path, keep)
     try:
-        scripts.write(path, scripts.hook(event))
+        scripts.write(path, scripts.hook(event, installer, replaceable=replaceable and not kept(folder, event)))
     except BaseException:
         if taken:
             os.rename(keep, path)
@@ -81,7 +117,8 @@ def link_the_rest(folder: str) -> None:
 
 def vacate(folder: str) -> tuple[list[str], list[str]]:
     """Returns the scripts removed, and what the user should be told."""
-    removed, remarks = [], []
+    removed, remarks = [restorer_path(folder)] if restored(folder) else [], []
+    set_restorer(folder, [])
     for event in hooks.EVENTS:
         removed += ours(folder, event)
         remarks += retire(folder, event)

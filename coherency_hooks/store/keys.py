@@ -3,9 +3,10 @@
 import json
 import os
 import re
+from contextvars import ContextVar
 from functools import cached_property
 from hashlib import blake2b
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import BadInput, Unverifiable
@@ -13,6 +14,16 @@ from coherency_hooks.base.text import quoted, word
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+
+class Locations(NamedTuple):
+    key_file: str
+    trust_file: str
+    also_trusted: list[str]
+
+
+chosen: ContextVar[Locations | None] = ContextVar("chosen", default=None)
+"""While this is set, the environment has no say in where the key and the trust list are."""
 
 
 class Key:
@@ -74,7 +85,15 @@ def _in_config(name: str) -> str:
     return f"{home if home.startswith('/') else os.path.expanduser('~/.config')}/coherency/{name}"
 
 
+def locations() -> Locations:
+    """Where the key and the trust list are now, in a form that holds in any folder and environment."""
+    trust_file, inline = _trust_setting()
+    return Locations(os.path.abspath(key_path()), os.path.abspath(trust_file), inline)
+
+
 def key_path() -> str:
+    if found := chosen.get():
+        return found.key_file
     return os.environ.get("COHERENCY_KEY_FILE") or _in_config("key.pem")
 
 
@@ -107,6 +126,8 @@ def _is_key(text: str) -> bool:
 
 def _trust_setting() -> tuple[str, list[str]]:
     """COHERENCY_TRUSTED_KEYS holds either the list's path, or keys to trust beside the user's list."""
+    if found := chosen.get():
+        return found.trust_file, found.also_trusted
     setting = os.environ.get("COHERENCY_TRUSTED_KEYS", "")
     inline = setting.replace(",", " ").split()
     return (_in_config("trusted"), inline) if all(map(_is_key, inline)) else (setting, [])

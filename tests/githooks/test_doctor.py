@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from support import schema
-from test_hooks import EVENTS, GIT, findings, move_interpreter, needs, script
+from test_hooks import EVENTS, findings, move_interpreter, needs, script
 from test_hooks_install import state
 
 
@@ -117,9 +117,3 @@ def test_a_head_that_no_hook_saw(hooked):
     assert "not recorded" in only(hooked, 0)["detail"]
     hooked.cli("init")
     assert findings(hooked, 0) == []
-
-
-def test_an_agent_that_cannot_find_the_command(project, tmp_path):
-    project.cli("init", "--agent", "claude")
-    (tmp_path / "git").symlink_to(GIT)
-    assert only(project, env=os.environ | {"PATH": str(tmp_path)})["check"] == "agents"

@@ -49,7 +49,7 @@ def test_init_before_the_first_commit(tmp_path):
 
 def test_no_hooks_and_an_agent(project):
     before = state(project / ".git/hooks")
-    [path] = project.json("init", "--no-hooks", "--agent", "claude")["agents"]
+    [path] = project.json("init", "--no-hooks", "--agent", "claude", "--project")["agents"]
     assert state(project / ".git/hooks") == before and (project / path).exists()
     assert project.json("uninstall")["agents"] == [path]
 

@@ -1,0 +1,63 @@
+"""Keeps the hooks to the key and trust list that were in use when they were installed.
+
+An editor or a launcher starts Git without the shell's variables, and a hook would then make a second key.
+Each user of a shared repository has a file of their own here. One who has none goes by their environment.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from coherency_hooks.base import files
+from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.base.text import word
+from coherency_hooks.git.repo import Repo
+from coherency_hooks.store import envelope, keys
+
+_PREFIX = "coherency-keys-"
+
+
+def remember(repo: Repo) -> None:
+    files.write(_path(repo), json.dumps(keys.locations()._asdict()).encode(), durable=True, mode=0o600)
+
+
+def remember_unless_known(repo: Repo) -> None:
+    """Makes a key only the first time. If that one has gone, another that the user has made takes its place."""
+    if not (found := _remembered(repo)):
+        keys.make_key()
+        remember(repo)
+    elif not os.path.exists(found.key_file) and os.path.exists(keys.key_path()):
+        remember(repo)
+
+
+def forget(repo: Repo) -> None:
+    for name in files.names(repo.common_dir):
+        if name.startswith(_PREFIX):
+            files.remove(f"{repo.common_dir}/{name}")
+
+
+@contextmanager
+def as_installed(repo: Repo) -> Iterator[None]:
+    """Raises Unverifiable if that key has gone: nobody would trust a new one."""
+    if (found := _remembered(repo)) and not os.path.exists(found.key_file):
+        raise Unverifiable(
+            f"the key that the hooks use, {word(found.key_file, 500)}, is gone; "
+            "restore it, or run `coherency init` to use another"
+        )
+    with keys.chosen.set(found):
+        yield
+
+
+def _remembered(repo: Repo) -> keys.Locations | None:
+    if (data := files.read(path := _path(repo))) is None:
+        return None
+    try:
+        envelope.require(said := envelope.loads(data), key_file=str, trust_file=str, also_trusted=[str])
+    except envelope.Malformed:
+        raise Unverifiable(f"{word(path, 500)} is damaged; run `coherency init`") from None
+    return keys.Locations(said["key_file"], said["trust_file"], said["also_trusted"])
+
+
+def _path(repo: Repo) -> str:
+    return f"{repo.common_dir}/{_PREFIX}{os.geteuid()}"
