@@ -147,6 +147,8 @@ class SettingsFile:
             raise BadInput(f"in {self.shown}, hooks.{odd[0]} is not a list")
         try:
             jsonedit.append(data.decode(), [], None, "")
+        except UnicodeDecodeError:
+            raise BadInput(f"{self.shown} is not UTF-8; save it as UTF-8") from None
         except ValueError as error:
             raise BadInput(f"{self.shown} is not JSON: it has {error}") from None
         return found

@@ -407,7 +407,7 @@ def test_a_change_is_seen_whichever_process_checks_it(project, settle, children)
     project.write({f"z/{n}.zzz": "" for n in range(10)})
     for name in ["package.json", "z/0.zzz", "z/9.zzz", "src/new.go"]:
         settle()
-        project.verifier().get()
+        project.cli("get")
         assert "forked" in project.run(sys.executable, "-c", SHARED, "verify", children).stdout
         project.write({name: "new"})
         assert name in project.run(sys.executable, "-c", SHARED, "verify", children, status=1).stdout

@@ -67,7 +67,7 @@ def test_a_hook_that_starts_and_cannot_record(hooked, tmp_path):
 def test_patterns_that_match_nothing(hooked):
     routes = {"x-inputs": ["src/*.{js,ts}", "scr/**", "!none", "@stack"], "x-listing": ["docs/**", "dosc/"]}
     hooked.write({".coherency/app.schema.json": schema(routes=routes, flags={"x-file": "flags.toml"})})
-    hooked.cli("note", "add", "db", "start it first", "--inputs", "compose.yaml", "package.json")
+    hooked.cli("note", "add", "db", "start it first", "--inputs", "compose.yaml", "package.json", "--allow-missing")
     idle = {finding["detail"].split('"')[1] for finding in findings(hooked, 1)}
     assert idle == {"scr/**", "dosc/", "flags.toml", "compose.yaml"}
 

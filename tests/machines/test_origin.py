@@ -162,7 +162,7 @@ def test_one_line_retires_a_capability_for_everyone(tmp_path):
     values = str(machine.call("capabilities", "get").values)
     assert ("db-server" in values, "hunter2" in values) == (True, False)
     fleet.push({".mcp.json": None})
-    assert not machine.call("capabilities", "verify").proceed
+    assert machine.call("capabilities", "verify").verdict == "CACHE_STALE_INVALIDATE"
     assert "db-server" not in str(machine.call("capabilities", "get").values)
 
 
