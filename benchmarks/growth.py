@@ -54,7 +54,9 @@ def main():
             command(root, COHERENCY, "init")()
             grow(root)
             settle(root)
-            commands[name], calls[name] = command(root, COHERENCY, "verify"), Verifier(root).verify
+            (verifier := Verifier(root)).get()
+            assert verifier.verify().proceed
+            commands[name], calls[name] = command(root, COHERENCY, "verify"), verifier.verify
         found = [medians(commands, ROUNDS), medians(calls, ROUNDS * 10)]
     rows = [[name, *(f"{m[name]:.2f} ({m[name] / m['A new store']:.2f})" for m in found)] for name in stores]
     table(["Milliseconds (ratio)", "`coherency verify`", "`Verifier.verify`"], rows)

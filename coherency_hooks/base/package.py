@@ -6,7 +6,7 @@ from functools import cache
 
 from coherency_hooks.base.digests import digest
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 

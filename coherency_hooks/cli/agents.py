@@ -23,5 +23,6 @@ def mcp(args: Namespace) -> None:
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise
-        raise BadInput("the MCP server needs an extra; install the package again, as coherency-hooks[mcp]") from None
+        remedy = "in a clone of coherency-hooks, run `pipx install --force '.[mcp]'`"
+        raise BadInput(f"the MCP server needs the package's mcp extra; {remedy}") from None
     server.serve(args.directory, args.schema)
