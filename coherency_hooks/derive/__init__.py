@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from coherency_hooks.derive.facts import Fact, facts
-from coherency_hooks.manifest.view import View
+lazy from coherency_hooks.manifest.view import View
 
 if TYPE_CHECKING:
     from coherency_hooks.derive.findings import Derived
