@@ -128,4 +128,4 @@ def test_a_large_profile_is_cut_unless_all_is_asked_for(project):
 
 def test_without_the_extra_the_message_says_how_to_get_it(project):
     code = "import sys; sys.modules['mcp'] = None; from coherency_hooks.cli import main; sys.exit(main(['mcp']))"
-    assert "coherency-hooks[mcp]" in project.run(sys.executable, "-c", code, status=2).stderr
+    assert "'.[mcp]'" in project.run(sys.executable, "-c", code, status=2).stderr
