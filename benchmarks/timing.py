@@ -17,6 +17,7 @@ def isolate(folder):
     (folder / ".gitconfig").write_text(settings + "[init]\ndefaultBranch = main\n")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    os.environ["TMPDIR"] = str(folder)
     os.environ.update(HOME=str(folder), XDG_CONFIG_HOME=str(folder / "config"), PATH=path, COHERENCY_HOLDER="bench")
 
 

@@ -10,6 +10,7 @@ from coherency_hooks.base.package import ROOT
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.store.keys import Key
 
+MOST_TEMPORARY_FOLDERS = 1000
 _HEADER = 8 + 32  # length, seal
 _MARSHAL_VERSION = 4
 
@@ -41,8 +42,9 @@ def temporary_folder(repo: Repo, *, make: bool = False) -> str:
     # Git does not delete this folder with the worktree, so a new worktree at the same path must get another.
     folder = f"{parent}/{digest(os.fsencode(f'{repo.git_dir} {repo.made_at()}'))[:16]}"
     try:
-        if make:
+        if make and not os.path.isdir(folder):
             os.makedirs(folder, exist_ok=True)
+            files.keep_newest(parent, MOST_TEMPORARY_FOLDERS)
     except OSError:
         return ""
     return folder

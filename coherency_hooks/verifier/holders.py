@@ -64,10 +64,11 @@ def caller() -> str:
 
 
 class OnDisk:
-    """One file for each field, in the worktree's Git folder or, where that is read-only, in its temporary folder.
+    """One file for each field in the worktree's Git folder, and one in its temporary folder.
 
+    A sandbox may let a `get` write only the temporary record. So that one overrides the other until the other
+    changes, and if it is lost, the other does not count either: it may be the older of the two.
     The files need no key, so that a `get` without one is recorded too. They count only if this user owns them.
-    A temporary record names the record in the Git folder that it overrides, and ends when that one changes.
     """
 
     def __init__(self, name: str) -> None:
@@ -88,10 +89,8 @@ class OnDisk:
             self.renew(store, source, old, held.match)
             return
         own = f"{self._inside(store.local_folder)}/{key}"
-        if _write(own, self._label(key), held):
-            if temporary := self._inside(temporary_folder(store.repo)):
-                files.remove(f"{temporary}/{key}")
-        elif temporary := self._inside(temporary_folder(store.repo, make=True)):
+        _write(own, self._label(key), held)
+        if temporary := self._inside(temporary_folder(store.repo, make=True)):
             _write(f"{temporary}/{key}", self._label(key, _read(own)), held)
 
     def renew(self, store: Store, source: Source, held: Holding, match: Match) -> None:
@@ -103,12 +102,10 @@ class OnDisk:
 
     def _last_handed(self, store: Store, key: str) -> Holding | None:
         own, temporary = _read(f"{self._inside(store.local_folder)}/{key}"), self._inside(temporary_folder(store.repo))
-        if temporary and (data := _read(f"{temporary}/{key}")) is not None:
-            if not (found := _parsed(data)):
-                return None  # it is damaged, and may have been the later one
-            if held := found.get(self._label(key, own)):
-                return held
-        return _parsed(own).get(self._label(key))
+        found = _parsed(data := _read(f"{temporary}/{key}") if temporary else None)
+        if not found and (data is not None or temporary_folder(store.repo, make=True)):
+            return None  # it is damaged or lost. Where there can be none, the Git folder's record is the only one
+        return found.get(self._label(key, own)) or _parsed(own).get(self._label(key))
 
     def _writable(self, store: Store) -> str:
         own = store.local_folder
@@ -140,14 +137,13 @@ def _parsed(data: bytes | None) -> dict[str, Holding]:
         return {}
 
 
-def _write(path: str, label: str, held: Holding) -> bool:
+def _write(path: str, label: str, held: Holding) -> None:
     folder = os.path.dirname(path)
     is_new = not os.path.isdir(folder)
     try:
         files.write(path, Ticket("", {label: held}).encode().encode(), mode=0o600)
     except OSError:
         files.empty(path)  # or an older `get` would speak for this one
-        return False
+        return
     if is_new:
         files.keep_newest(os.path.dirname(folder), MOST_HOLDERS)
-    return True

@@ -10,6 +10,7 @@ from support import COHERENCY, FakeClock, store_value
 
 from coherency_hooks.base import platform
 from coherency_hooks.cli import main
+from coherency_hooks.store import cache
 from coherency_hooks.verifier import holders
 from coherency_hooks.verifier.verifier import CommandVerifier
 
@@ -178,6 +179,29 @@ def test_the_last_get_counts_wherever_it_was_recorded(project, limited, first, s
     assert [limited(project, how, "verify").returncode for how in (first, second)] == [1, 1]
 
 
+@pytest.mark.parametrize("how", ["", "read-only"])
+def test_an_older_record_does_not_come_back_when_the_temporary_one_is_lost(project, limited, how):
+    project.cli("get")
+    project.write(KOA)
+    limited(project, "read-only", "get")
+    shutil.rmtree(f"{os.environ['TMPDIR']}/coherency-{os.getuid()}")
+    project.git("checkout", "package.json")
+    assert [limited(project, how, command).returncode for command in ("verify", "get", "verify")] == [1, 0, 0]
+
+
+def test_without_a_temporary_folder_the_git_folder_is_enough(project, limited):
+    assert [limited(project, "no TMPDIR", command).returncode for command in ("get", "verify")] == [0, 0]
+
+
+def test_the_last_get_counts_whichever_temporary_folder_it_had(project, tmp_path):
+    project.cli("get")
+    project.write(KOA)
+    project.cli("get", env=os.environ | {"TMPDIR": str(tmp_path)})
+    project.cli("verify")
+    project.git("checkout", "package.json")
+    project.cli("verify", status=1)
+
+
 def test_where_no_get_can_be_recorded_no_record_counts(project, limited):
     project.cli("get")
     project.write(KOA)
@@ -213,3 +237,11 @@ def test_the_records_are_bounded(project, monkeypatch):
         main(["-C", str(project.root), "get"])
     assert len(list(project.root.glob(".git/coherency/holders/*"))) == 4
     assert main(["-C", str(project.root), "verify"]) == 0
+
+
+def test_the_temporary_folders_of_worktrees_are_bounded(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_TEMPORARY_FOLDERS", 2)
+    for name in "abcd":
+        main(["-C", str((tree := project.worktree(tmp_path / name)).root), "get"])
+    assert len(os.listdir(f"{os.environ['TMPDIR']}/coherency-{os.getuid()}")) == 2
+    assert main(["-C", str(tree.root), "verify"]) == 0

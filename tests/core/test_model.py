@@ -61,7 +61,7 @@ BRANCH_GIT = ["switch --ignore-other-worktrees", "merge --no-edit", "rebase", "r
 
 CALLERS = ["shell a", "shell b", "agent", "library"]
 """Each is a holder in each worktree. The last keeps its `Verifier`, and the others run commands."""
-LOSSES = ["one record", "a cut record", "records", "caches", "worktree"]
+LOSSES = ["one record", "a cut record", "records", "temporary records", "caches", "worktree"]
 SEEN = Counter()
 
 trees, holders = st.integers(0, 2), st.integers(0, 5)
@@ -211,6 +211,17 @@ class Agents(RuleBasedStateMachine):
         for each in CALLERS:
             self.verify_without_a_ticket(each, tree, field, not sandboxed)
 
+    @rule(tree=trees, second=st.sampled_from(CALLERS), sandboxed=st.booleans(), loss=st.sampled_from(["", *LOSSES]))
+    def edit_get_and_undo(self, tree, second, sandboxed, loss):
+        """An older record matches the disk again, so this is where one that counts by mistake says "proceed"."""
+        self.edit(tree, "requirements.txt", 1, "write")
+        self.get_without_a_ticket("agent", tree, "dependencies", sandboxed=False, everyone=True)
+        self.edit(tree, "requirements.txt", 2, "write")
+        self.get_without_a_ticket(second, tree, "dependencies", sandboxed, everyone=False)
+        if loss:
+            self.lose(tree, loss, 1)
+        self.edit(tree, "requirements.txt", 1, "write")
+
     def make_worktree_again(self, tree, branch):
         self.seen["worktree made again"] += 1
         self.trees[0].git("worktree", "remove", "--force", self.trees[tree].root)
@@ -229,6 +240,9 @@ class Agents(RuleBasedStateMachine):
             name = "holders" if how == "records" else "cache"
             for each in [folder / name, *self.temporary.glob(f"*/*/{name}")]:
                 shutil.rmtree(each, ignore_errors=True)
+        elif how == "temporary records":
+            for each in list(self.temporary.glob("*/*/holders")):
+                shutil.rmtree(each)
         elif how == "one record" and (records := sorted(folder.glob("holders/*/*"))):
             records[which % len(records)].unlink()
         elif records := sorted([*folder.glob("holders/*/*"), *self.temporary.glob("*/*/holders/*/*")]):
