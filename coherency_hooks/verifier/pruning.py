@@ -51,7 +51,9 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
 def _disputed(standing: list[Entry], keyid: str) -> set[str]:
     """The versions at which a peer's value may have beaten another. No receipt says so, only the entry itself."""
     values = Counter(version for version, _ in {(entry.version, entry.value_id) for entry in standing})
-    return {e.version for e in standing if values[e.version] > 1 or (e.generation > 1 and e.signed.keyid != keyid)}
+    # The entry that lost may be gone already, while its ticket is still held.
+    may_have_won = (e for e in standing if e.signed.keyid != keyid and (e.generation > 1 or not e.derived))
+    return {version for version, count in values.items() if count > 1} | {entry.version for entry in may_have_won}
 
 
 def _live_versions(store: Store) -> set[str]:

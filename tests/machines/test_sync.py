@@ -9,6 +9,8 @@ import pytest
 from fleet import Fleet, Machine
 from support import conforms, schema
 
+from coherency_hooks.store.entries import value_id
+
 
 @pytest.fixture
 def fleet(tmp_path):
@@ -141,6 +143,23 @@ def test_a_value_that_a_peer_beat_stays_beaten_after_gc(fleet, rival):
     a.git("checkout", "HEAD~", "OWNERS")
     assert a.call("api", "verify", ticket=ticket).verdict == "INVALIDATION_BROADCASTED"
     assert owner(a) == "winner"
+
+
+def test_a_peers_first_value_still_beats_a_pruned_one_after_gc(fleet):
+    a, b = fleet.machines(2)
+    loser, winner = sorted(("one", "other"), key=value_id)
+    ticket = a.put(owner=loser)
+    shutil.rmtree(a / ".git/coherency/entries")
+    b.put(owner=winner)
+    b.sync()
+    a.sync()
+    assert a.call("api", "verify", ticket=ticket).verdict == "INVALIDATION_BROADCASTED"
+    fleet.push({"OWNERS": "else"})
+    a.git("pull", "-q")
+    a.cli("gc", "--keep", "0")
+    a.git("checkout", "HEAD~", "OWNERS")
+    assert a.call("api", "verify", ticket=ticket).verdict == "INVALIDATION_BROADCASTED"
+    assert owner(a) == winner
 
 
 def test_peers_shows_who_lags(fleet, tmp_path):
