@@ -69,9 +69,10 @@ def enrol(repo: Repo, python: str) -> None:
     _unmark_copy(repo)
     name = known.name if (known := find(repo)) else os.urandom(16).hex()
     environment = {variable: os.environ.get(variable) for variable in ("XDG_CONFIG_HOME", "COHERENCY_TRUSTED_KEYS")}
-    if (trust := environment["COHERENCY_TRUSTED_KEYS"]) and not all(len(key) == 64 for key in _words(trust)):
-        environment["COHERENCY_TRUSTED_KEYS"] = os.path.abspath(trust)
-    environment["COHERENCY_KEY_FILE"] = os.path.abspath(keys.key_path())
+    locations = keys.locations()
+    if environment["COHERENCY_TRUSTED_KEYS"] and not locations.also_trusted:  # it names a file, and not keys
+        environment["COHERENCY_TRUSTED_KEYS"] = locations.trust_file
+    environment["COHERENCY_KEY_FILE"] = locations.key_file
     git_folder = os.path.dirname(shutil.which("git") or "")
     _save(Clone(name, repo.common_dir, python, environment, git_folder if os.path.isabs(git_folder) else ""))
     if not known:
@@ -105,10 +106,6 @@ def _unmark_copy(repo: Repo) -> None:
 def forget(clone: Clone) -> None:
     for kind in ("json", "link"):
         files.remove(_path(clone.name, kind))
-
-
-def _words(text: str) -> list[str]:
-    return text.replace(",", " ").split()
 
 
 def _path(name: str, kind: str) -> str:

@@ -18,14 +18,13 @@ def changes(sight: Sight, state: State) -> list[Change]:
     field, cache = sight.moment.definitions.fields[CONVENTIONS], sight.workspace.store.local
     now = cache.get(_NAME)
     if not now or now[0] != sight.instructions:
-        from coherency_hooks.derive import deriver
+        from coherency_hooks.derive import profile
 
         try:
             scan = sight.workspace.snapshot.scan
-            value = deriver(field.schema, field.name)(scan.manifest.view(scan.tree, CONVENTIONS))
+            value = profile.with_hidden_digests(profile.conventions(scan.manifest.view(scan.tree, CONVENTIONS)))
         except Exception:
             return []  # the next call tries again, and a lasting failure is reported for the profile
-        assert isinstance(value, dict)
         now = (scan.manifest.versions[CONVENTIONS], {"instruction_files": value.get("instruction_files", [])})
         cache.save(_NAME, now)
     (known, old), state.instructions = state.instructions, now

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from coherency_hooks.agents import jsonedit
 from coherency_hooks.agents.adapters import ADAPTERS
 from coherency_hooks.agents.adapters.protocol import Json
-from coherency_hooks.base import files, formats
+from coherency_hooks.base import files, formats, platform
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
 
@@ -221,4 +221,4 @@ def _overwrite(path: str, data: bytes) -> None:
     with open(path, "r+b") as stream:
         stream.write(data)
         stream.truncate()
-        os.fsync(stream.fileno())
+        platform.flush_to_disk(stream.fileno())

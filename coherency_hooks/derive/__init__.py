@@ -10,7 +10,7 @@ lazy from coherency_hooks.manifest.view import View
 if TYPE_CHECKING:
     from coherency_hooks.derive.findings import Derived
 
-__all__ = ["FIELDS", "Fact", "derive", "deriver", "facts"]
+__all__ = ["FIELDS", "Fact", "derive", "facts"]
 
 FIELDS = {
     "profile": ("stack", "dependencies", "topology", "conventions", "vocabulary"),
@@ -24,12 +24,3 @@ def derive(schema: str, field: str, view: View) -> Derived:
         raise KeyError(field)
     function: Callable[[View], Derived] = getattr(import_module(f"{__name__}.{schema}"), field)
     return function(view)
-
-
-def deriver(schema: str, field: str) -> Callable[[View], object]:
-    """For following instruction files in this user's sealed cache: the value, with each such file's real digest."""
-    if (schema, field) != ("profile", "conventions"):
-        return lambda view: derive(schema, field, view).value
-    from coherency_hooks.derive.profile import with_hidden_digests
-
-    return lambda view: with_hidden_digests(derive(schema, field, view))

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
@@ -86,6 +86,16 @@ class Document:
     def reading(self) -> AbstractContextManager[None]:
         """A BadInput raised in this context marks the file as broken."""
         return self._findings.reading(self.path)
+
+    def read_with_includes(self, read: Callable[[Document], Iterable[Document]]) -> None:
+        """`read` reads one file and gives those that it includes. Each is read once, and may be broken by itself."""
+        pending, seen = [self], {self.path}
+        for file in pending:  # grows as it goes
+            with file.reading():
+                for other in read(file):
+                    if other.path not in seen:
+                        seen.add(other.path)
+                        pending.append(other)
 
     def prose(self) -> str:
         """The text, which may show what a conflict looks like. Raises BadInput."""

@@ -149,7 +149,7 @@ def _digest_instructions(view: View, found: Inventory) -> None:
 
 
 def with_hidden_digests(found: Derived) -> dict[str, Any]:
-    """The conventions, with the digests of ignored and outside instruction files put back."""
+    """The conventions, with the digests of ignored and outside instruction files put back. For a sealed cache only."""
     entries = []
     for entry in found.value["instruction_files"]:
         written = found.hidden.get(label("profile.conventions", "instruction_files", entry), [entry])[0]

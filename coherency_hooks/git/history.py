@@ -71,6 +71,12 @@ def branch(repo: Repo) -> str:
 
 def branch_name(repo: Repo) -> str:
     """`branch` as people write it. Git is started only where HEAD's file does not say, as with reftable."""
+    ref = ref_in_head_file(repo)
+    said = ref.startswith("refs/heads/") and not ref.endswith("/.invalid")
+    return (ref if said else branch(repo)).removeprefix("refs/heads/")
+
+
+def ref_in_head_file(repo: Repo) -> str:
+    """Empty if HEAD is detached. With reftable it is a placeholder."""
     head = os.fsdecode(files.read(repo.git_dir + "/HEAD") or b"").strip()
-    said = head.startswith("ref: refs/heads/") and not head.endswith("/.invalid")
-    return (head.removeprefix("ref: ") if said else branch(repo)).removeprefix("refs/heads/")
+    return head.removeprefix("ref: ") if head.startswith("ref: ") else ""

@@ -1,9 +1,7 @@
 """Where HEAD stands against the main branch, and the files whose `lstat` says that this may have moved."""
 
-import os
 from typing import NamedTuple
 
-from coherency_hooks.base import files
 from coherency_hooks.git import history, program
 from coherency_hooks.git.repo import Repo, tracking_ref
 
@@ -29,8 +27,7 @@ def candidates(repo: Repo, remote: str, branch: str) -> list[list[str]]:
 
 def watched(repo: Repo, remote: str, refs: list[list[str]]) -> list[str]:
     """Every file that is written when HEAD moves, or one of these refs."""
-    head = os.fsdecode(files.read(repo.git_dir + "/HEAD") or b"").strip()
-    own = [head.removeprefix("ref: ")] if head.startswith("ref: ") else []
+    own = [head] if (head := history.ref_in_head_file(repo)) else []
     every = [*own, tracking_ref(remote, "HEAD"), *(ref for pair in refs for ref in pair)]
     shared = {path for ref in every for path in repo.ref_files(ref)}
     return sorted(shared | {f"{repo.git_dir}/{name}" for name in ("HEAD", "reftable/tables.list")})

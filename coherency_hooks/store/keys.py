@@ -1,6 +1,5 @@
 """The user's Ed25519 key and list of trusted keys. A key's id is the public key itself, in hex."""
 
-import json
 import os
 import re
 from contextvars import ContextVar
@@ -8,7 +7,7 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
-from coherency_hooks.base import files
+from coherency_hooks.base import files, formats
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, word
 
@@ -65,7 +64,7 @@ class Key:
 
 def _text(data: bytes) -> str:
     """UTF-8, or the UTF-16 that PowerShell's `>` writes, with or without a byte order mark."""
-    return data.decode(json.detect_encoding(data), "replace")
+    return data.decode(formats.encoding(data), "replace")
 
 
 def is_signed(keyid: str, signature: bytes, message: bytes) -> bool:

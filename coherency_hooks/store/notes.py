@@ -67,9 +67,8 @@ def _joined(entries: list[Entry]) -> list[list[Entry]]:
     claims: dict[str, set[int]] = {}
     for entry in entries:
         names = [entry.value_id, _reference(entry)]
-        if (
-            "shared" not in entry.signed.predicate
-        ):  # written by release 0.1, where a writer's newest text replaced all its others
+        # In release 0.1, which did not write `shared`, a writer's newest text replaced all its others.
+        if "shared" not in entry.signed.predicate:
             names.append(entry.signed.keyid)
         if not (numbers := {number for name in names for number in claims.get(name, ())}):
             numbers = {len(histories)}

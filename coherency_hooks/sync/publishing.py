@@ -31,7 +31,7 @@ def publish(repo: Repo, remote: str | None = None, branch: str | None = None) ->
             commits.move_to(head)
             settings = commits.definitions.settings
         name, seconds = remote_of(settings, remote or (HERE if repo.bare else None))
-        branch = branch or (settings["origin"] or {}).get("branch") or history.branch(repo).removeprefix("refs/heads/")
+        branch = branch or (settings["origin"] or {}).get("branch") or history.branch_name(repo)
         if not branch:
             raise BadInput("HEAD is on no branch and the settings name no origin; pass --branch")
         with files.locked(store.folder + "/sync.lock", seconds * TRANSFER_FACTOR):

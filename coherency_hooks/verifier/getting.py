@@ -37,7 +37,7 @@ def get(
 
         filler = filler or Filler(workspace, schema, derive, began)
         if filler.fill(survey, missing) and (ledger := workspace.store.ledger()).log == survey.ledger.log:
-            survey = Survey(workspace.store, survey.now, ledger, survey.sources, survey.match)
+            survey = survey.with_ledger(ledger)
         else:
             survey = workspace.moment(began=began).survey(schema, names)
 

@@ -62,6 +62,10 @@ class Survey:
         self._worktree = store.worktree()
         self.match = match or Match(now, self._worktree, ledger.count, ledger.tip_at, ledger.tip[:12])
 
+    def with_ledger(self, ledger: Ledger) -> Survey:
+        """The same look at the tree, judged by a later reading of the log."""
+        return Survey(self.store, self.now, ledger, self.sources, self.match)
+
     def entry(self, name: str) -> Entry | None:
         source = self.sources[name]
         entry = self.store.standing(self.ledger, source.field.key, source.version) if source.field.cache else None

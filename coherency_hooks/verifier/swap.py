@@ -51,7 +51,7 @@ def swap_at(
     head, sources = history.commit(workspace.repo), survey.sources
     private = {n: not sources[n].origin and workspace.snapshot.scan.is_private(sources[n].field.key) for n in values}
     with workspace.store.writing() as ledger:
-        survey = Survey(workspace.store, survey.now, ledger, survey.sources, survey.match)
+        survey = survey.with_ledger(ledger)
         if refused := refusal(workspace, schema, survey, values, holdings, "shipped"):
             return refused[0], survey
         for name, value in values.items():

@@ -130,16 +130,13 @@ def _dynamic(file: Document, names: list[str]) -> None:
 
 
 def _requirement_files(first: Document, scope: str) -> None:
-    pending, seen = [first], {first.path}
-    for file in pending:  # grows as it goes
-        with file.reading():
-            text = file.text().replace("\\\n", " ")
-            _require(file, text.splitlines(), scope)
-            names = re.findall(r"""^[ \t]*(?:-r|--requirement)[ =]*(?:"([^"\n]+)"|(\S+))""", text, re.M)
-            for other in _included(file, [quoted or bare for quoted, bare in names]):
-                if other.path not in seen:
-                    seen.add(other.path)
-                    pending.append(other)
+    def read(file: Document) -> Iterator[Document]:
+        text = file.text().replace("\\\n", " ")
+        _require(file, text.splitlines(), scope)
+        names = re.findall(r"""^[ \t]*(?:-r|--requirement)[ =]*(?:"([^"\n]+)"|(\S+))""", text, re.M)
+        return _included(file, [quoted or bare for quoted, bare in names])
+
+    first.read_with_includes(read)
 
 
 def _included(file: Document, names: list[str]) -> Iterator[Document]:

@@ -12,13 +12,7 @@ _ADD = re.compile(r"\.add_(runtime_|development_)?dependency\b(.*)")
 
 
 def gemfile(file: Document) -> None:
-    pending, seen = [file], {file.path}
-    for each in pending:  # grows as it goes
-        with each.reading():
-            for other in _gems(each):
-                if other.path not in seen:
-                    seen.add(other.path)
-                    pending.append(other)
+    file.read_with_includes(_gems)
 
 
 def _gems(file: Document) -> Iterator[Document]:
