@@ -1,15 +1,27 @@
-"""Stop coding agents from acting on stale or contradictory knowledge of a repository."""
+"""Stop coding agents from acting on stale or contradictory knowledge of a repository.
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from coherency_hooks.api import *  # noqa: F403
-else:
+This is the public API, and every other module is private. The imports are lazy since each hook loads this file.
+"""
 
-    def __getattr__(name: str) -> object:
-        # The Git hook imports this package on every commit, and needs none of the API.
-        from importlib import import_module
+lazy from coherency_hooks.base.clock import Instant
+lazy from coherency_hooks.base.errors import BadInput, CoherencyError, Unverifiable
+lazy from coherency_hooks.base.package import __version__
+lazy from coherency_hooks.manifest.view import View
+lazy from coherency_hooks.verdict.decide import Verdict
+lazy from coherency_hooks.verdict.report import Difference, FieldReport, PutResult, Report
+lazy from coherency_hooks.verifier.verifier import Verifier
 
-        api = import_module("coherency_hooks.api")
-        if name != "__all__" and name not in api.__all__:
-            raise AttributeError(f"module 'coherency_hooks' has no attribute {name!r}")
-        return getattr(api, name)
+__all__ = [
+    "BadInput",
+    "CoherencyError",
+    "Difference",
+    "FieldReport",
+    "Instant",
+    "PutResult",
+    "Report",
+    "Unverifiable",
+    "Verdict",
+    "Verifier",
+    "View",
+    "__version__",
+]

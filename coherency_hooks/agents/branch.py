@@ -1,14 +1,14 @@
 """What the main branch has changed since this one left it. Git is asked only after a ref's file has moved."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from coherency_hooks.agents.memory import FOLDER
 from coherency_hooks.base import package
 from coherency_hooks.tree import stats
 from coherency_hooks.verifier.workspace import Moment, Workspace
-
-if TYPE_CHECKING:
-    from coherency_hooks.git.mainline import Fork
+lazy from coherency_hooks.agents import forks
+lazy from coherency_hooks.git import history, mainline
+lazy from coherency_hooks.git.mainline import Fork
 
 _NAME = FOLDER + "/mainline"
 
@@ -28,8 +28,6 @@ def standing(workspace: Workspace, moment: Moment) -> Standing:
     if known and all(stats.signature(path) == was for path, was in known["refs"].items()):
         return Standing(*known["standing"])
 
-    from coherency_hooks.git import history, mainline
-
     repo = workspace.repo
     # Git is asked after the signatures are taken, so that a ref which moves meanwhile is noticed next time.
     refs = mainline.candidates(repo, origin["remote"], origin["branch"])
@@ -46,8 +44,6 @@ def standing(workspace: Workspace, moment: Moment) -> Standing:
 
 
 def _changes(workspace: Workspace, fork: Fork) -> dict[str, tuple[Any, ...]]:
-    from coherency_hooks.agents import forks
-
     try:
         return forks.changes(workspace, fork)
     except Exception:

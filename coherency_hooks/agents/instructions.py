@@ -8,6 +8,7 @@ from coherency_hooks.agents.memory import FOLDER, State
 from coherency_hooks.agents.sight import CONVENTIONS, Sight
 from coherency_hooks.verifier import differences
 from coherency_hooks.verifier.differences import Change
+lazy from coherency_hooks.derive import profile
 
 _NAME = FOLDER + "/instructions"
 
@@ -18,8 +19,6 @@ def changes(sight: Sight, state: State) -> list[Change]:
     field, cache = sight.moment.definitions.fields[CONVENTIONS], sight.workspace.store.local
     now = cache.get(_NAME)
     if not now or now[0] != sight.instructions:
-        from coherency_hooks.derive import profile
-
         try:
             scan = sight.workspace.snapshot.scan
             value = profile.with_hidden_digests(profile.conventions(scan.manifest.view(scan.tree, CONVENTIONS)))

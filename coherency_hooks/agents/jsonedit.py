@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-Path = Sequence[str | int]
+type Path = Sequence[str | int]
 
 _TOKEN = re.compile(r'//[^\r\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*"|[][{}:,]|[^][{}:,"/\s\ufeff]+', re.S)
 

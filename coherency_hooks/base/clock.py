@@ -23,7 +23,7 @@ class Instant(NamedTuple):
         return math.inf
 
 
-Clock = Callable[[], Instant]
+type Clock = Callable[[], Instant]
 
 
 def now() -> Instant:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 lazy import shutil
 
+lazy import filelock
+
 from coherency_hooks.base import platform
 from coherency_hooks.base.errors import Unverifiable
 
@@ -103,8 +105,6 @@ class Busy(Unverifiable):
 @contextmanager
 def locked(path: str, seconds: float) -> Iterator[None]:
     """The system frees the lock when its holder dies, so none is ever left behind."""
-    import filelock
-
     os.makedirs(os.path.dirname(path), exist_ok=True)
     lock = filelock.FileLock(path)
     try:

@@ -4,6 +4,12 @@ import json
 import math
 import re
 from typing import Any
+lazy import warnings
+
+lazy import pyjson5
+lazy import tomli
+lazy from ruamel.yaml import YAML
+lazy from ruamel.yaml.error import YAMLError
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
@@ -79,26 +85,17 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as strict:
-        import pyjson5  # comments and trailing commas
-
         try:
-            return pyjson5.decode(text, maxdepth=MAX_DEPTH)
+            return pyjson5.decode(text, maxdepth=MAX_DEPTH)  # allows comments and trailing commas
         except pyjson5.Json5Exception:
             raise strict from None  # only this one gives a line and a column
 
 
 def _toml(text: str) -> Any:
-    import tomli
-
     return tomli.loads(text)
 
 
 def _yaml(text: str, loader: str = "safe") -> Any:
-    import warnings
-
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     try:
         with warnings.catch_warnings(action="ignore"):
             return YAML(typ=loader, pure=True).load(text)

@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+lazy import traceback
 
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.cli import output, parser
@@ -33,7 +34,5 @@ def main(argv: list[str] | None = None) -> int:
         output.error(f"{error.filename or 'the system'}: {error.strerror}; mend that, and try again")
         return 1
     except Exception:
-        import traceback
-
         output.error("this is a bug in coherency-hooks; please report it with these lines\n" + traceback.format_exc())
         return BUG

@@ -4,13 +4,12 @@ from argparse import Namespace
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.cli import output
+lazy from coherency_hooks.agents import hook, server
 
 
-def hook(args: Namespace) -> None:
+def agent_hook(args: Namespace) -> None:
     """Always exits 0: an agent may take another status to mean that a tool call or a prompt is refused."""
     try:
-        from coherency_hooks.agents import hook
-
         if (answer := hook.answer(args.name, hook.read_payload(), args.directory)) is not None:
             output.data(answer)
     except Exception as error:
@@ -19,10 +18,10 @@ def hook(args: Namespace) -> None:
 
 def mcp(args: Namespace) -> None:
     try:
-        from coherency_hooks.agents import server
+        serve = server.serve
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise
         remedy = "in a clone of coherency-hooks, run `pipx install --force '.[mcp]'`"
         raise BadInput(f"the MCP server needs the package's mcp extra; {remedy}") from None
-    server.serve(args.directory, args.schema)
+    serve(args.directory, args.schema)

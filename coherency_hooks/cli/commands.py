@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-Arguments = dict[str, dict[str, Any]]
+type Arguments = dict[str, dict[str, Any]]
 
 
 class Command(NamedTuple):
@@ -125,7 +125,7 @@ COMMANDS = {
     "note share": Command("notes:share", "Let sync publish a note", "note share db-tests", _NOTE),
     "note rm": Command("notes:remove", "Delete a note", "note rm db-tests", _NOTE),
     "agent-hook": Command(
-        "agents:hook",
+        "agents:agent_hook",
         "Answer a coding agent's hook, whose payload is on standard input",
         "agent-hook claude < payload.json",
         {"name": _option("NAME", "the agent, as for `init --agent`")},

@@ -8,6 +8,8 @@ from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
 from coherency_hooks.store import keys
 from coherency_hooks.verifier.workspace import Workspace
+lazy from coherency_hooks.sync import publishing, syncing
+lazy from coherency_hooks.sync.peers import compare
 
 
 def key(args: Namespace) -> None:
@@ -40,8 +42,6 @@ def trust_list(args: Namespace) -> None:
 
 
 def sync(args: Namespace) -> int:
-    from coherency_hooks.sync import syncing
-
     result = syncing.sync(Workspace(locate(args.directory)), args.remote, args.forget, restart=args.restart)
     if args.json:
         output.data(result._asdict() | {"untrusted": [f"coherency trust add {key}" for key in result.untrusted]})
@@ -59,15 +59,11 @@ def sync(args: Namespace) -> int:
 
 
 def publish(args: Namespace) -> None:
-    from coherency_hooks.sync import publishing
-
     count = publishing.publish(locate(args.directory, bare=True), args.remote, args.branch)
     output.data({"receipts": count}) if args.json else output.line(f"Receipts published: {count}.")
 
 
 def peers(args: Namespace) -> int:
-    from coherency_hooks.sync.peers import compare
-
     found = compare(Workspace(locate(args.directory)), args.schema)
     if args.json:
         output.data(found._asdict() | {"peers": [peer._asdict() for peer in found.peers]})

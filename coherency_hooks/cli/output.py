@@ -7,6 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.progress import Progress
+lazy from rich.table import Column, Table
+lazy from rich.text import Text
+
 from coherency_hooks.base import progress
 from coherency_hooks.base.text import plain
 
@@ -37,8 +43,6 @@ def line(text: str = "") -> None:
     _end_bar()
     text, first = plain(text, 1 << 20), text.partition(" ")[0]
     if sys.stdout.isatty() and first.endswith(":") and first in _STYLE_OF:
-        from rich.text import Text
-
         _console().print(Text.assemble((first, "bold " + _STYLE_OF[first]), text[len(first) :]), soft_wrap=True)
     else:
         print(text)
@@ -70,10 +74,6 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         for row in [[header.upper() for header in headers], *cells]:
             print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
         return
-    from rich import box
-    from rich.table import Column, Table
-    from rich.text import Text
-
     columns = [Column(Text(plain(header)), overflow="fold") for header in headers]
     for column, texts in zip(columns[:-1], zip(*cells, strict=True), strict=False):
         column.no_wrap = max(map(len, texts)) <= 25
@@ -90,8 +90,6 @@ def progress_bar() -> Iterator[None]:
     def show(label: str, done: int, total: int) -> None:
         global _bar
         if _bar is None and time.monotonic() - began > _QUIET_SECONDS:
-            from rich.progress import Progress
-
             _bar = Progress(console=_console(stderr=True), transient=True, redirect_stdout=False)
             _bar.add_task(label)
             _bar.start()
@@ -114,6 +112,4 @@ def _end_bar() -> None:
 
 
 def _console(*, stderr: bool = False) -> Any:
-    from rich.console import Console
-
     return Console(stderr=stderr, highlight=False)  # it honours NO_COLOR

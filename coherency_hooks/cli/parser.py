@@ -3,6 +3,7 @@
 import argparse
 from functools import partial
 from typing import NoReturn
+lazy import difflib
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.package import __version__
@@ -54,8 +55,6 @@ def _overview(name: str, options: list[str]) -> NoReturn:
         raise SystemExit(0)
     group = {key: command for key, command in COMMANDS.items() if f" {key}".startswith(f" {name} ".rstrip())}
     if name not in ("", "note", "trust"):
-        import difflib
-
         close = difflib.get_close_matches(name, COMMANDS, 1)
         remedy = f"did you mean `coherency {close[0]}`?" if close else "see `coherency --help`"
         raise BadInput(f"there is no command {quoted(name)}; {remedy}")

@@ -11,6 +11,7 @@ from coherency_hooks.git.repo import locate
 from coherency_hooks.schema.model import seconds
 from coherency_hooks.store.envelope import TYPES, Signed
 from coherency_hooks.store.store import Store
+lazy from coherency_hooks.verifier import pruning, putting
 
 
 def log(args: Namespace) -> None:
@@ -71,8 +72,6 @@ def _detail(item: dict[str, Any]) -> str:
 
 
 def gc(args: Namespace) -> None:
-    from coherency_hooks.verifier import pruning, putting
-
     keep = pruning.KEEP_SECONDS if args.keep is None else seconds(args.keep)
     with putting.writable():
         removed = pruning.prune(Store(locate(args.directory)), keep)

@@ -11,6 +11,7 @@ from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
 from coherency_hooks.verdict.report import Report
 from coherency_hooks.verifier.verifier import CommandVerifier
+lazy from coherency_hooks.derive import outline
 
 _MOST_DIFFERENCES = 30
 _REFUSALS = {
@@ -25,8 +26,6 @@ def get(args: Namespace) -> int:
     if args.json:
         output.data(report.to_json(values=True))
         return not report.proceed
-    from coherency_hooks.derive import outline
-
     for each in outline.lines(report.schema, report.values, None if args.full else outline.BUDGET):
         output.line(each)
     differences = report.differences or ()

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from coherency_hooks.derive.facts import Fact, facts
+lazy from coherency_hooks.derive.findings import Derived
 lazy from coherency_hooks.manifest.view import View
-
-if TYPE_CHECKING:
-    from coherency_hooks.derive.findings import Derived
 
 __all__ = ["FIELDS", "Fact", "derive", "facts"]
 

@@ -4,16 +4,14 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+lazy from xml.etree.ElementTree import Element
+
+lazy from defusedxml import ElementTree
 
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.manifest.view import View
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
-
-    from coherency_hooks.derive.findings import Findings
+lazy from coherency_hooks.derive.findings import Findings
 
 _ABSENT = ""  # also what YAML gives for a key with nothing after it
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
@@ -125,8 +123,6 @@ class Document:
 
     def xml(self) -> Element:
         """The root element, without namespaces."""
-        from defusedxml import ElementTree
-
         text, data = self.text(), self.view.read(self.path)
         try:
             # A file that was saved again as UTF-16 still declares its old encoding, which text overrides.

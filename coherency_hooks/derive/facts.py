@@ -9,7 +9,7 @@ HIDDEN = "***"
 BROKEN = "broken file"
 """The group of a file that could not be read at all. Its fact's value says why."""
 
-Label = tuple[str, str, str]
+type Label = tuple[str, str, str]
 """A fact's group, name and source. It is unique within a value, and identifies the fact across versions."""
 
 

@@ -12,7 +12,7 @@ from coherency_hooks.derive import redact
 from coherency_hooks.derive.facts import Label, label
 from coherency_hooks.manifest.view import UndeclaredInput, View
 
-Entry = dict[str, Any]
+type Entry = dict[str, Any]
 
 MAX_CHARACTERS = 32_000_000
 """Of one value. That is about 300,000 dependencies."""

@@ -12,7 +12,7 @@ from coherency_hooks.derive.findings import Findings
 from coherency_hooks.manifest import rules
 from coherency_hooks.manifest.view import View
 
-Tool = dict[str, Any]  # an entry under a role in a table
+type Tool = dict[str, Any]  # an entry under a role in a table
 
 _AT_RUN_TIME = ("frameworks", "data_stores", "api_styles")  # a package that only tests need shows none
 

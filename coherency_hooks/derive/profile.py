@@ -5,10 +5,9 @@ from typing import Any
 
 from coherency_hooks.base.digests import digest
 from coherency_hooks.derive.document import is_outside
-from coherency_hooks.derive.facts import label
+from coherency_hooks.derive.facts import HIDDEN, label
 from coherency_hooks.derive.findings import UNSHOWN, Derived, Entry
 from coherency_hooks.derive.inventory import Inventory, is_auxiliary
-from coherency_hooks.derive.redact import HIDDEN
 from coherency_hooks.manifest.view import View
 
 _MAIN_COMMANDS = ("test", "build", "lint", "format")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from coherency_hooks.derive.secret_words import Hint, hint, is_plain, is_random, names_a_place
 
-Spans = Iterator[tuple[int, int]]
+type Spans = Iterator[tuple[int, int]]
 
 _PEEK = 300
 """A value is judged by this many characters. A longer one is never ordinary, so it is hidden whole."""

@@ -4,6 +4,8 @@ import os
 from functools import cached_property
 from typing import Any
 
+lazy import pygit2
+
 from coherency_hooks.git import program
 from coherency_hooks.git.repo import Repo
 
@@ -53,8 +55,6 @@ class Objects:
 
     @cached_property
     def _library(self) -> Any:
-        import pygit2
-
         self._library_error = pygit2.GitError
         try:
             return pygit2.Repository(self.repo.common_dir)

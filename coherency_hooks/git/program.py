@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Container, Mapping
+lazy import re
 
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import plain
@@ -114,7 +115,5 @@ def _end_session(process: subprocess.Popen[bytes]) -> None:
 
 def cause(stderr: str) -> str:
     """The start of Git's message, as one line and with no password of a URL."""
-    import re
-
     lines = [line.strip() for line in stderr.splitlines() if line and not line.startswith("hint:")]
     return plain(re.sub(r"(?<=://)[^/\s]*@", "", " ".join(lines[:3])), 400) or "no message"

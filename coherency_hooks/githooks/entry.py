@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+lazy import traceback
 
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.base.text import plain, some
@@ -12,6 +13,7 @@ from coherency_hooks.githooks import failures, signing
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier import recorder
 lazy from coherency_hooks.githooks import installing
+lazy from coherency_hooks.sync import publishing
 
 PROBE = "COHERENCY_PROBE"
 """While this is set a hook records nothing, and answers whether it could have."""
@@ -72,8 +74,6 @@ def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
 
 
 def publish(repo: Repo) -> int:
-    from coherency_hooks.sync import publishing
-
     return publishing.publish(repo, remote=".", branch=None)
 
 
@@ -120,7 +120,5 @@ def _answer_probe(repo: Repo) -> str:
 def _cause(error: Exception) -> str:
     if isinstance(error, CoherencyError | OSError | ImportError):
         return str(error)
-    import traceback
-
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"a bug in coherency-hooks, please report it: {error!r} at {place.filename}:{place.lineno}"

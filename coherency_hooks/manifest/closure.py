@@ -8,6 +8,7 @@ from coherency_hooks.manifest.matching import Matcher
 from coherency_hooks.schema import patterns
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.nodes import Route, Tree
+lazy from coherency_hooks.manifest import references
 
 MAX_REFERENCES = 200_000
 
@@ -85,8 +86,6 @@ class Closure:
     ) -> Iterable[tuple[str, str]]:
         real, node, _ = route(path)
         if self._found.get((path, reader), ())[:2] != (node, real):
-            from coherency_hooks.manifest import references
-
             try:
                 data = tree.read(real, node) if nodes.is_file(node) else b""
             except BadInput:

@@ -1,6 +1,6 @@
 """One field's manifest as plain data, and the difference between two."""
 
-Inputs = dict[str, str]
+type Inputs = dict[str, str]
 """Each input's digest, or "" if only its existence counts. A fact maps to a file that shows it."""
 
 FACT = "\0"

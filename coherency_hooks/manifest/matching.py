@@ -8,7 +8,7 @@ from coherency_hooks.schema.model import Field, Selector
 from coherency_hooks.tree import nodes
 
 _NONE: frozenset[str] = frozenset()
-Sets = frozenset[str]
+type Sets = frozenset[str]
 
 
 class Matcher:

@@ -11,14 +11,13 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted
 from coherency_hooks.schema import patterns
 from coherency_hooks.schema.model import NOTES, Field, Selector
+lazy from coherency_hooks.schema import validation
 
 SETS = ["stack", "dependencies", "topology", "conventions", "vocabulary", "capabilities"]
 
 
 def checked(source: str, schema: str, document: Any) -> list[Field]:
     """The fields of a repository's schema. Raises BadInput."""
-    from coherency_hooks.schema import validation
-
     validation.check(source, document, validation.published("meta"))
     for path, ref in _refs(document, "$"):
         if not ref.startswith("#"):

@@ -14,7 +14,7 @@ from referencing import Registry
 
 from coherency_hooks.schema.budget import Budget
 
-Errors = Iterator[ValidationError]
+type Errors = Iterator[ValidationError]
 
 _budget: ContextVar[Budget] = ContextVar("budget")
 

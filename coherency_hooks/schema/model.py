@@ -12,12 +12,12 @@ SHIPPED = ("profile", "capabilities")
 NOTES = "note"
 """The schema whose fields are the notes. No file defines it."""
 
-Notes = dict[str, list[str]]
+type Notes = dict[str, list[str]]
 """Each note's input patterns."""
 
 NAME = r"\w[\w.-]{0,63}"
 
-Selector = tuple[bool, str, str, list[str]]
+type Selector = tuple[bool, str, str, list[str]]
 """One pattern: whether it includes, and either the set that it names or its regex and its segments."""
 
 

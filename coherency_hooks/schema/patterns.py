@@ -4,6 +4,9 @@ import re
 from fnmatch import fnmatchcase
 from functools import cache
 
+lazy import bracex
+lazy from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted
 
@@ -15,8 +18,6 @@ _STAR = "[^/]*"
 
 def alternatives(pattern: str) -> list[str]:
     """`*.{js,ts}` as two patterns. Git has no braces, but matching nothing in silence would be worse."""
-    import bracex
-
     try:
         return bracex.expand(pattern, keep_escapes=True, limit=MAX_ALTERNATIVES)
     except bracex.ExpansionLimitException:
@@ -28,8 +29,6 @@ def translate(pattern: str, *, check: bool = True) -> str:
 
     `check` compiles it, which is too slow for thousands of patterns that are known to be good.
     """
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
     if len(pattern) > MAX_LENGTH or pattern.split("/").count("**") > MAX_GLOBSTARS:
         raise BadInput(
             f"pattern {quoted(pattern)} passes the limit of {MAX_LENGTH} characters or {MAX_GLOBSTARS} `**`; split it"

@@ -6,6 +6,7 @@ from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted
 from coherency_hooks.schema.model import SETTINGS, Field, seconds
+lazy from coherency_hooks.schema import validation
 
 REMOTE_SECONDS = 10
 
@@ -16,8 +17,6 @@ def defaults() -> dict[str, Any]:
 
 def load(data: bytes, fields: dict[str, Field], broken: set[str]) -> dict[str, Any]:
     """Raises BadInput. Names under the `broken` schemas cannot be checked, and are left out."""
-    from coherency_hooks.schema import validation
-
     written = formats.parse(SETTINGS, data)
     validation.check(SETTINGS, written, validation.published("settings"))
 

@@ -5,14 +5,16 @@ import re
 from contextvars import ContextVar
 from functools import cached_property
 from hashlib import blake2b
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+lazy from cryptography.hazmat.primitives import serialization as form
+lazy from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+lazy from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from coherency_hooks.base import files, formats
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, word
-
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 
 class Locations(NamedTuple):
@@ -49,10 +51,6 @@ class Key:
 
     @cached_property
     def _private(self) -> Ed25519PrivateKey:
-        from cryptography.exceptions import UnsupportedAlgorithm
-        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-        from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
         try:
             if isinstance(private := load_pem_private_key(_text(self.pem).encode(), None), Ed25519PrivateKey):
                 return private
@@ -68,9 +66,6 @@ def _text(data: bytes) -> str:
 
 
 def is_signed(keyid: str, signature: bytes, message: bytes) -> bool:
-    from cryptography.exceptions import InvalidSignature
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
     try:
         Ed25519PublicKey.from_public_bytes(bytes.fromhex(keyid)).verify(signature, message)
     except InvalidSignature, ValueError:
@@ -107,9 +102,6 @@ def make_key() -> Key:
     """The user's key, made now if there is none. Raises OSError where that cannot be done."""
     path = os.path.abspath(key_path())
     if (pem := files.read(path)) is None:
-        from cryptography.hazmat.primitives import serialization as form
-        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         with files.locked(path + ".lock", 10):
             if (pem := files.read(path)) is None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+lazy import shutil
 
 from coherency_hooks.base import clock, files
 from coherency_hooks.git.repo import Repo
@@ -131,8 +132,6 @@ class Store:
         return None
 
     def _start_log(self) -> None:
-        import shutil
-
         # No entry may outlive the revocations that were lost with an older log. Notes stay.
         shutil.rmtree(self.folder + "/entries", ignore_errors=True)
         for tag in files.names(self.folder + "/cache"):

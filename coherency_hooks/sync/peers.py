@@ -15,7 +15,7 @@ from coherency_hooks.verifier.commits import CommitManifest
 from coherency_hooks.verifier.recorder import manifest_at
 from coherency_hooks.verifier.workspace import Moment, Workspace
 
-Held = tuple[str, str]
+type Held = tuple[str, str]
 """A version, and a value's id or ""."""
 
 

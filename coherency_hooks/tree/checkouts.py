@@ -10,6 +10,7 @@ lazy import unicodedata
 
 from coherency_hooks.git import repo as repos
 from coherency_hooks.tree import nodes
+lazy from coherency_hooks.git import history, worktree
 
 
 class Checkouts:
@@ -79,16 +80,12 @@ class Checkouts:
         return found
 
     def ignored(self, checkout: str, paths: list[str]) -> set[str]:
-        from coherency_hooks.git import worktree
-
         prefix = checkout and checkout + "/"
         found = worktree.ignored(self._open(checkout), [path[len(prefix) :] for path in paths])
         return {prefix + path for path in found}
 
     def is_submodule(self, checkout: str, path: str, changes: nodes.Changes) -> bool:
         """Also notes its commit: the one checked out, or else the one that the index names."""
-        from coherency_hooks.git import history, worktree
-
         commit = self._tracked_in(checkout)[1].get(path)
         if commit is None:
             self.submodules.pop(path, None)
@@ -120,8 +117,6 @@ class Checkouts:
         raise nodes.InputChanged(checkout + "/.git")
 
     def _steer(self, checkout: str, repo: repos.Repo) -> None:
-        from coherency_hooks.git import worktree
-
         self._follow(lambda: worktree.ignore_sources(repo))
         hops = nodes.follow(self._tree, worktree.index_file(repo)).hops  # before Git reads it
         self._indexes[checkout] = (hops, self._index(checkout).fingerprint())
@@ -135,8 +130,6 @@ class Checkouts:
                 self._controls.update(nodes.follow(self._tree, path).hops)
 
     def _index(self, checkout: str) -> Any:
-        from coherency_hooks.git import worktree
-
         if checkout not in self._read:
             self._read[checkout] = worktree.read_index(self._open(checkout))
         return self._read[checkout]

@@ -19,7 +19,7 @@ _FLAGS = {
     history.GITLINK: nodes.IS_FOLDER | nodes.IS_SUBMODULE,
 }
 
-Submodules = dict[str, tuple[str, str, dict[str, Any]]]
+type Submodules = dict[str, tuple[str, str, dict[str, Any]]]
 """By path: the commit named, the commit whose files were counted (or ""), and the same for those inside."""
 
 

@@ -11,7 +11,7 @@ from coherency_hooks.tree.checkouts import Checkouts
 from coherency_hooks.tree.nodes import IS_FOLDER, IS_IGNORED, IS_SUBMODULE, Changes
 from coherency_hooks.tree.watch import Watch
 
-Doorkeeper = Callable[[str, int], int]
+type Doorkeeper = Callable[[str, int], int]
 """Given an ignored folder and the depth at which ignoring began: its files' flags, or 0 to stay out."""
 
 # If even this name is ignored in a folder, a rule such as `*` ignores the folder wholly.

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from coherency_hooks.base import process
 
-Signature = tuple[int, int, int, int]
+type Signature = tuple[int, int, int, int]
 
 # ctime and the inode give away a write that restored the size and mtime.
 signature_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size")

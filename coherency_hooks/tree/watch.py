@@ -18,7 +18,7 @@ from coherency_hooks.tree import nodes, stats
 MAX_HASHED_BYTES = 256 << 20
 KEEP_EVERY_SECONDS = 0.25
 
-Hashed = dict[str, tuple[stats.Signature, str]]
+type Hashed = dict[str, tuple[stats.Signature, str]]
 """By path: a file's `lstat`, and its digest at that `lstat`."""
 
 

@@ -11,6 +11,7 @@ from coherency_hooks.store.cache import Cache, per_install
 from coherency_hooks.store.store import Store
 from coherency_hooks.tree.commit import CommitTree, Submodules
 from coherency_hooks.verifier.tables import Tables
+lazy from coherency_hooks.manifest import definitions
 
 
 class CommitManifest:
@@ -41,8 +42,6 @@ class CommitManifest:
             self._reset()
             return self.move_to(commit, fetch_seconds)
         if not self.commit or not changes.touched.isdisjoint(self._hops):
-            from coherency_hooks.manifest import definitions
-
             found, self._hops = definitions.read(tree, self._notes)
             same = self.commit and list(found.fields.values()) == list(self.definitions.fields.values())
             self._define(found, self.manifest.state if same else None)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coherency_hooks.base import files, formats
 from coherency_hooks.base.clock import Instant
@@ -16,11 +16,11 @@ from coherency_hooks.verdict.ticket import Holding
 from coherency_hooks.verifier import hidden, swap
 from coherency_hooks.verifier.survey import Source, Survey
 from coherency_hooks.verifier.workspace import Workspace
+lazy from coherency_hooks.derive import datafile, derive, redact
+lazy from coherency_hooks.derive.findings import Derived
+lazy from coherency_hooks.schema import validation
 
-if TYPE_CHECKING:
-    from coherency_hooks.derive.findings import Derived
-
-Deriver = Callable[[str, View], Any]
+type Deriver = Callable[[str, View], Any]
 
 MAX_VALUE_BYTES = 4 << 20
 WAIT_SECONDS = 600  # for another process's deriver, after which this one derives for itself
@@ -115,9 +115,6 @@ class Filler:
 
 def derived(source: Source) -> Derived:
     """What the package makes of a derivable field. Nothing is stored. Raises BadInput and InputChanged."""
-    from coherency_hooks.derive import datafile, derive, redact
-    from coherency_hooks.derive.findings import Derived
-
     field, view = source.field, _view(source)
     if field.shipped:
         found = derive(field.schema, field.name, view)
@@ -142,8 +139,6 @@ def _view(source: Source) -> View:
 
 def validated(source: str, values: Mapping[str, Any], document: str) -> dict[str, Any]:
     """A plain JSON copy of `{field: value}`. Raises BadInput."""
-    from coherency_hooks.schema import validation
-
     try:
         encoded = canonical(formats.bounded(dict(values)))
     except ValueError as error:

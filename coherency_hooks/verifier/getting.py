@@ -1,7 +1,7 @@
 """`get`: hand out values at the live version, deriving those that can be derived."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coherency_hooks.base import files
 from coherency_hooks.store import manifests
@@ -12,9 +12,7 @@ from coherency_hooks.verdict.ticket import Holding, Ticket
 from coherency_hooks.verifier import hidden
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Workspace
-
-if TYPE_CHECKING:
-    from coherency_hooks.verifier.deriving import Deriver, Filler
+lazy from coherency_hooks.verifier.deriving import Deriver, Filler
 
 _ROUNDS = 3
 _NO_DERIVER = "no value is stored for these inputs; derive one, and `put` it with this ticket"
@@ -33,8 +31,6 @@ def get(
         missing = [name for name, entry in entries.items() if not entry and _is_wanted(survey, name, derive, filler)]
         if not missing or not rounds_left:
             break
-        from coherency_hooks.verifier.deriving import Filler
-
         filler = filler or Filler(workspace, schema, derive, began)
         if filler.fill(survey, missing) and (ledger := workspace.store.ledger()).log == survey.ledger.log:
             survey = survey.with_ledger(ledger)

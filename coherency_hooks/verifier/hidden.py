@@ -5,7 +5,7 @@ derive one value, and each makes the digests again with their own key.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import canonical
@@ -13,9 +13,9 @@ from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.schema.model import Field
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.survey import Source
-
-if TYPE_CHECKING:
-    from coherency_hooks.derive.facts import Label
+lazy from coherency_hooks.derive.facts import Label
+lazy from coherency_hooks.tree.nodes import InputChanged
+lazy from coherency_hooks.verifier.deriving import derived
 
 FOLDER = "hidden"
 MOST_KEPT = 1000
@@ -48,9 +48,6 @@ def current(store: Store, source: Source) -> Digests | None:
     """Those of the source's version, derived again if there is no record. None if the inputs have moved on."""
     if (found := load(store, source.version)) is not None:
         return found
-    from coherency_hooks.tree.nodes import InputChanged
-    from coherency_hooks.verifier.deriving import derived
-
     try:
         return save(store, source.version, derived(source).hidden)
     except InputChanged, CoherencyError:

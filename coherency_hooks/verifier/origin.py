@@ -7,7 +7,7 @@ asked, on this machine's clocks alone.
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coherency_hooks.base import files, package
 from coherency_hooks.base.clock import Clock, Instant
@@ -19,12 +19,11 @@ from coherency_hooks.schema.model import Definitions, Field
 from coherency_hooks.store.store import Store
 from coherency_hooks.tree import stats
 from coherency_hooks.verifier.survey import Source
-
-if TYPE_CHECKING:
-    from coherency_hooks.manifest.build import Manifest
-    from coherency_hooks.tree.nodes import Tree
-    from coherency_hooks.verifier.commits import CommitManifest
-
+lazy from coherency_hooks.git import history, remote
+lazy from coherency_hooks.git.remote import Remote
+lazy from coherency_hooks.manifest.build import Manifest
+lazy from coherency_hooks.tree.nodes import Tree
+lazy from coherency_hooks.verifier.commits import CommitManifest
 
 UNCONFIRMED = "cannot confirm"
 """Starts the problem of a field whose origin did not answer."""
@@ -67,9 +66,6 @@ class Origin:
 
     def contact(self, needless: Callable[[], bool] = bool) -> None:
         """Ask the remote, unless by the time of this caller's turn that is `needless()`. Raises Unverifiable."""
-        from coherency_hooks.git import history
-        from coherency_hooks.git.remote import Remote
-
         repo, ref = self._store.repo, f"refs/heads/{self.branch}"
         remote = Remote(repo, self.remote, self._seconds)
         with self._turn(self._seconds):
@@ -159,8 +155,6 @@ class Origin:
             self._take_in_fetches()
 
     def _take_in_fetches(self) -> None:
-        from coherency_hooks.git import history, remote
-
         repo, known, marks = self._store.repo, self._known, self._marks()
         url = digest(remote.url(repo, self.remote).encode(errors="replace"))
         fetched = history.commit(repo, tracking_ref(self.remote, self.branch))
@@ -182,8 +176,6 @@ class Origin:
         commits.save()
 
     def _at(self, commit: str, fetch_seconds: float | None) -> CommitManifest:
-        from coherency_hooks.verifier.commits import CommitManifest
-
         commits, self._commits = self._commits, None
         commits = commits or CommitManifest(self._store, self._store.shared, "origin", descend=False)
         commits.move_to(commit, fetch_seconds)

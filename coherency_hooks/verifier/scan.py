@@ -16,6 +16,8 @@ from coherency_hooks.tree.watch import Watch
 from coherency_hooks.verifier import transients
 from coherency_hooks.verifier.snapshot import Summary
 from coherency_hooks.verifier.tables import Tables
+lazy from coherency_hooks.git import worktree
+lazy from coherency_hooks.manifest import definitions
 
 
 class Scan:
@@ -25,8 +27,6 @@ class Scan:
         if saved:
             self.summary, state = Summary._make(saved[0]), saved[1]
         else:
-            from coherency_hooks.git import worktree
-
             self.summary = Summary(identity, (), {}, {}, set(), ([], {}, {}, {}), {}, {}, {}, {}, 0, (0, 0, ""))
             state = {"hash": worktree.hash_name(repo), "seen": {}, "definition_hops": set()}
             state |= {"left": {}, "private": set()}
@@ -101,8 +101,6 @@ class Scan:
         return summary._replace(versions=dict(self.manifest.versions), problems=problems)
 
     def _define(self, notes: Notes) -> None:
-        from coherency_hooks.manifest import definitions
-
         # No folder walked yet: schemas count even if Git ignores them, and they steer the walk.
         disk = LiveTree(self._watch, self.tree.checkouts)
         try:

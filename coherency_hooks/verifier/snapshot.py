@@ -1,7 +1,7 @@
 """The live versions of all fields, for the price of one `lstat` per watched path while nothing moves."""
 
 import time
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from coherency_hooks.base import package
 from coherency_hooks.base.clock import Instant, now
@@ -12,10 +12,9 @@ from coherency_hooks.store.cache import per_install
 from coherency_hooks.store.store import Store
 from coherency_hooks.tree import stats
 lazy from coherency_hooks.tree import watch
+lazy from coherency_hooks.tree.nodes import InputChanged
 lazy from coherency_hooks.verifier.progress import Progress
-
-if TYPE_CHECKING:
-    from coherency_hooks.verifier.scan import Scan
+lazy from coherency_hooks.verifier.scan import Scan
 
 _NAME = per_install("snapshot")
 _ATTEMPTS = 4
@@ -108,9 +107,6 @@ class Snapshot:
         self._summary = summary
 
     def _refresh(self, suspects: list[str] | None, notes: Notes | None) -> Summary:
-        from coherency_hooks.tree.nodes import InputChanged
-        from coherency_hooks.verifier.scan import Scan
-
         known = self._summary
         notes = known.notes if notes is None and known else notes
         for _ in range(_ATTEMPTS):

@@ -1,7 +1,7 @@
 """Everything that one call knows, taken in a safe order: the clock, then the log, then the tree."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.text import quoted, some
@@ -14,10 +14,8 @@ from coherency_hooks.store.store import Store
 from coherency_hooks.verdict.decide import Decision, Evidence, Verdict, decide
 from coherency_hooks.verdict.report import FieldReport
 from coherency_hooks.verdict.ticket import Holding, Match
-
-if TYPE_CHECKING:
-    from coherency_hooks.manifest.build import Manifest
-    from coherency_hooks.tree.nodes import Tree
+lazy from coherency_hooks.manifest.build import Manifest
+lazy from coherency_hooks.tree.nodes import Tree
 
 _BEHIND = "the receipt log is behind the ticket, so it was rolled back; take a new ticket with `coherency get`"
 _REASONS = {

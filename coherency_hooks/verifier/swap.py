@@ -10,11 +10,12 @@ from coherency_hooks.verdict.report import PutResult
 from coherency_hooks.verdict.ticket import Holding
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Workspace
+lazy from coherency_hooks.git import history
 
 REASONS = ("inputs_changed", "revoked", "lost_race")
 MOST_REPLACED = 100
 
-Reader = Literal["shipped", "callback", "anyone"]
+type Reader = Literal["shipped", "callback", "anyone"]
 """Who made the values, which says what could have misled them. A shipped deriver reads only through a view,
 which checks every byte. A callback is told the paths by one, but may open them. Anyone else finds its own."""
 
@@ -46,8 +47,6 @@ def swap_at(
     derived: bool = True,
 ) -> tuple[PutResult, Survey]:
     """`swap` for values that are known to be right for the survey's versions. Only the log is read again."""
-    from coherency_hooks.git import history
-
     head, sources = history.commit(workspace.repo), survey.sources
     private = {n: not sources[n].origin and workspace.snapshot.scan.is_private(sources[n].field.key) for n in values}
     with workspace.store.writing() as ledger:

@@ -3,7 +3,7 @@
 import os
 from _thread import RLock
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coherency_hooks.base.clock import Clock, now
 from coherency_hooks.base.errors import BadInput, Unverifiable
@@ -18,9 +18,8 @@ from coherency_hooks.verdict.ticket import Holding, Ticket
 from coherency_hooks.verifier import getting, handouts, holders
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Workspace
-
-if TYPE_CHECKING:
-    from coherency_hooks.verifier.deriving import Deriver
+lazy from coherency_hooks.verifier import differences, putting
+lazy from coherency_hooks.verifier.deriving import Deriver
 
 
 class Verifier:
@@ -51,8 +50,6 @@ class Verifier:
                 workspace = self._open()
                 report, holdings, survey = getting.get(workspace, self.schema, fields, derive)
                 if old is not None:
-                    from coherency_hooks.verifier import differences
-
                     report = report._replace(differences=differences.between(survey, old, holdings, report))
             except (Unverifiable, NoRepository) as error:
                 return self._unverifiable(fields, error)
@@ -78,8 +75,6 @@ class Verifier:
 
     def put(self, values: Mapping[str, Any], *, ticket: str, source: str = "the values") -> PutResult:
         """Store `{field: value}`, unless anything has happened since the ticket. `source` names it in errors."""
-        from coherency_hooks.verifier import putting
-
         holdings = self._decode(ticket)
         with self._lock:
             workspace = self._open()
@@ -93,8 +88,6 @@ class Verifier:
 
     def invalidate(self, *fields: str, reason: str = "") -> list[str]:
         """Revoke these fields' values, or all, at every version and in every worktree. Returns the fields."""
-        from coherency_hooks.verifier import putting
-
         with self._lock:
             return putting.invalidate(self._open(), self.schema, fields, reason)
 

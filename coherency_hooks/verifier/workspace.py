@@ -1,7 +1,6 @@
 """One worktree with its store and snapshot: what the verifier, the notes and the agent hooks share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from coherency_hooks.base import clock
 from coherency_hooks.base.errors import BadInput, Unverifiable
@@ -13,10 +12,8 @@ from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.origin import Origin
 from coherency_hooks.verifier.snapshot import Snapshot, Summary
 from coherency_hooks.verifier.survey import Source, Survey
-
-if TYPE_CHECKING:
-    from coherency_hooks.manifest.build import Manifest
-    from coherency_hooks.tree.nodes import Tree
+lazy from coherency_hooks.manifest.build import Manifest
+lazy from coherency_hooks.tree.nodes import Tree
 
 
 class Moment:

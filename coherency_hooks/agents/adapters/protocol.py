@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 TIMEOUT_SECONDS = 60
 
-Json = dict[str, Any]
-Occasion = Literal["start", "open", "resume", "turn", "gate", "compact"]
+type Json = dict[str, Any]
+type Occasion = Literal["start", "open", "resume", "turn", "gate", "compact"]
 """
 start: the context is new, or has lost what it was given.
 open: a start that may be sent twice.

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from coherency_hooks.base import formats
+lazy from coherency_hooks.manifest.references.finders import FINDERS
 
 
 class Reference(NamedTuple):
@@ -19,8 +20,6 @@ _UNRESOLVABLE = re.compile(r"[$`<>|{}\x00-\x1f]|%[\w(]|://|^[\w+]{2,}:|^~[^/]")
 
 def find(reader: str, path: str, data: bytes) -> list[Reference]:
     """What the file at `path` refers to. Never raises: a malformed file gives what can be made out."""
-    from coherency_hooks.manifest.references.finders import FINDERS
-
     hints, finder = FINDERS[reader]
     # A name in UTF-8 keeps its bytes, as the file system's names do.
     encoding = formats.encoding(data)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-Found = Iterator[tuple[str, str, str]]
+type Found = Iterator[tuple[str, str, str]]
 """A name as written, the finder for that file in turn, and where the name is looked up."""
 
 _STRING = r"""["']([^"'\n]+)["']"""
