@@ -7,7 +7,7 @@ from coherency_hooks.agents.memory import FOLDER
 from coherency_hooks.base import package
 from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.derive.findings import Derived
+from coherency_hooks.derive.derived import Derived
 from coherency_hooks.git.mainline import Fork
 from coherency_hooks.manifest import inputs
 from coherency_hooks.store.entries import value_id

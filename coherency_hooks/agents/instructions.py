@@ -21,10 +21,10 @@ def changes(sight: Sight, state: State) -> list[Change]:
     if not now or now[0] != sight.instructions:
         try:
             scan = sight.workspace.snapshot.scan
-            value = profile.with_hidden_digests(profile.conventions(scan.manifest.view(scan.tree, CONVENTIONS)))
+            value = profile.instruction_files(scan.manifest.view(scan.tree, CONVENTIONS))
         except Exception:
             return []  # the next call tries again, and a lasting failure is reported for the profile
-        now = (scan.manifest.versions[CONVENTIONS], {"instruction_files": value.get("instruction_files", [])})
+        now = (scan.manifest.versions[CONVENTIONS], {"instruction_files": value})
         cache.save(_NAME, now)
     (known, old), state.instructions = state.instructions, now
     return differences.compare(field._replace(origin=False), old, now[1], "") if known and old != now[1] else []

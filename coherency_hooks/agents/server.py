@@ -24,7 +24,7 @@ from coherency_hooks.verifier import differences, note_edits, notes
 from coherency_hooks.verifier.verifier import Verifier
 from coherency_hooks.verifier.workspace import Workspace
 
-type Json = dict[str, Any]
+Json = dict[str, Any]  # with a `type` statement, the SDK would wrap each answer in {"result": ...}
 
 _INSTRUCTIONS = (
     "Facts about this repository that are checked against its files. `get` gives them, and `verify` says "

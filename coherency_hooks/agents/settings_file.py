@@ -173,7 +173,7 @@ class SettingsFile:
         if self.former_command:
             data = data.replace(json.dumps(self.former_command).encode(), json.dumps(self.command).encode())
         settings, text = self._parsed(data), data.decode()
-        for key, value in (adapter.required | {"hooks": {}}).items():
+        for key, value in {**adapter.required, "hooks": dict[str, object]()}.items():
             if key not in settings:
                 text = jsonedit.append(text, [], value, key)
         entry = adapter.entry(self.command)

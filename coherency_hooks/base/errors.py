@@ -21,3 +21,7 @@ class Unverifiable(CoherencyError):
     """The evidence cannot be had, so nothing may be trusted."""
 
     exit_status = 1
+
+
+class UndeclaredInput(BadInput):
+    """A deriver asked for a path that is not in its field's manifest."""

@@ -125,3 +125,8 @@ def locked_if_writable(path: str, seconds: float) -> ExitStack:
     except OSError:
         pass
     return stack
+
+
+def leads_outside(path: str) -> bool:
+    """Whether a normalised path, which runs from the root of a repository, names a file outside it."""
+    return path.startswith(("../", "~/", "/"))

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+HIDDEN = "***"
+"""Stands in a value in place of a secret."""
+
 
 def plain(text: str, limit: int = 2000) -> str:
     """One printable line: control, format and undecodable characters become visible escapes."""

@@ -1,9 +1,9 @@
 """The MCP servers, skills, subagents and commands that a repository declares for agents."""
 
-from coherency_hooks.derive.document import Document
-from coherency_hooks.derive.findings import Derived, Findings
-from coherency_hooks.derive.inventory import files, is_auxiliary
-from coherency_hooks.derive.readers import agents
+from coherency_hooks.derive.derived import Derived, value_of
+from coherency_hooks.derive.inventory import files_with_role, is_auxiliary
+from coherency_hooks.ecosystems.document import Document, reader_named
+from coherency_hooks.ecosystems.findings import Findings
 from coherency_hooks.manifest.view import View
 
 
@@ -24,16 +24,16 @@ def commands(view: View) -> Derived:
 
 
 def _declared(view: View, field: str, role: str) -> Derived:
-    found = Findings(view)
-    for tool, path in files(view):
+    found = Findings()
+    for tool, path in files_with_role(view):
         if path not in view or is_auxiliary(_home(path)):
             continue
         with found.reading(path):
-            if tool["role"] == "agent_settings":
-                agents.settings(Document(view, path, found), role)
-            elif tool["role"] == role:
-                agents.definition(Document(view, path, found), role)
-    return found.derived(f"capabilities.{field}", "declared")
+            if tool.role == "agent_settings":
+                reader_named("agents.settings")(Document(view, path, found), role)
+            elif tool.role == role:
+                reader_named("agents.definition")(Document(view, path, found), role)
+    return value_of(view, f"capabilities.{field}", {"declared": found.groups["declared"]}, found.problems)
 
 
 def _home(path: str) -> str:

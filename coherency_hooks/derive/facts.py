@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-HIDDEN = "***"
-"""Stands in a value where something must not be stored."""
 BROKEN = "broken file"
 """The group of a file that could not be read at all. Its fact's value says why."""
 

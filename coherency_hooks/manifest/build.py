@@ -24,7 +24,7 @@ class Manifest:
         self.state = state = state or {part: {} for part in _PARTS}
         """Plain data, from which a later process goes on."""
         self._direct: dict[str, tuple[int, int, int, tuple[str, ...]]] = state["direct"]
-        """Inputs by their own path: content mask, listing mask, flags and reference readers."""
+        """Inputs by their own path: content mask, listing mask, flags and reference finders."""
         self._facts: dict[tuple[str, str], int] = state["facts"]
         self._links: dict[str, tuple[int, set[str], dict[str, int]]] = state["links"]
         self._routes: dict[str, tuple[str, str, tuple[str, ...]]] = state["routes"]
@@ -44,7 +44,7 @@ class Manifest:
             touched.add(path)
 
         stale = {path for path in touched if path in self.table} | (added.keys() & self._direct.keys())
-        if first or self.closure.outdated(added, removed, touched) or any(map(self._readers, stale)):
+        if first or self.closure.outdated(added, removed, touched) or any(map(self._finders, stale)):
             roots = [(path, about[0], about[3]) for path, about in self._direct.items() if about[0] and about[3]]
             pulled = self.closure.update(tree, roots, lambda path: self.route(tree, path))
             stale.update(path for path, _ in pulled.items() ^ self._pulled.items())
@@ -130,7 +130,7 @@ class Manifest:
         facts = [path[1:].partition(" ")[2] for path in listed if path[0] == FACT and not path.startswith(IGNORED)]
         return View(files, (path for path in listed if path[0] != FACT), facts, self.closure.edges(), read, ignored)
 
-    def _readers(self, path: str) -> tuple[str, ...]:
+    def _finders(self, path: str) -> tuple[str, ...]:
         return self._direct[path][3] if path in self._direct else ()
 
     def _with_aliases(self, tree: Tree, changes: Changes) -> Changes:
@@ -159,7 +159,7 @@ class Manifest:
                 if step < 0:
                     self._direct.pop(path, None)
                 elif (masks := self.matcher.masks(path, kind, flags)) != (0, 0):
-                    self._direct[path] = (*masks, flags, kind.readers)
+                    self._direct[path] = (*masks, flags, kind.finders)
                 for fact in () if flags & nodes.IS_IGNORED else rules.shape(path, kind):
                     if fact not in before:
                         before[fact] = (fact in self._facts, path)

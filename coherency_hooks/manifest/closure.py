@@ -8,7 +8,7 @@ from coherency_hooks.manifest.matching import Matcher
 from coherency_hooks.schema import patterns
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.nodes import Route, Tree
-lazy from coherency_hooks.manifest import references
+lazy from coherency_hooks.ecosystems.references import find_references
 
 MAX_REFERENCES = 200_000
 
@@ -17,7 +17,7 @@ class Closure:
     def __init__(self, matcher: Matcher, state: dict[str, Any]) -> None:
         self._matcher = matcher
         self._found: dict[tuple[str, str], tuple[str, str, list[tuple[str, str]]]] = state.setdefault("found", {})
-        """By referrer and reader: the node and real path that were read, and the targets with their readers."""
+        """By referrer and finder: the node and real path that were read, and the targets with their finders."""
         self._globs: dict[str, tuple[str, set[str]]] = state.setdefault("globs", {})
         self.wanted: set[str] = state.setdefault("wanted", set())
         """Every path that was asked for, present or not."""
@@ -36,7 +36,7 @@ class Closure:
     def update(
         self, tree: Tree, roots: list[tuple[str, int, tuple[str, ...]]], route: Callable[[str], Route]
     ) -> dict[str, int]:
-        """The fields that each target feeds. `roots` are inputs, with their masks and readers."""
+        """The fields that each target feeds. `roots` are inputs, with their masks and finders."""
         pulled: dict[str, int] = {}
         reached: dict[tuple[str, str], int] = {}
         self.wanted.clear()
@@ -46,21 +46,21 @@ class Closure:
                 self.wanted.add(field.file)
                 if route(field.file).node:
                     pulled[field.file] = pulled.get(field.file, 0) | self._matcher.bits[field.key]
-        pending = [(path, reader, mask) for path, mask, readers in roots for reader in readers]
+        pending = [(path, finder, mask) for path, mask, finders in roots for finder in finders]
         while pending:
-            path, reader, mask = pending.pop()
-            if not mask & ~reached.get((path, reader), 0):
+            path, finder, mask = pending.pop()
+            if not mask & ~reached.get((path, finder), 0):
                 continue
-            reached[path, reader] = mask = mask | reached.get((path, reader), 0)
+            reached[path, finder] = mask = mask | reached.get((path, finder), 0)
             self.wanted.add(path)
-            for target, next_reader in self._targets(tree, path, reader, mask, route):
+            for target, next_finder in self._targets(tree, path, finder, mask, route):
                 self.wanted.add(target)
                 if not self._is_output(tree, target) and route(target).node not in (
                     nodes.ABSENT,
                     nodes.DIRECTORY,
                 ):
                     pulled[target] = pulled.get(target, 0) | mask
-                    pending += [(target, next_reader, mask)] if next_reader else []
+                    pending += [(target, next_finder, mask)] if next_finder else []
             if len(self.wanted) > MAX_REFERENCES:
                 raise Unverifiable(f"the inputs refer to more than {MAX_REFERENCES:,} files; remove some references")
         for key in self._found.keys() - reached.keys():
@@ -82,24 +82,24 @@ class Closure:
         return ((path, target) for (path, _), (_, _, targets) in self._found.items() for target, _ in targets)
 
     def _targets(
-        self, tree: Tree, path: str, reader: str, mask: int, route: Callable[[str], Route]
+        self, tree: Tree, path: str, finder: str, mask: int, route: Callable[[str], Route]
     ) -> Iterable[tuple[str, str]]:
         real, node, _ = route(path)
-        if self._found.get((path, reader), ())[:2] != (node, real):
+        if self._found.get((path, finder), ())[:2] != (node, real):
             try:
                 data = tree.read(real, node) if nodes.is_file(node) else b""
             except BadInput:
                 data = b""  # past the size limit
             except Unverifiable as error:
                 self.unreadable.append((path, mask, str(error)))
-                self._found.pop((path, reader), None)
+                self._found.pop((path, finder), None)
                 return
             # Tools differ on whether a linked file's references start from the link or from its target.
-            found = {(*each,) for base in {path, real} for each in references.find(reader, base, data)}
-            self._found[path, reader] = (node, real, sorted(each for each in found if each[0]))
-        for target, next_reader in self._found[path, reader][2]:
+            found = {each for base in {path, real} for each in find_references(finder, base, data)}
+            self._found[path, finder] = (node, real, sorted(found))
+        for target, next_finder in self._found[path, finder][2]:
             for each in self._matches(tree, target) if "*" in target else [target]:
-                yield each, next_reader
+                yield each, next_finder
 
     def _matches(self, tree: Tree, glob: str) -> set[str]:
         if glob not in self._globs:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from coherency_hooks.manifest.rules import UNKNOWN_FEEDS, Kind, Rules
+from coherency_hooks.manifest.rules import UNKNOWN_FEEDS, FileKind, Rules
 from coherency_hooks.schema import patterns
 from coherency_hooks.schema.model import Field, Selector
 from coherency_hooks.tree import nodes
@@ -23,15 +23,15 @@ class Matcher:
         self._any = "|".join(regex.replace("?P<ps_d>", "?:") for _, _, regex, _ in own)
         self._by_sets: dict[tuple[Sets, Sets], tuple[int, int]] = {}
 
-    def sets(self, kind: Kind, flags: int) -> tuple[Sets, Sets]:
+    def sets(self, kind: FileKind, flags: int) -> tuple[Sets, Sets]:
         """The built-in sets that take a file's content, and those that take its existence."""
         if flags & nodes.IS_SUBMODULE:
             return UNKNOWN_FEEDS, _NONE
-        if flags & nodes.IS_PATTERN_ONLY or (flags & nodes.IS_IGNORED and kind.rule != "recognised"):
+        if flags & nodes.IS_PATTERN_ONLY or (flags & nodes.IS_IGNORED and kind.category != "recognised"):
             return _NONE, _NONE
         return kind.feeds, kind.lists
 
-    def masks(self, path: str, kind: Kind, flags: int) -> tuple[int, int]:
+    def masks(self, path: str, kind: FileKind, flags: int) -> tuple[int, int]:
         """The fields that take a file's content, and those that take its existence."""
         sets = self.sets(kind, flags)
         if self._any and patterns.compiled(self._any).match(path):

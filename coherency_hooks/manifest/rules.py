@@ -1,68 +1,58 @@
-"""The built-in sets: what the data in `tables/` says about a path.
+"""The built-in sets: what the ecosystems' tables say about a path."""
 
-A table's patterns are gitignore-style with braces, and match files (never a folder by itself) in any
-letter case and at any depth, unless they start with `/`.
-
-    [[recognise]]
-    files = ["jsr.json"]
-    feeds = ["stack", "dependencies"]   # sets that take the file's content
-    lists = ["topology"]                # sets that take only its existence
-    fact = "api:grpc"                   # with `lists`: all such files count as this one fact
-    references = "npm"                  # the finder of what it pulls in
-    fallback = true                     # yields to any other rule that feeds a set
-
-    [linters]                           # a role from roles.toml, which gives defaults for the keys above
-    ESLint = { files = [".eslintrc"], packages = ["eslint"] }
-
-    [languages]
-    Python = [".py", ".pyi"]            # ordinary source: inert, but part of the shape
-
-    [known]
-    inert = ["*.png"]                   # other files whose content feeds nothing, unless recognised
-    state = [".claude/todos/**"]        # what tools write as they run: inert whatever its name
-    output = ["dist"]                   # names of build output, folders or files, where it is ignored
-    auxiliary = ["tests"]               # folders whose source does not say what the project is written in
-"""
-
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import translate
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple, TypedDict
 
-from coherency_hooks.base import formats, package
+from coherency_hooks.ecosystems.tables import Rule, read_tables
 from coherency_hooks.schema import patterns
 
 UNKNOWN_FEEDS = frozenset({"stack", "dependencies", "topology", "conventions"})
 _WILD = re.compile(r"[*?\[\\]")
 
+type _Pattern = tuple[str, int, str]
+"""Its regular expression, or "" if its key in the index proves a match; its rule's number; its text."""
+type _Names = tuple[frozenset[str], str]
+"""Plain names, and one regular expression for those with wildcards."""
 
-class Kind(NamedTuple):
+
+class FileKind(NamedTuple):
     """What the tables make of one file."""
 
-    rule: str  # recognised, inert or unknown
+    category: Literal["recognised", "inert", "unknown"]
     feeds: frozenset[str]
     lists: frozenset[str]
     facts: tuple[tuple[str, str], ...]  # (set, fact)
-    readers: tuple[str, ...]
+    finders: tuple[str, ...]
     language: str
     because: str  # the tables and patterns that matched
-    tools: tuple[int, ...] = ()  # the rules with a role that matched, as indexes into `Rules.entries`
+    tools: tuple[Rule, ...]  # the rules with a role that matched
+
+
+class Compiled(TypedDict):
+    """All the tables, as plain data that can be cached."""
+
+    rules: list[tuple[Any, ...]]
+    index: dict[str, list[_Pattern]]
+    """By a literal that every match has: `=name`, `^its start`, `$its suffix`, `/a folder`, or "" for none."""
+    languages: dict[str, str]
+    folders: dict[str, list[list[str]]]
+    """By a folder's name, the segments of the patterns that spell it out. Such a folder is read even if ignored."""
+    output: _Names
+    auxiliary: _Names
 
 
 class Rules:
-    def __init__(self, tables: dict[str, Any]) -> None:
-        """`tables` comes from `compile_tables`; it is plain data so that it can be cached."""
-        self._index: dict[str, list[tuple[str, int, str]]] = tables["index"]
-        self.entries: list[dict[str, Any]] = tables["rules"]
-        self._languages: dict[str, str] = tables["languages"]
-        self._doors: dict[str, list[list[str]]] = tables["doors"]
-        self._output, self._auxiliary = tables["output"], tables["auxiliary"]
-        self._kinds: dict[object, Kind] = {}
+    def __init__(self, compiled: Compiled) -> None:
+        self.compiled, self._index = compiled, compiled["index"]
+        self.rules = list(map(Rule._make, compiled["rules"]))
+        self._languages = compiled["languages"]
+        self._kinds: dict[object, FileKind] = {}
         self._folder = cache(self._about_folder)
 
-    def kind(self, path: str) -> Kind:
+    def kind(self, path: str) -> FileKind:
         path = path.lower()
         folder, _, name = path.rpartition("/")
         suffix = name[name.rfind(".") :] if "." in name else ""
@@ -76,13 +66,13 @@ class Rules:
         key = (matched, self._languages.get(suffix, ""))
         return self._kinds.get(key) or self._kinds.setdefault(key, self._combine(*key))
 
-    def shape(self, path: str, kind: Kind) -> list[tuple[str, str]]:
+    def shape(self, path: str, kind: FileKind) -> list[tuple[str, str]]:
         """The (set, fact) pairs of a file that Git does not ignore. More files of a kind add none."""
         folder = path.rpartition("/")[0]
         facts = list(kind.facts)
         if folder and not folder.startswith("."):
             facts.append(("topology", "top:" + folder.partition("/")[0]))
-        if kind.language and kind.rule == "inert":
+        if kind.language and kind.category == "inert":
             facts.append(("stack", "language:" + kind.language))
             if not self._folder(folder.lower())[1]:
                 facts.append(("stack", "core-language:" + kind.language))
@@ -91,7 +81,7 @@ class Rules:
         return facts
 
     def is_output(self, name: str) -> bool:
-        return _among(name.lower(), self._output)
+        return _among(name.lower(), self.compiled["output"])
 
     def is_auxiliary(self, path: str) -> bool:
         """Whether a file lies among tests, fixtures, examples or helper scripts."""
@@ -100,84 +90,83 @@ class Rules:
     def enters(self, folder: list[str], named: int) -> bool:
         """Whether a table names the ignored folder `folder[named]`, and leads on to `folder`."""
         parts = [part.lower() for part in folder]
-        return any(patterns.reaches(door, parts, named) for door in self._doors.get(parts[named], ()))
+        return any(patterns.reaches(each, parts, named) for each in self.compiled["folders"].get(parts[named], ()))
 
-    def _about_folder(self, folder: str) -> tuple[tuple[tuple[str, int, str], ...], bool]:
+    def may_have_role(self, paths: Iterable[str]) -> Iterator[str]:
+        """A fast filter, by the literals that the patterns with a role are indexed by."""
+        names, starts, ends, folders = (self._keys_with_role[kind] for kind in "=^$/")
+        suffixes, by_folder = tuple(ends), cache(lambda folder: not folders.isdisjoint(folder.split("/")))
+        for path in paths:
+            folder, _, name = path.lower().rpartition("/")
+            if name in names or name[:3] in starts or name.endswith(suffixes) or by_folder(folder):
+                yield path
+
+    @cached_property
+    def _keys_with_role(self) -> dict[str, set[str]]:
+        keys = [key for key, found in self._index.items() if any(self.rules[number].role for _, number, _ in found)]
+        # A pattern that is indexed by nothing can match any name, and every name ends in "".
+        return {kind: {key[1:] for key in keys if (key[:1] or "$") == kind} for kind in "=^$/"}
+
+    def _about_folder(self, folder: str) -> tuple[tuple[_Pattern, ...], bool]:
+        """The patterns that are indexed by a part of it, and whether it is auxiliary."""
         parts = folder.split("/")
         candidates = tuple(each for part in dict.fromkeys(parts) for each in self._index.get("/" + part, ()))
         # Below src/main the folders spell a package name, such as com/example.
         outer = f"/{folder}/".partition("/src/main/")[0].split("/")
-        return candidates, any(_among(part, self._auxiliary) for part in outer)
+        return candidates, any(_among(part, self.compiled["auxiliary"]) for part in outer)
 
-    def _combine(self, matched: tuple[tuple[int, str], ...], language: str) -> Kind:
-        if state := tuple(each for each in matched if "state" in self.entries[each[0]]):
-            matched, language = state, ""
-        firm = tuple(each for each in matched if not self.entries[each[0]].get("fallback"))
-        if any(self.entries[number].get("feeds") for number, _ in firm):
-            matched = firm
-        rules = [self.entries[number] for number, _ in matched]
-        feeds = frozenset(name for rule in rules for name in rule.get("feeds", ()))
-        inert = language or any("inert" in rule or "state" in rule for rule in rules)
-        lists = [(name, rule.get("fact", "")) for rule in rules for name in rule.get("lists", ())]
-        because = [f"{self.entries[number]['table']}: {pattern}" for number, pattern in matched]
-        return Kind(
+    def _combine(self, matched: tuple[tuple[int, str], ...], language: str) -> FileKind:
+        found = {number: self.rules[number] for number, _ in sorted(matched)}
+        if state := {number: rule for number, rule in found.items() if rule.state}:
+            found, language = state, ""
+        if any(rule.feeds and not rule.fallback for rule in found.values()):
+            found = {number: rule for number, rule in found.items() if not rule.fallback}
+        rules = found.values()
+        because = ", ".join(f"{found[number].ecosystem}: {pattern}" for number, pattern in matched if number in found)
+        feeds = frozenset(name for rule in rules for name in rule.feeds)
+        inert = language or any(rule.inert or rule.state for rule in rules)
+        return FileKind(
             "recognised" if feeds else "inert" if inert else "unknown",
             feeds if feeds or inert else UNKNOWN_FEEDS,
-            frozenset(name for name, fact in lists if not fact),
-            tuple(sorted({pair for pair in lists if pair[1]})),
-            tuple(sorted({rule["references"] for rule in rules if "references" in rule})),
+            frozenset(name for rule in rules for name in rule.lists if not rule.fact),
+            tuple(sorted({(name, rule.fact) for rule in rules for name in rule.lists if rule.fact})),
+            tuple(sorted({rule.references for rule in rules if rule.references})),
             language,
-            ", ".join(because) or (language and f"{language} source"),
-            tuple(sorted({number for number, _ in matched if "role" in self.entries[number]})),
+            because or (language and f"{language} source"),
+            tuple(rule for rule in rules if rule.role),
         )
 
 
-def _among(name: str, names: tuple[frozenset[str], str]) -> bool:
-    return name in names[0] or patterns.compiled(names[1]).match(name) is not None
+def _among(name: str, names: _Names) -> bool:
+    plain, regex = names
+    return name in plain or patterns.compiled(regex).match(name) is not None
 
 
 @cache
-def compile_tables() -> dict[str, Any]:
-    """Index every pattern by a literal that its matches must hold, so a path meets only a few."""
-    tables: dict[str, Any] = {"index": {}, "rules": [], "languages": {}, "doors": {}}
-    names: dict[str, list[str]] = {"output": [], "auxiliary": []}
-    sources = _read_tables()
-    roles = sources.pop("roles")
-    for source, table in sources.items():
-        for language, suffixes in table.get("languages", {}).items():
-            tables["languages"].update(dict.fromkeys(map(str.lower, suffixes), language))
-        for key, found in names.items():
-            found += [name.lower() for name in table.get("known", {}).get(key, ())]
-        for rule in _rules_of(table, roles):
-            for written in rule.pop("files", ()):
-                for pattern in patterns.alternatives(written) if "{" in written else [written]:
-                    _add_pattern(tables, pattern.lower(), bool(rule.get("feeds")))
-            tables["rules"].append({**rule, "table": source})
-    for key, found in names.items():
-        tables[key] = (frozenset(found), "|".join(map(translate, filter(_WILD.search, found))) or "(?!)")
-    return tables
+def builtin_rules() -> Rules:
+    """Indexes every pattern by a literal, so that a path is matched against only a few."""
+    tables = list(read_tables())
+    compiled = Compiled(
+        rules=[],
+        index={},
+        languages={end.lower(): name for table in tables for name, ends in table.languages.items() for end in ends},
+        folders={},
+        output=_names([name.lower() for table in tables for name in table.output]),
+        auxiliary=_names([name.lower() for table in tables for name in table.auxiliary]),
+    )
+    for rule in (rule for table in tables for rule in table.rules):
+        for written in rule.files:
+            for pattern in patterns.alternatives(written) if "{" in written else [written]:
+                _add_pattern(compiled, pattern.lower(), rule)
+        compiled["rules"].append(tuple(rule._replace(files=())))
+    return Rules(compiled)
 
 
-def _read_tables() -> dict[str, Any]:
-    tables = {}
-    for file in package.sources(os.path.join(package.ROOT, "manifest", "tables")):
-        with open(file, "rb") as stream:
-            tables[file.name.removesuffix(".toml")] = formats.parse(file.name, stream.read())
-    return tables
+def _names(names: list[str]) -> _Names:
+    return frozenset(names), "|".join(map(translate, filter(_WILD.search, names))) or "(?!)"
 
 
-def _rules_of(table: dict[str, Any], roles: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for section, content in table.items():
-        if section == "recognise":
-            yield from content
-        elif section == "known":
-            yield from ({"files": content[key], key: True} for key in ("inert", "state") if key in content)
-        elif section != "languages":
-            for name, rule in content.items():
-                yield {**roles[section], "role": section, "name": name, **rule}
-
-
-def _add_pattern(tables: dict[str, Any], pattern: str, opens_doors: bool) -> None:
+def _add_pattern(compiled: Compiled, pattern: str, rule: Rule) -> None:
     whole = pattern if pattern.startswith("/") else "**/" + pattern
     whole += "/*" if whole.endswith("/**") else ""
     *folders, name = parts = patterns.segments(whole)
@@ -195,12 +184,7 @@ def _add_pattern(tables: dict[str, Any], pattern: str, opens_doors: bool) -> Non
         key = "" if _WILD.search(name[:3]) else "^" + name[:3]
     proved = folders == ["**"] and (key[:1] == "=" or name == "*" + key[1:]) and key != ""
     regex = "" if proved else patterns.translate(whole, check=False)
-    tables["index"].setdefault(key, []).append((regex, len(tables["rules"]), pattern))
-    for folder in literal if opens_doors else ():
-        # The closing "" lets a door lead to the pattern's folder and no further.
-        tables["doors"].setdefault(folder, []).append([*parts[:-1], ""])
-
-
-@cache
-def builtin() -> Rules:
-    return Rules(compile_tables())
+    compiled["index"].setdefault(key, []).append((regex, len(compiled["rules"]), pattern))
+    for folder in literal if rule.feeds else ():
+        # The closing "" matches no name, so the folders below the pattern's own are not read.
+        compiled["folders"].setdefault(folder, []).append([*parts[:-1], ""])

@@ -5,12 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from coherency_hooks.base import formats
-from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.errors import UndeclaredInput
 from coherency_hooks.base.text import word
-
-
-class UndeclaredInput(BadInput):
-    """A deriver asked for a path that is not in its field's manifest."""
 
 
 class View:

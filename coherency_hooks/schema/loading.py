@@ -74,6 +74,6 @@ def _scope(found: Definitions) -> None:
 @cache
 def deriver_revision() -> str:
     """The digest of all that the shipped derivers are made of, so that nobody has to remember to raise it."""
-    folders = (os.path.join(package.ROOT, name) for name in ("derive", "manifest"))
+    folders = (os.path.join(package.ROOT, name) for name in ("derive", "manifest", "ecosystems"))
     paths = [entry.path for folder in folders for entry in package.sources(folder)] + [formats.__file__]
     return digest(b"\0".join(files.read(path) or b"" for path in paths))

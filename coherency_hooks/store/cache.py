@@ -12,7 +12,6 @@ from coherency_hooks.store.keys import Key
 
 MOST_TEMPORARY_FOLDERS = 1000
 _HEADER = 8 + 32  # length, seal
-_MARSHAL_VERSION = 4
 
 
 def per_install(name: str) -> str:
@@ -94,7 +93,7 @@ class Cache:
             return False
         chunks, seal = [], name.encode()
         for section in sections:
-            data = marshal.dumps(section, _MARSHAL_VERSION)  # type: ignore[arg-type]
+            data = marshal.dumps(section)  # type: ignore[arg-type]
             seal = self._key.seal(seal, data)
             chunks += [len(data).to_bytes(8), seal, data]
         try:

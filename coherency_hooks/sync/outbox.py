@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from coherency_hooks.base import package, progress
-from coherency_hooks.derive import redact
+from coherency_hooks.base.secrets import redact
 from coherency_hooks.git import history, remote, worktree
 from coherency_hooks.git import repo as repos
 from coherency_hooks.schema.model import NOTES

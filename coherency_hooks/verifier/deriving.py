@@ -1,14 +1,13 @@
 """Fills misses: derive through the view, validate, and store through the same check as `put`."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from coherency_hooks.base import files, formats
+from coherency_hooks.base import files
 from coherency_hooks.base.clock import Instant
-from coherency_hooks.base.digests import canonical
 from coherency_hooks.base.errors import BadInput
+from coherency_hooks.derive.values import derive_value, validated
 from coherency_hooks.manifest.view import View
 from coherency_hooks.schema.model import Field
 from coherency_hooks.tree.nodes import InputChanged
@@ -16,13 +15,10 @@ from coherency_hooks.verdict.ticket import Holding
 from coherency_hooks.verifier import hidden, swap
 from coherency_hooks.verifier.survey import Source, Survey
 from coherency_hooks.verifier.workspace import Workspace
-lazy from coherency_hooks.derive import datafile, derive, redact
-lazy from coherency_hooks.derive.findings import Derived
-lazy from coherency_hooks.schema import validation
+lazy from coherency_hooks.derive.derived import Derived
 
 type Deriver = Callable[[str, View], Any]
 
-MAX_VALUE_BYTES = 4 << 20
 WAIT_SECONDS = 600  # for another process's deriver, after which this one derives for itself
 
 
@@ -114,20 +110,7 @@ class Filler:
 
 
 def derived(source: Source) -> Derived:
-    """What the package makes of a derivable field. Nothing is stored. Raises BadInput and InputChanged."""
-    field, view = source.field, _view(source)
-    if field.shipped:
-        found = derive(field.schema, field.name, view)
-        return found._replace(value=json.loads(canonical(found.value)))
-    if not field.file:
-        return Derived(view.listed, {})
-    # The schema describes the file as it is written, so secrets are hidden after the check.
-    data = datafile.parsed(view, field.file)
-    try:
-        data = validated(field.file, {field.name: data}, source.document)[field.name]
-    except BadInput as error:
-        raise BadInput(redact.text(str(error))) from None  # it names keys, and a key can be a token
-    return datafile.derived(view, field.file, field.name, data)
+    return derive_value(source.field, source.document, _view(source))
 
 
 def _view(source: Source) -> View:
@@ -135,16 +118,3 @@ def _view(source: Source) -> View:
     if manifest.versions.get(source.field.key) != source.version:
         raise InputChanged(source.field.key)
     return manifest.view(tree, source.field.key)
-
-
-def validated(source: str, values: Mapping[str, Any], document: str) -> dict[str, Any]:
-    """A plain JSON copy of `{field: value}`. Raises BadInput."""
-    try:
-        encoded = canonical(formats.bounded(dict(values)))
-    except ValueError as error:
-        raise BadInput(f"{source} cannot be stored: {error}") from None
-    if len(encoded) > MAX_VALUE_BYTES:
-        raise BadInput(f"{source} is larger than the limit of {MAX_VALUE_BYTES >> 20} MiB; store less")
-    plain: dict[str, Any] = json.loads(encoded)
-    validation.check(source, plain, json.loads(document), partial=True)
-    return plain

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.formats import CONFLICT
-from coherency_hooks.base.text import plain, quoted, some, word
-from coherency_hooks.derive.document import is_outside
-from coherency_hooks.derive.facts import BROKEN, HIDDEN, Fact, Label, facts
+from coherency_hooks.base.text import HIDDEN, plain, quoted, some, word
+from coherency_hooks.derive.facts import BROKEN, Fact, Label, facts
 from coherency_hooks.schema.model import Field
 from coherency_hooks.store.entries import value_id
 from coherency_hooks.verdict.decide import Verdict, decide
@@ -168,7 +168,7 @@ def unverifiable(key: str, problem: str) -> Change:
 
 def named(paths: Sequence[str]) -> str:
     """The first few paths. One that leads out of the repository is the user's own business."""
-    inside = [path for path in paths if not is_outside(path)]
+    inside = [path for path in paths if not leads_outside(path)]
     return ", ".join(filter(None, [some(inside), _OUTSIDE if len(inside) < len(paths) else ""]))
 
 

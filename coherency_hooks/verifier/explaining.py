@@ -40,7 +40,7 @@ def explain(scan: Scan, fields: list[Field], path: str) -> Explanation:
     elif matched or any(field.file == path for field in fed):
         written = ["/".join(each[3]) for each in matched if patterns.compiled(each[2]).match(path)]
         rule, because = "pattern", f"the schema names {some(written or [path])}"
-    elif fed and kind.rule == "unknown":
+    elif fed and kind.category == "unknown":
         rule, because = "unknown", "no table knows it to be inert"
     elif fed:
         rule, because = "recognised", kind.because
@@ -48,7 +48,7 @@ def explain(scan: Scan, fields: list[Field], path: str) -> Explanation:
         rule, because = "outside", "it lies outside the repository, and no input refers to it"
     elif flags is None or flags & nodes.IS_IGNORED:
         rule, because = "ignored", "Git ignores it, and no pattern names it or its folder"
-    elif kind.rule == "inert" and any(each[1] for field in fields for each in field.inputs):
+    elif kind.category == "inert" and any(each[1] for field in fields for each in field.inputs):
         rule, because = (
             "inert",
             kind.because + ("; only the first of its kind moves a field" if kind.language else ""),

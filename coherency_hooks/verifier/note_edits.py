@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from coherency_hooks.base.errors import BadInput, Refused, Unverifiable
+from coherency_hooks.base.secrets.redact import holds_secret
 from coherency_hooks.base.text import quoted, some, word
-from coherency_hooks.derive.redact import holds_secret
 from coherency_hooks.git import history as git_history
 from coherency_hooks.schema import fields
 from coherency_hooks.schema.model import NAME, NOTES

@@ -8,11 +8,12 @@ from typing import Any
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, word
+from coherency_hooks.derive.values import validated
 from coherency_hooks.store.ledger import writer_of
 from coherency_hooks.store.store import Store
 from coherency_hooks.verdict.report import PutResult
 from coherency_hooks.verdict.ticket import Holding
-from coherency_hooks.verifier import deriving, swap
+from coherency_hooks.verifier import swap
 from coherency_hooks.verifier.survey import Survey
 from coherency_hooks.verifier.workspace import Workspace
 
@@ -35,7 +36,7 @@ def put(
             raise BadInput(f"{name} has x-cache: false, so it is never stored; leave it out")
         if about.problem:
             raise Unverifiable(about.problem)
-        plain |= deriving.validated(source, {name: values[name]}, about.document)
+        plain |= validated(source, {name: values[name]}, about.document)
     with writable():
         return *swap.swap(workspace, schema, plain, holdings, began=survey.now), plain
 

@@ -11,10 +11,10 @@ _NAME = per_install("tables")
 class Tables:
     def __init__(self, store: Store) -> None:
         self._store = store
-        revision, compiled = store.shared.get(_NAME) or ("", {})
+        revision, compiled = store.shared.get(_NAME) or ("", None)
         self._unsaved = revision != package.revision()
-        self.rules = rules.builtin() if self._unsaved else rules.Rules(compiled)
+        self.rules = rules.Rules(compiled) if compiled and not self._unsaved else rules.builtin_rules()
 
     def save(self) -> None:
         if self._unsaved:
-            self._unsaved = not self._store.shared.save(_NAME, (package.revision(), rules.compile_tables()))
+            self._unsaved = not self._store.shared.save(_NAME, (package.revision(), self.rules.compiled))

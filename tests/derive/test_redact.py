@@ -2,7 +2,7 @@
 
 import pytest
 
-from coherency_hooks.derive import redact
+from coherency_hooks.base.secrets import redact
 
 TOKEN = "ghp_" + "a1B2" * 9
 

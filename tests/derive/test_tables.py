@@ -1,12 +1,12 @@
 """The built-in sets. `paths.tsv` is model-labelled, from the names that other tools look for."""
 
 import csv
+from importlib import import_module
 
 import pytest
 from support import CHECKOUT
 
 from coherency_hooks.manifest import rules
-from coherency_hooks.manifest.references.finders import FINDERS
 
 ORDINARY = """
 src/index.ts src/components/Button.tsx lib/config.js app/models/user.rb src/build/plan.rs cmd/server/main.go
@@ -22,11 +22,11 @@ def test_every_labelled_path_feeds_its_field():
         rows = list(csv.DictReader(stream, delimiter="\t"))
     assert len(rows) > 400
     for case in (str, str.upper):
-        assert [row for row in rows if row["field"] not in rules.builtin().kind(case(row["path"])).feeds] == []
+        assert [row for row in rows if row["field"] not in rules.builtin_rules().kind(case(row["path"])).feeds] == []
 
 
 def test_ordinary_files_feed_nothing():
-    assert [path for path in ORDINARY if rules.builtin().kind(path).feeds] == []
+    assert [path for path in ORDINARY if rules.builtin_rules().kind(path).feeds] == []
 
 
 @pytest.mark.parametrize(
@@ -40,12 +40,12 @@ def test_ordinary_files_feed_nothing():
     ],
 )
 def test_a_file_feeds_no_more_than_it_bears_on(path, feeds):
-    assert rules.builtin().kind(path).feeds == feeds
+    assert rules.builtin_rules().kind(path).feeds == feeds
 
 
-def test_every_reader_that_a_table_names_exists():
-    for entry in rules.builtin().entries:
-        assert entry.get("references", "pip") in FINDERS
-        if module := entry.get("reader", "").partition(".")[0]:
-            source = (CHECKOUT / f"coherency_hooks/derive/readers/{module}.py").read_text()
-            assert f"def {entry['reader'].partition('.')[2]}(" in source
+def test_every_function_that_a_table_names_exists():
+    for rule in rules.builtin_rules().rules:
+        for module, named in (("reader", rule.reader), ("references", rule.references)):
+            if named:
+                ecosystem, function = named.split(".")
+                assert callable(getattr(import_module(f"coherency_hooks.ecosystems.{ecosystem}.{module}"), function))

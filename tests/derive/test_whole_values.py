@@ -6,7 +6,7 @@ import pytest
 from support import Project, conforms, schema
 from test_derivers import MANIFESTS
 
-from coherency_hooks.derive import findings
+from coherency_hooks.derive import derived
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_long_chain_of_included_files_is_followed(empty):
 
 
 def test_what_passes_the_limit_of_a_value_is_a_problem_and_still_counts(empty, monkeypatch):
-    monkeypatch.setattr(findings, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(derived, "MAX_CHARACTERS", 1000)
     needs = {f"d{n}": "1" for n in range(100)}
     (problem,) = derived(empty, {"package.json": {"dependencies": needs}})["dependencies"]["problems"]
     assert "limit" in problem["message"]

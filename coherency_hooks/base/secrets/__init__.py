@@ -1,0 +1,1 @@
+"""Finds passwords and tokens in text and data. `redact` hides them."""

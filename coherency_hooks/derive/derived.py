@@ -1,0 +1,74 @@
+"""Makes a value of what the readers found: whole, without secrets and in a stable order."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from coherency_hooks.base.secrets import redact
+from coherency_hooks.base.text import HIDDEN, plain
+from coherency_hooks.derive.facts import Label, label
+from coherency_hooks.ecosystems.findings import Item, Problem
+from coherency_hooks.manifest.view import View
+
+MAX_CHARACTERS = 32_000_000
+"""Of one value. That is about 300,000 dependencies."""
+
+_NAMES = ("name", "source", "scope", "invoke", "implied", "env", "headers", "disabled")
+"""The keys of an item that may show something of an ignored file."""
+_TRANSPORTS = ("stdio", "http", "sse", "local", "remote", "streamable-http")
+
+
+class Derived(NamedTuple):
+    value: Any
+    hidden: dict[Label, Any]
+    """For each fact with a hidden part, what the file says. It must never be stored or shown.
+
+    The value shows which facts these are, so two equal values have the same labels.
+    """
+
+
+def value_of(view: View, key: str, groups: Mapping[str, Sequence[Item | str]], problems: list[Problem]) -> Derived:
+    """The value of the field `key`. `problems` appears in it only if there are any."""
+    value: dict[str, list[object]] = {}
+    hidden: defaultdict[Label, list[Item | str]] = defaultdict(list)
+    room, past_limit = MAX_CHARACTERS, []
+    for group, items in groups.items():
+        shown: dict[str, object] = {}
+        for written, item in {repr(item): item for item in items}.items():
+            if (room := room - len(written)) < 0:
+                past_limit.append(item)
+                continue
+            clean = _inert(item) if isinstance(item, str) else _shown(view, item)
+            shown[text := repr(clean)] = clean
+            if isinstance(item, dict) and ("unshown" in item or HIDDEN in text):
+                hidden[label(key, group, clean)].append(item)
+        value[group] = list(shown.values())
+    listed = {repr(each): each for each in (each | {"source": _inert(each["source"])} for each in problems)}
+    if past_limit:
+        cut = Problem(source=".", message=f"entries past the limit of {MAX_CHARACTERS:,} characters are left out")
+        listed[""], hidden[label(key, "problems", cut)] = cut, past_limit
+    return Derived(value | ({"problems": list(listed.values())} if listed else {}), dict(hidden))
+
+
+def _shown(view: View, item: Item) -> dict[str, object]:
+    private = view.is_private(item.get("source", "")) and not item.get("implied")
+    return {key: _detail(key, value, private) for key, value in item.items() if key != "unshown"}
+
+
+def _detail(key: str, value: object, private: bool) -> object:
+    if private and key not in _NAMES and not (key == "transport" and value in _TRANSPORTS):
+        return HIDDEN
+    if isinstance(value, list):
+        return [_detail(key, each, private) for each in value]
+    if not isinstance(value, str):
+        return value
+    if key in ("run", "detail"):  # the spaces and lines of a command can matter
+        return _inert(redact.command(value.strip()))
+    if key in ("source", "digest"):
+        return _inert(value)
+    value = " ".join(value.split())
+    return _inert(redact.text(redact.prose(value) if key in ("description", "definition") else value))
+
+
+def _inert(text: str) -> str:
+    return plain(text, len(text))

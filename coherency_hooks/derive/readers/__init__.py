@@ -1,1 +1,0 @@
-"""One small reader for each ecosystem. A table names its functions as `reader = "module.function"`."""

@@ -1,0 +1,1 @@
+"""Coding agents' instruction files, settings, skills, subagents and commands."""

@@ -1,0 +1,1 @@
+"""Containers, deployment and CI."""

@@ -1,0 +1,1 @@
+"""Java, Kotlin and other languages of the JVM."""

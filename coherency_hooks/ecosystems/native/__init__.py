@@ -1,0 +1,1 @@
+"""C, C++ and the build tools that serve any language."""

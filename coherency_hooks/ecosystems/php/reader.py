@@ -1,0 +1,24 @@
+"""PHP: composer.json."""
+
+from coherency_hooks.ecosystems import licences
+from coherency_hooks.ecosystems.document import Document, Node
+
+
+def composer(file: Document) -> None:
+    data = file.data()
+    file.package(data["name"].text())
+    licences.declared(file, " OR ".join(data["license"].texts()))
+    for key, scope in (("require", ""), ("require-dev", "dev")):
+        for name, specifier in _table(data[key]):
+            if name == "php":
+                file.runtime("PHP", specifier.text())
+            else:
+                file.depends(name, specifier.text(), scope)
+    for name, script in _table(data["scripts"]):
+        # Symfony's auto-scripts are a table whose keys are the steps.
+        steps = [step for step, _ in script.items()] if script.is_table else script.texts()
+        file.command(name, " && ".join(steps), f"composer run {name}")
+
+
+def _table(node: Node) -> list[tuple[str, Node]]:
+    return [] if node.value == [] else node.items()  # PHP writes an empty table as []

@@ -1,0 +1,1 @@
+"""Version managers and hook managers."""

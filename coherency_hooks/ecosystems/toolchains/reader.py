@@ -1,0 +1,48 @@
+"""Files that pin the versions of runtimes and tools."""
+
+import re
+
+from coherency_hooks.ecosystems.document import Document
+
+_NAMES = {"node": "Node.js", "nodejs": "Node.js", "nvmrc": "Node.js", "golang": "Go", "dotnet": ".NET"}
+_NAMES |= {"php": "PHP", "ghc": "GHC"}
+_RUNTIMES = "bun crystal dart deno elixir erlang flutter go java julia kotlin lua perl python ruby rust"
+_NAMES |= {name: name.title() for name in f"{_RUNTIMES} scala swift terraform zig".split()}
+_VERSION = re.compile(r"[\w.*/+@<>=^~:|, -]+")  # the file could hold anything
+
+
+def version_file(file: Document) -> None:
+    """`.python-version`, `.nvmrc` and their kin."""
+    lines = file.code("#").split()
+    _pin(file, file.name.lstrip(".").removesuffix("-version"), " ".join(lines))
+
+
+def tool_versions(file: Document) -> None:
+    """`.tool-versions` and `.sdkmanrc`: a tool and its version on each line."""
+    for name, version in re.findall(r"^[ \t]*+([^\s=]+)[ \t=]*(.*)", file.code("#"), re.M):
+        _pin(file, name, version.strip())
+
+
+def mise(file: Document) -> None:
+    data = file.data("toml")
+    for name, pin in data["tools"].items():
+        pins = pin.each() if isinstance(pin.value, list) else [pin]
+        _pin(file, name, " ".join(each.text_or("version") for each in pins))
+    for name, task in data["tasks"].items():
+        steps = [step.text_or("task") for step in (task["run"] if task.is_table else task).each()]
+        file.command(name, " && ".join(steps) or f"mise run {name}", f"mise run {name}")
+
+
+def _pin(file: Document, name: str, version: str) -> None:
+    if not _VERSION.fullmatch(version):
+        file.problem("a version is missing or not understood")
+    elif name in _NAMES:
+        file.runtime(_NAMES[name], version)
+    else:
+        file.add("build_tools", name, version=version)
+
+
+def pre_commit(file: Document) -> None:
+    for repository in file.data()["repos"].each():
+        for hook in repository["hooks"].each():
+            file.uses(hook["id"].text())
