@@ -6,10 +6,10 @@ This is the public API, and every other module is private. The imports are lazy 
 lazy from coherency_hooks.base.clock import Instant
 lazy from coherency_hooks.base.errors import BadInput, CoherencyError, Unverifiable
 lazy from coherency_hooks.base.package import __version__
+lazy from coherency_hooks.library import Verifier
 lazy from coherency_hooks.manifest.view import View
 lazy from coherency_hooks.verdict.decide import Verdict
 lazy from coherency_hooks.verdict.report import Difference, FieldReport, PutResult, Report
-lazy from coherency_hooks.verifier.verifier import Verifier
 
 __all__ = [
     "BadInput",

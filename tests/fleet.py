@@ -8,7 +8,7 @@ from support import FILES, SUMMARY, FakeClock, Project, schema
 from coherency_hooks.git.repo import locate
 from coherency_hooks.store import keys
 from coherency_hooks.sync import syncing
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.worktree import Worktree
 
 TOLERANCE = 30
 SETTINGS = f'[origin]\nremote = "origin"\nbranch = "main"\ntimeout = "20s"\n[tolerance]\nshared = {TOLERANCE}\n'
@@ -56,7 +56,7 @@ class Machine(Project):
 
     def sync(self, **options):
         with self.acting():
-            return syncing.sync(Workspace(locate(str(self.root)), self.clock), **options)
+            return syncing.sync(Worktree(locate(str(self.root)), self.clock), **options)
 
     def cut_off(self, how="false"):
         """A partition: the transport runs this in the place of Git's own server."""

@@ -1,1 +1,1 @@
-"""Tells a running coding agent what has stopped being true: through its hooks, or over MCP."""
+"""Tells a running coding agent, through its hooks, what has stopped being true."""

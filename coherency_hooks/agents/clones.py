@@ -13,6 +13,8 @@ from coherency_hooks.base import files
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import keys
 
+FORMAT = 1
+"""Of the records in the user's folder."""
 MARKERS = "coherency-agents"
 """A folder in the clone's Git directory, outside the store so that it outlasts the store."""
 
@@ -25,6 +27,7 @@ class Clone(NamedTuple):
     environment: dict[str, str | None]
     """What chose the key and the trust list when `init` ran. None is a variable that was not set."""
     git_folder: str
+    format: int = FORMAT
 
     def adopt_environment(self) -> None:
         """An agent that a desktop launcher starts has none of the shell's variables."""
@@ -118,8 +121,9 @@ def _marker(common_dir: str, name: str) -> str:
 
 def _load(name: str) -> Clone | None:
     try:
-        return Clone(**json.loads(files.read(_path(name, "json")) or b""))
-    except OSError, ValueError, TypeError:
+        saved = json.loads(files.read(_path(name, "json")) or b"")
+        return Clone(**saved) if saved.get("format", FORMAT) == FORMAT else None
+    except OSError, ValueError, TypeError, AttributeError:
         return None
 
 

@@ -3,25 +3,31 @@
 import json
 import os
 
-from coherency_hooks.agents.adapters.protocol import Call
-from coherency_hooks.agents.memory import FOLDER, Memory
+from coherency_hooks.agents.adapters.protocol import NO_TRANSCRIPT, Call
+from coherency_hooks.agents.conversation import RECORDS, Conversation
+from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.base.digests import digest
 from coherency_hooks.store.store import Store
 
+_RUNNING: CacheFile[tuple[str, set[str]]] = CacheFile(RECORDS.name, format=1)
+"""The id given to the subagent, and the delegations that are under way."""
 
-def attributed(store: Store, call: Call) -> Call:
-    """A tool call between the start and the end of a delegation is taken to be the subagent's.
+
+def attribute(store: Store, call: Call) -> Call:
+    """Notes when a delegation starts or ends, and returns the call as the subagent's or the parent's.
+
+    A tool call between the start and the end of a delegation is taken to be the subagent's.
 
     It may be the parent's, if the user refused the delegation. So the subagent's record starts as a copy
     of the parent's, and whoever makes the call misses no change.
     """
-    name = f"{FOLDER}/delegations-{digest(json.dumps(call.conversation).encode())[:32]}"
+    name = _RUNNING / f"delegations-{digest(json.dumps(call.conversation).encode())[:32]}"
     subagent, running = store.local.get(name) or ("", set())
     if running and call.tool_call and not call.delegation:
-        own = (call.conversation[0], subagent)
-        return call._replace(conversation=own, parent=call.conversation, inherits="all", transcript=None)
+        own = call.conversation._replace(subagent=subagent)
+        return call._replace(conversation=own, parent=call.conversation, inherits="all", transcript=NO_TRANSCRIPT)
     if running or call.delegation:
-        with Memory(store, call.conversation).turn():
+        with Conversation(store, call.conversation).locked():
             subagent, running = store.local.get(name) or ("", set())
             if not call.delegation:
                 running = set()  # a prompt ends the delegations that were cancelled

@@ -23,5 +23,10 @@ class Unverifiable(CoherencyError):
     exit_status = 1
 
 
+class NewerFormat(Unverifiable):
+    def __init__(self, what: str = "the store") -> None:
+        super().__init__(f"{what} was written by a newer coherency-hooks; upgrade this one")
+
+
 class UndeclaredInput(BadInput):
     """A deriver asked for a path that is not in its field's manifest."""

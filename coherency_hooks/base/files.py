@@ -10,6 +10,7 @@ lazy import filelock
 
 from coherency_hooks.base import platform
 from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.base.text import word
 
 TEMPORARY = ".tmp-"
 
@@ -130,3 +131,13 @@ def locked_if_writable(path: str, seconds: float) -> ExitStack:
 def leads_outside(path: str) -> bool:
     """Whether a normalised path, which runs from the root of a repository, names a file outside it."""
     return path.startswith(("../", "~/", "/"))
+
+
+@contextmanager
+def must_write() -> Iterator[None]:
+    """For a caller who asked for a write, so that a failure to write is reported as Unverifiable."""
+    try:
+        yield
+    except OSError as error:
+        where = f" {word(str(error.filename))}" if error.filename else ""
+        raise Unverifiable(f"cannot write{where} ({error.strerror}); free some space, or allow writing") from None

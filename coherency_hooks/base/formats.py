@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 lazy import warnings
 
@@ -18,6 +19,9 @@ MAX_BYTES = 16 << 20
 MAX_DEPTH = 100
 MAX_ITEMS = 1_000_000
 CONFLICT = "has a merge conflict"
+
+type Json = dict[str, Any]
+"""A JSON object that another program wrote, or will read."""
 
 KINDS = {"json": "json", "jsonc": "json", "json5": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml"}
 
@@ -107,7 +111,7 @@ def _yaml(text: str, loader: str = "safe") -> Any:
         raise ValueError(problem + (f" (line {mark.line + 1})" if mark else "")) from None
 
 
-_READERS: dict[str, Any] = {
+_READERS: dict[str, Callable[[str], object]] = {
     "json": _json,
     "toml": _toml,
     "yaml": _yaml,

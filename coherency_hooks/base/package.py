@@ -32,11 +32,10 @@ def sources(folder: str) -> list[os.DirEntry[str]]:
 
 @cache
 def revision() -> str:
-    """Moves whenever the installed code, tables or schemas do, so no cache outlives its writer.
+    """Moves whenever an installed file does, so that no cache outlives the code that wrote it.
 
-    Caches hold paths as text, so one written under another locale's encoding is as good as another release's.
+    Caches hold paths as text, so it also moves with the locale's encoding.
     """
-    folders = [os.path.join(ROOT, name) for name in ("base", "git", "schema", "tree", "manifest", "derive")]
-    folders += [os.path.join(ROOT, "verifier"), shipped("schemas")]
-    stats = [(entry.name, (s := entry.stat()).st_mtime_ns, s.st_size) for f in folders for entry in sources(f)]
+    found = [*sources(ROOT), *sources(shipped("schemas"))]
+    stats = [(entry.name, (status := entry.stat()).st_mtime_ns, status.st_size) for entry in found]
     return digest(repr((__version__, sys.getfilesystemencoding(), stats)).encode())[:12]

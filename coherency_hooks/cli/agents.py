@@ -4,14 +4,15 @@ from argparse import Namespace
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.cli import output
-lazy from coherency_hooks.agents import hook, server
+lazy from coherency_hooks.agents.entry import answer, read_payload
+lazy from coherency_hooks.mcp import server
 
 
 def agent_hook(args: Namespace) -> None:
     """Always exits 0: an agent may take another status to mean that a tool call or a prompt is refused."""
     try:
-        if (answer := hook.answer(args.name, hook.read_payload(), args.directory)) is not None:
-            output.data(answer)
+        if (said := answer(args.name, read_payload(), args.directory)) is not None:
+            output.data(said)
     except Exception as error:
         output.remark(f"the hook gave no answer: {type(error).__name__}: {error}")
 

@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-type Arguments = dict[str, dict[str, Any]]
+type Option = dict[str, Any]
+"""The keyword arguments of `add_argument`."""
+type Arguments = dict[str, Option]
 
 
 class Command(NamedTuple):
@@ -13,11 +15,11 @@ class Command(NamedTuple):
     arguments: Arguments
 
 
-def _option(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+def _option(metavar: str, text: str, **more: Any) -> Option:
     return {"metavar": metavar, "help": text, **more}
 
 
-def _flag(text: str) -> dict[str, Any]:
+def _flag(text: str) -> Option:
     return {"action": "store_true", "help": text}
 
 

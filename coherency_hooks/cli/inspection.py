@@ -3,18 +3,17 @@
 import json
 import os
 from argparse import Namespace
-from typing import Any
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
 from coherency_hooks.cli import output, values
 from coherency_hooks.git.repo import NoRepository, locate
-from coherency_hooks.manifest import definitions
+from coherency_hooks.index.explanation import explanation_of
+from coherency_hooks.manifest.definitions import definitions_on_disk
 from coherency_hooks.manifest.inputs import FACT
 from coherency_hooks.schema import loading, validation
 from coherency_hooks.schema.model import Definitions
-from coherency_hooks.verifier import explaining
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.worktree import Worktree
 
 
 def validate(args: Namespace) -> None:
@@ -45,47 +44,41 @@ def _definitions(args: Namespace) -> Definitions:
         if args.file is None:
             raise
         return loading.load([], str.encode, {})  # the shipped schemas alone
-    return definitions.on_disk(repo)
+    return definitions_on_disk(repo)
 
 
 def inputs(args: Namespace) -> int:
-    workspace = Workspace(locate(args.directory))
-    survey, fields = workspace.moment().survey(args.schema, args.fields), dict[str, Any]()
-    for name, source in survey.sources.items():
-        found = sorted(source.open()[1].inputs(source.field.key).items()) if source.version else []
-        fields[name] = {
-            "version": source.version or None,
-            "inputs": {path: digest for path, digest in found if digest and path[0] != FACT},
-            "listed": [path for path, digest in found if not digest],
-            "shape": [path.partition(" ")[2] for path, _ in found if path[0] == FACT],
-        }
-        if source.problem:
-            output.remark(f"{name}: {source.problem}")
-    workspace.save()
+    worktree = Worktree(locate(args.directory))
+    found, fields, rows = worktree.look().fields(args.schema, args.fields), {}, []
+    for name, live in found.items():
+        lines = sorted(live.versions.inputs(live.key).items()) if live.version else []
+        content = {path: digest for path, digest in lines if digest and path[0] != FACT}
+        listed = [path for path, digest in lines if not digest]
+        shape = [path.partition(" ")[2] for path, _ in lines if path[0] == FACT]
+        fields[name] = {"version": live.version or None, "inputs": content, "listed": listed, "shape": shape}
+        rows += [(name, digest[:18] if ":" in digest else digest[:12], path) for path, digest in content.items()]
+        rows += [(name, "listed", path) for path in listed] + [(name, "shape", fact) for fact in shape]
+        if live.problem:
+            output.remark(f"{name}: {live.problem}")
+    worktree.save()
     if args.json:
         output.data({"schema": args.schema, "fields": fields})
     else:
-        rows = []
-        for name, field in fields.items():
-            rows += [
-                (name, digest[:18] if ":" in digest else digest[:12], path) for path, digest in field["inputs"].items()
-            ]
-            rows += [(name, how, path) for how in ("listed", "shape") for path in field[how]]
         output.table(("field", "digest", "input"), rows)
-    return any(source.problem for source in survey.sources.values())
+    return any(live.problem for live in found.values())
 
 
 def explain(args: Namespace) -> None:
-    workspace = Workspace(locate(args.directory))
-    fields = workspace.moment().definitions.of(args.schema)
-    if not fields:
-        raise workspace.snapshot.definitions.unknown(args.schema)
+    worktree = Worktree(locate(args.directory))
+    definitions = worktree.look().definitions
+    if not (fields := definitions.of(args.schema)):
+        raise definitions.unknown(args.schema)
     found = []
     for given in args.paths:
         folder, name = os.path.split(os.path.abspath(os.path.join(args.directory, given)))
-        path = os.path.relpath(os.path.join(os.path.realpath(folder), name), workspace.repo.root)
-        found.append(explaining.explain(workspace.snapshot.scan, list(fields.values()), path))
-    workspace.save()
+        path = os.path.relpath(os.path.join(os.path.realpath(folder), name), worktree.repo.root)
+        found.append(explanation_of(worktree.index, list(fields.values()), path))
+    worktree.save()
     if args.json:
         output.data([each._asdict() for each in found])
     else:

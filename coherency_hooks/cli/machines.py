@@ -7,7 +7,7 @@ from coherency_hooks.base.text import some
 from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
 from coherency_hooks.store import keys
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.worktree import Worktree
 lazy from coherency_hooks.sync import publishing, syncing
 lazy from coherency_hooks.sync.peers import compare
 
@@ -42,7 +42,7 @@ def trust_list(args: Namespace) -> None:
 
 
 def sync(args: Namespace) -> int:
-    result = syncing.sync(Workspace(locate(args.directory)), args.remote, args.forget, restart=args.restart)
+    result = syncing.sync(Worktree(locate(args.directory)), args.remote, args.forget, restart=args.restart)
     if args.json:
         output.data(result._asdict() | {"untrusted": [f"coherency trust add {key}" for key in result.untrusted]})
     else:
@@ -64,7 +64,7 @@ def publish(args: Namespace) -> None:
 
 
 def peers(args: Namespace) -> int:
-    found = compare(Workspace(locate(args.directory)), args.schema)
+    found = compare(Worktree(locate(args.directory)), args.schema)
     if args.json:
         output.data(found._asdict() | {"peers": [peer._asdict() for peer in found.peers]})
     else:

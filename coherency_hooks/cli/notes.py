@@ -5,14 +5,14 @@ from argparse import Namespace
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
-from coherency_hooks.verifier import notes
-from coherency_hooks.verifier.workspace import Workspace
-lazy from coherency_hooks.verifier import note_edits
+from coherency_hooks.verifier.notes import Note, read_notes
+from coherency_hooks.verifier.worktree import Worktree
+lazy from coherency_hooks.verifier.note_edits import MAX_TEXT, add_note, confirm_note, remove_note, share_note
 
 
 def add(args: Namespace) -> None:
     options = {name: getattr(args, name) for name in ("replace", "share", "allow_missing", "writer")}
-    matched = note_edits.add(_workspace(args), args.name, args.text, args.inputs, start=args.directory, **options)
+    matched = add_note(_worktree(args), args.name, args.text, args.inputs, start=args.directory, **options)
     if args.json:
         output.data({"note": args.name})
     else:
@@ -20,9 +20,9 @@ def add(args: Namespace) -> None:
 
 
 def show(args: Namespace) -> None:
-    workspace = _workspace(args)
-    found = [shown.note for shown in notes.read(workspace).values()]
-    for key in sorted(workspace.store.strangers):
+    worktree = _worktree(args)
+    found = [shown.note for shown in read_notes(worktree).values()]
+    for key in sorted(worktree.store.strangers):
         output.remark(output.untrusted(key))
     if args.json:
         output.data([note._asdict() for note in found])
@@ -36,28 +36,28 @@ def show(args: Namespace) -> None:
 
 
 def confirm(args: Namespace) -> None:
-    _done(args, "Confirmed", note_edits.confirm(_workspace(args), args.name, args.writer))
+    _done(args, "Confirmed", confirm_note(_worktree(args), args.name, args.writer))
 
 
 def share(args: Namespace) -> None:
-    _done(args, "The next `coherency sync` may publish", note_edits.share(_workspace(args), args.name, args.writer))
+    _done(args, "The next `coherency sync` may publish", share_note(_worktree(args), args.name, args.writer))
 
 
 def remove(args: Namespace) -> None:
-    note_edits.remove(workspace := _workspace(args), args.name, args.writer)
+    remove_note(worktree := _worktree(args), args.name, args.writer)
     output.data({"note": args.name}) if args.json else output.line(f"Removed {args.name}.")
-    for note in (shown.note for shown in notes.read(workspace).values()):
+    for note in (shown.note for shown in read_notes(worktree).values()):
         if (note.name, note.state) == (args.name, "revoked"):
             output.remark(f"the note of that name by {note.writer} is withheld until `note confirm` confirms it")
 
 
-def _workspace(args: Namespace) -> Workspace:
-    return Workspace(locate(args.directory))
+def _worktree(args: Namespace) -> Worktree:
+    return Worktree(locate(args.directory))
 
 
-def _done(args: Namespace, what: str, found: list[notes.Note]) -> None:
+def _done(args: Namespace, what: str, found: list[Note]) -> None:
     if args.json:
         output.data({"note": args.name, "texts": [note.text for note in found]})
     else:
         for note in found:
-            output.line(f"{what} {args.name}: {quoted(note.text, 2 * note_edits.MAX_TEXT)}")
+            output.line(f"{what} {args.name}: {quoted(note.text, 2 * MAX_TEXT)}")

@@ -3,15 +3,16 @@
 import json
 import sys
 from argparse import Namespace
-from typing import Any
 
+from coherency_hooks.base.files import must_write
+from coherency_hooks.base.formats import Json
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
 from coherency_hooks.schema.model import seconds
 from coherency_hooks.store.envelope import TYPES, Signed
 from coherency_hooks.store.store import Store
-lazy from coherency_hooks.verifier import pruning, putting
+lazy from coherency_hooks.verifier.gc import KEEP_SECONDS, prune
 
 
 def log(args: Namespace) -> None:
@@ -37,7 +38,7 @@ def log(args: Namespace) -> None:
         output.line(output.untrusted(key))
 
 
-def _item(receipt: Signed, schema: str, store: Store) -> dict[str, Any]:
+def _item(receipt: Signed, schema: str, store: Store) -> Json:
     """The schema's own fields go by their bare names, as in a report."""
     said = receipt.predicate
     keys = said["fields"] if isinstance(said.get("fields"), list) else []
@@ -51,7 +52,7 @@ def _item(receipt: Signed, schema: str, store: Store) -> dict[str, Any]:
     }
 
 
-def _detail(item: dict[str, Any]) -> str:
+def _detail(item: Json) -> str:
     if not item["trusted"]:
         return f"ignored: signed by {item['keyid'][:16]}"
     where = f"from {item['signer'][:16]}" if "signer" in item else f"in {item.get('worktree', '').partition(':')[0]}"
@@ -72,7 +73,7 @@ def _detail(item: dict[str, Any]) -> str:
 
 
 def gc(args: Namespace) -> None:
-    keep = pruning.KEEP_SECONDS if args.keep is None else seconds(args.keep)
-    with putting.writable():
-        removed = pruning.prune(Store(locate(args.directory)), keep)
+    keep = KEEP_SECONDS if args.keep is None else seconds(args.keep)
+    with must_write():
+        removed = prune(Store(locate(args.directory)), keep)
     output.data({"removed": removed}) if args.json else output.line(f"Entries removed: {removed}.")

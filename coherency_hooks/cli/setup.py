@@ -1,48 +1,48 @@
 """init and uninstall."""
 
 from argparse import Namespace
-from typing import Any
 
-from coherency_hooks.agents import adapters, user_settings
-from coherency_hooks.agents import settings as project_settings
+from coherency_hooks.agents import adapters
+from coherency_hooks.agents.install import project_settings, user_settings
 from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
 from coherency_hooks.githooks import advice, entry, failures, installing
 from coherency_hooks.githooks.routes import Route
-from coherency_hooks.manifest import definitions
+from coherency_hooks.manifest.definitions import definitions_on_disk
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier import putting, recorder
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.recorder import Outcome, record
+from coherency_hooks.verifier.worktree import Worktree
 
 
 def init(args: Namespace) -> None:
     repo = locate(args.directory, bare=True)
     agents = {name: adapters.named(name) for name in args.agent or ()}
     _refuse_bad_input(repo, list(agents), args.project)
-    store, result = Store(repo), dict[str, Any]()
-    with putting.writable():
-        result |= {"set_aside": store.repair(), "key": store.need_key().id}
-        result["agents"], about_agents = _install_agents(repo, list(agents), args.project)
+    store = Store(repo)
+    with must_write():
+        set_aside, key = store.repair(), store.need_key().id
+        edited, about_agents = _install_agents(repo, list(agents), args.project)
         plan, remarks = ([], []) if args.no_hooks else installing.install(repo)
         if repo.bare:
-            recorded = recorder.Recorded(history.commit(repo), entry.publish(repo))
+            recorded = Outcome(history.commit(repo), entry.publish(repo))
         else:
-            Workspace(repo).reread()
-            recorded = recorder.record(store, "init")
+            Worktree(repo).reread()
+            recorded = record(store, "init")
         failures.clear(repo)
     remarks += filter(None, [*about_agents, *(adapter.next_step for adapter in agents.values())])
     remarks += [f"In the last commit, though not on disk: {error}" for error in recorded.errors]
-    result |= {"commit": recorded.commit or None, "receipts": recorded.receipts, "remarks": remarks}
     if args.json:
-        output.data(result | {"hooks": [_as_json(route) for route in plan]})
+        result = {"set_aside": set_aside, "key": key, "agents": edited, "commit": recorded.commit or None}
+        output.data({**result, "receipts": recorded.receipts, "remarks": remarks, "hooks": list(map(_as_json, plan))})
         return
-    if result["set_aside"]:
-        output.line(f"The log was damaged. It is now {word(result['set_aside'], 500)}; the notes were kept.")
+    if set_aside:
+        output.line(f"The log was damaged. It is now {word(set_aside, 500)}; the notes were kept.")
     _print_routes(repo, plan)
-    for line in [*remarks, *(f"Agent hooks: {word(path, 500)}" for path in result["agents"])]:
+    for line in [*remarks, *(f"Agent hooks: {word(path, 500)}" for path in edited)]:
         output.line(line)
     if not recorded.commit:
         output.line(f"There is no commit yet; the first {'push' if repo.bare else 'one'} gets the receipts.")
@@ -50,7 +50,7 @@ def init(args: Namespace) -> None:
         signed = f"receipts signed: {recorded.receipts}" if recorded.receipts else "nothing has moved"
         output.line(f"Recorded {recorded.commit[:12]}; {signed}. Next: coherency get")
     if repo.bare:
-        output.line(f"To accept this repository's receipts, run in each clone: coherency trust add {result['key']}")
+        output.line(f"To accept this repository's receipts, run in each clone: coherency trust add {key}")
 
 
 def uninstall(args: Namespace) -> None:
@@ -79,7 +79,7 @@ def _refuse_bad_input(repo: Repo, agents: list[str], project: bool) -> None:
     if repo.bare:
         if agents:
             raise BadInput("no agent works in a bare repository; use --agent in a clone")
-    elif errors := definitions.on_disk(repo).errors:
+    elif errors := definitions_on_disk(repo).errors:
         raise BadInput("\n".join(errors.values()))
     for name in agents:
         (project_settings.file(repo, name) if project else user_settings.file(name)).check()

@@ -5,9 +5,11 @@ import os
 import subprocess
 from collections.abc import Iterator
 
-from coherency_hooks.agents import clones, hook, launcher, settings, user_settings
+from coherency_hooks.agents import clones
 from coherency_hooks.agents.adapters import ADAPTERS
-from coherency_hooks.agents.settings_file import SettingsFile
+from coherency_hooks.agents.entry import TRIAL
+from coherency_hooks.agents.install import launcher, project_settings, user_settings
+from coherency_hooks.agents.install.settings_file import SettingsFile
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git.repo import Repo
@@ -23,9 +25,9 @@ def check_agents(repo: Repo) -> Iterator[Finding]:
         yield (finding := _in_user_settings(repo, file))
         if finding.status == "ok":
             served.add(file.agent)
-    for name in settings.installed(repo):
+    for name in project_settings.installed(repo):
         if name not in served:
-            yield _in_project(repo, settings.file(repo, name))
+            yield _in_project(repo, project_settings.file(repo, name))
 
 
 def _in_user_settings(repo: Repo, file: SettingsFile) -> Finding:
@@ -69,7 +71,7 @@ def _trial(repo: Repo, command: str, path: str) -> str | None:
             ["/bin/sh", "-c", command],
             cwd=repo.root,
             env={"HOME": os.path.expanduser("~"), "PATH": path},
-            input=json.dumps({"hook_event_name": hook.TRIAL, "cwd": repo.root}).encode(),
+            input=json.dumps({"hook_event_name": TRIAL, "cwd": repo.root}).encode(),
             capture_output=True,
             timeout=_SECONDS,
         )

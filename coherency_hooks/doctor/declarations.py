@@ -2,37 +2,38 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.schema.model import NOTES, SETTINGS, Definitions, Notes
-from coherency_hooks.store import notes
+from coherency_hooks.index.versions import Versions
+from coherency_hooks.manifest.matching import matches_nothing
+from coherency_hooks.schema.model import NOTES, SETTINGS, Definitions, NotePatterns
+from coherency_hooks.store.histories import patterns_of, read_histories
 from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier import note_inputs
-from coherency_hooks.verifier.commits import CommitManifest
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.recorder import head_index, local_versions
+from coherency_hooks.verifier.worktree import Worktree
 
 
 def check_schemas(repo: Repo) -> Iterator[Finding]:
-    workspace = Workspace(repo)
-    ledger = _ledger(workspace.store)
-    noted = notes.patterns(notes.read(workspace.store)) if ledger else {}
-    summary, definitions = workspace.snapshot.look(noted), workspace.snapshot.definitions
+    worktree = Worktree(repo)
+    ledger = _ledger(worktree.store)
+    noted = patterns_of(read_histories(worktree.store)) if ledger else {}
+    definitions = (versions := worktree.index.versions(notes=noted)).definitions
     for error in definitions.errors.values():
         yield problem("schemas", error, "mend it; `coherency validate` checks it again")
     if not definitions.errors:
         yield ok("schemas", f"the settings and {some(sorted(definitions.documents), 20)} are valid")
-    for why in dict.fromkeys(summary.problems.values()):
+    for why in dict.fromkeys(versions.problems.values()):
         cause, _, remedy = why.rpartition("; ")
         yield problem("inputs", cause, remedy)
-    yield from _check_patterns(workspace, noted)
+    yield from _check_patterns(repo, versions, noted)
     if ledger:
-        signed = ledger.worktree(workspace.store.worktree())["tolerances"]
+        signed = ledger.worktree(worktree.store.worktree_name())["tolerances"]
         yield from _check_tolerances(definitions, signed)
 
 
@@ -43,14 +44,11 @@ def check_head(repo: Repo) -> Iterator[Finding]:
         return
     if not (ledger := _ledger(store)):
         return
-    if not (recorded := ledger.worktree(store.worktree())["versions"]):
+    if not (recorded := ledger.worktree(store.worktree_name())["versions"]):
         yield problem("HEAD", "not recorded: this worktree has no receipts", "run `coherency init`")
         return
     # Most commits move no field and so get no receipt: what counts is the versions.
-    commits = CommitManifest(store, store.local, "head")
-    commits.move_to(head)
-    local = [key for key, field in commits.definitions.fields.items() if not field.origin]
-    versions = {key: commits.manifest.versions[key] for key in local}
+    versions = local_versions(head_index(store).versions(head))
     if moved := sorted({key for key, _ in versions.items() ^ recorded.items()}):
         detail = f"not recorded: {some(moved)} moved with no receipt, as after `git reset` or `git am`"
         yield warning("HEAD", detail, "the next hook catches up, or run `coherency init`")
@@ -58,8 +56,8 @@ def check_head(repo: Repo) -> Iterator[Finding]:
         yield ok("HEAD", f"the receipts cover {head[:12]}")
 
 
-def _check_patterns(workspace: Workspace, noted: Notes) -> Iterator[Finding]:
-    definitions, idle = workspace.snapshot.definitions, []
+def _check_patterns(repo: Repo, versions: Versions, noted: NotePatterns) -> Iterator[Finding]:
+    definitions, idle = versions.definitions, []
     for key, field in definitions.fields.items():
         if field.shipped or field.origin:  # an origin's files need not be in this checkout
             continue
@@ -68,9 +66,9 @@ def _check_patterns(workspace: Workspace, noted: Notes) -> Iterator[Finding]:
         else:
             spec = json.loads(definitions.documents[field.schema])["properties"][field.name]
             written = [*spec.get("x-inputs", []), *spec.get("x-listing", [])]
-        inputs = workspace.snapshot.scan.manifest.inputs(key)
-        idle += [(key, pattern) for pattern in written if note_inputs.matches_nothing(pattern, inputs)]
-        if field.file and not os.path.exists(f"{workspace.repo.root}/{field.file}"):
+        inputs = versions.inputs(key)
+        idle += [(key, pattern) for pattern in written if matches_nothing(pattern, inputs)]
+        if field.file and not os.path.exists(f"{repo.root}/{field.file}"):
             idle.append((key, field.file))
     for key, pattern in idle:
         remedy = "correct it, from the root as in a .gitignore; `coherency explain PATH` tries a path"
@@ -79,8 +77,8 @@ def _check_patterns(workspace: Workspace, noted: Notes) -> Iterator[Finding]:
         yield ok("patterns", "each matches a file")
 
 
-def _check_tolerances(definitions: Definitions, signed: dict[str, float]) -> Iterator[Finding]:
-    for key, seconds in definitions.settings["tolerance"].items():
+def _check_tolerances(definitions: Definitions, signed: Mapping[str, float]) -> Iterator[Finding]:
+    for key, seconds in definitions.settings.tolerance.items():
         field = definitions.fields.get(key)
         if field and not field.origin and seconds > signed.get(key, 0):
             detail = f"{seconds:g}s for {key} is not signed yet, so {signed.get(key, 0):g}s applies"

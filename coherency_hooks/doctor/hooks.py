@@ -9,7 +9,7 @@ from coherency_hooks.doctor import probes
 from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git import hooks
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.githooks import advice, failures, installing, managers, routes, scripts, slots
+from coherency_hooks.githooks import advice, failures, installing, managers, placement, routes, scripts
 from coherency_hooks.githooks.routes import Route
 
 _INIT = "run `coherency init`"
@@ -70,8 +70,8 @@ def _check_stanza(stanza: managers.Stanza, runners: dict[str, str], *, needs_ini
 
 def _comes_back(route: Route) -> bool:
     """Whether Git LFS has taken our script away, and our post-index-change hook has yet to put it back."""
-    restored = route.kind == "script" and route.event in slots.restored(os.path.dirname(route.path))
-    return restored and slots.is_vacant(route.path, route.event)
+    restored = route.kind == "script" and route.event in placement.restored(os.path.dirname(route.path))
+    return restored and placement.is_vacant(route.path, route.event)
 
 
 def check_failures(repo: Repo) -> Iterator[Finding]:
@@ -113,7 +113,7 @@ def _absence(repo: Repo, route: Route, registered: bool) -> Finding | None:
 
 def _displacement(repo: Repo, route: Route) -> str:
     for folder in installing.own_folders(repo):
-        for path in slots.ours(folder, route.event):
+        for path in placement.ours(folder, route.event):
             if folder != os.path.dirname(route.front):
                 return f"displaced: core.hooksPath leads Git away from {advice.shown(repo, path)}"
             return f"displaced: {route.manager or 'something'} has moved it to {advice.shown(repo, path)}"

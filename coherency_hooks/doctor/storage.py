@@ -51,7 +51,7 @@ def check_log(repo: Repo) -> Iterator[Finding]:
         return
     yield ok("log", f"every signature and link is good; receipts: {count}")
     for name in [*store.entries.keys(notes=True), *store.entries.keys(notes=False)]:
-        store.vouched(store.entries.of(name))  # which notes the keys that it passes over
+        store.drop_untrusted(store.entries.of(name))  # which notes the keys that it passes over
     for key in sorted(store.strangers)[:_MOST_KEYS]:
         detail = f"records signed by {key[:16]} are ignored"
         yield problem("trust", detail, "if you know whose key it is, run", f"coherency trust add {key}")

@@ -14,7 +14,7 @@ class Objects:
     def __init__(self, repo: Repo, fetch_seconds: float | None = None) -> None:
         """With `fetch_seconds`, a partial clone may ask its remote for an object that it lacks."""
         self.repo, self._fetch_seconds = repo, fetch_seconds
-        self._batch: Any = None
+        self._batch: Any = None  # a `git cat-file --batch` process
         self._trees: dict[str, dict[str, tuple[int, str]]] = {}
 
     def read(self, oid: str) -> bytes:

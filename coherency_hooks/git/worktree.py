@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from coherency_hooks.base.digests import digest
 from coherency_hooks.git import history, program
-from coherency_hooks.git.repo import Repo
+from coherency_hooks.git.repo import Repo, at
 
 
-class Index(NamedTuple):
+class Tracked(NamedTuple):
+    """What Git's index lists."""
+
     paths: list[str]
     gitlinks: dict[str, str]
 
@@ -20,12 +22,12 @@ class Index(NamedTuple):
         return digest(os.fsencode("\0".join(self.paths) + repr(self.gitlinks)))
 
 
-def read_index(repo: Repo) -> Index:
+def tracked(repo: Repo) -> Tracked:
     output = program.run(repo, "ls-files", "--stage", "-z")
     records = program.fields(output)
     start = records[0].index("\t") + 1 if records else 0  # "mode id stage\tpath", in fixed widths
     links = [record for record in records if record.startswith("160000")] if b"160000 " in output else []
-    return Index([record[start:] for record in records], {link[start:]: link.split()[1] for link in links})
+    return Tracked([record[start:] for record in records], {link[start:]: link.split()[1] for link in links})
 
 
 def index_file(repo: Repo) -> str:
@@ -81,9 +83,9 @@ def hash_name(repo: Repo) -> str:
     return program.text(repo, "rev-parse", "--show-object-format")
 
 
-def roots(repo: Repo) -> list[str]:
+def worktrees(repo: Repo) -> list[Repo]:
     """The working trees of this clone that are still on disk."""
     listing = program.text(repo, "worktree", "list", "--porcelain").split("\n")
     found = [line.removeprefix("worktree ") for line in listing if line.startswith("worktree ")]
     # For a submodule, Git lists its Git directory in the place of its working tree.
-    return [root for root in dict.fromkeys([*found, repo.root]) if os.path.lexists(root + "/.git")]
+    return list(filter(None, map(at, dict.fromkeys([*found, repo.root]))))

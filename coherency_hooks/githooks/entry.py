@@ -11,7 +11,7 @@ from coherency_hooks.git import history, hooks
 from coherency_hooks.git.repo import NoRepository, Repo, locate
 from coherency_hooks.githooks import failures, signing
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier import recorder
+from coherency_hooks.verifier.recorder import Outcome, record
 lazy from coherency_hooks.githooks import installing
 lazy from coherency_hooks.sync import publishing
 
@@ -62,8 +62,8 @@ def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
             if event == hooks.RECEIVE:
                 publish(repo)
             else:
-                recorded = recorder.record(Store(repo), event)
-                said, errors = describe(recorded), recorded.errors
+                recorded = record(Store(repo), event)
+                said, errors = describe(recorded), list(recorded.errors)
     except Exception as error:
         errors = [_cause(error)]
     try:
@@ -77,7 +77,7 @@ def publish(repo: Repo) -> int:
     return publishing.publish(repo, remote=".", branch=None)
 
 
-def describe(recorded: recorder.Recorded) -> str:
+def describe(recorded: Outcome) -> str:
     """One line on what was invalidated, or ""."""
     if not recorded.invalidated:
         return ""
@@ -97,7 +97,7 @@ def _from_pre_commit() -> tuple[str, list[str]]:
 def _has_baseline(repo: Repo) -> bool:
     with signing.as_installed(repo):
         store = Store(repo)
-        return bool(store.ledger().worktree(store.worktree())["versions"])
+        return bool(store.ledger().worktree(store.worktree_name())["versions"])
 
 
 def _is_idle(repo: Repo, event: str, arguments: Sequence[str]) -> bool:
@@ -108,7 +108,7 @@ def _is_idle(repo: Repo, event: str, arguments: Sequence[str]) -> bool:
 def _answer_probe(repo: Repo) -> str:
     try:
         # A damaged installation may lack what only a commit that moves a field would import.
-        for library in ("pygit2", "jsonschema", "filelock", "cryptography.hazmat.primitives.serialization"):
+        for library in ("pygit2", "jsonschema", "msgspec", "filelock", "cryptography.hazmat.primitives.serialization"):
             __import__(library)
         with signing.as_installed(repo):
             history.commit(repo)

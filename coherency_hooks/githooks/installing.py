@@ -8,7 +8,7 @@ lazy import shutil
 from coherency_hooks.base import files
 from coherency_hooks.git import hooks
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.githooks import failures, lfs, managers, routes, scripts, signing, slots
+from coherency_hooks.githooks import failures, lfs, managers, placement, routes, scripts, signing
 from coherency_hooks.githooks.routes import Route
 
 _LOCK_SECONDS = 30
@@ -55,7 +55,7 @@ def restore(repo: Repo) -> list[str]:
     """
     with _locked(repo):
         folder = hooks.folder(repo)
-        if folder.foreign or not (watched := slots.restored(folder.path)):
+        if folder.foreign or not (watched := placement.restored(folder.path)):
             return []
         plan = routes.plan(repo)
         lost = [
@@ -63,7 +63,7 @@ def restore(repo: Repo) -> list[str]:
             for route in plan
             if route.kind == "script"
             and route.event in watched
-            and (slots.is_vacant(route.path, route.event) or route.path in slots.ours(folder.path, route.event))
+            and (placement.is_vacant(route.path, route.event) or route.path in placement.ours(folder.path, route.event))
         ]
         installer = scripts.installer_of(scripts.read(scripts.runner_path(repo)))
         return _build(repo, lost, installer, _shared_with_lfs(repo, plan))
@@ -79,12 +79,12 @@ def _build(repo: Repo, plan: list[Route], installer: scripts.Installer, shared: 
     folder, remarks = hooks.folder(repo), []
     for route in plan:
         if route.kind == "script":
-            remarks += slots.occupy(route.path, route.event, installer, replaceable=route.event in shared)
+            remarks += placement.occupy(route.path, route.event, installer, replaceable=route.event in shared)
         elif route.kind == "config":
             hooks.configure(repo, routes.config_name(route.event), route.event, scripts.call(route.event))
     if not folder.foreign:
-        slots.link_the_rest(folder.path)
-        slots.set_restorer(folder.path, shared)
+        placement.link_the_rest(folder.path)
+        placement.set_restorer(folder.path, shared)
     return remarks
 
 
@@ -95,14 +95,14 @@ def _shared_with_lfs(repo: Repo, plan: list[Route]) -> list[str]:
         return []
     folder = os.path.dirname(found[0].path)
     has_lfs = shutil.which("git-lfs") or "git lfs" in scripts.read(folder + "/pre-push")
-    if slots.restored(folder) or (has_lfs and not os.path.lexists(slots.restorer_path(folder))):
+    if placement.restored(folder) or (has_lfs and not os.path.lexists(placement.restorer_path(folder))):
         return [route.event for route in found]
     return []
 
 
 def _unfinished(repo: Repo, plan: list[Route]) -> tuple[list[Route], list[str]]:
     """The routes that the pre-commit id has to build, and the events that are shared with Git LFS."""
-    shared = restored = slots.restored(os.path.dirname(plan[0].front))
+    shared = restored = placement.restored(os.path.dirname(plan[0].front))
     if restored or scripts.installer_of(scripts.read(scripts.runner_path(repo))) == "pre-commit":
         shared = _shared_with_lfs(repo, plan)
 
@@ -131,7 +131,7 @@ def uninstall(repo: Repo) -> tuple[list[str], list[str]]:
             hooks.unconfigure(repo, name)
             removed.append(f"hook.{name}")
         for folder in own_folders(repo):
-            paths, said = slots.vacate(folder)
+            paths, said = placement.vacate(folder)
             removed += paths
             remarks += said
         if os.path.exists(runner := scripts.runner_path(repo)):

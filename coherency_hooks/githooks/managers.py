@@ -2,10 +2,11 @@
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coherency_hooks.base import files, formats
 from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.formats import Json
 from coherency_hooks.githooks import scripts
 
 HOOK_ID = "coherency"
@@ -79,7 +80,7 @@ def lefthook_line(event: str) -> str:
     return f"{event}: {{commands: {{coherency: {{run: '{scripts.call(event)} {{0}}'}}}}}}"
 
 
-def _settings(path: str) -> dict[str, Any]:
+def _settings(path: str) -> Json:
     try:
         found = formats.parse(path, files.read(path) or b"") if os.path.isfile(path) else None
     except BadInput:
@@ -91,5 +92,5 @@ def _names(value: object) -> list[str]:
     return list(map(str, value)) if isinstance(value, list) else []
 
 
-def _tables(value: object) -> list[dict[str, Any]]:
+def _tables(value: object) -> list[Json]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from coherency_hooks.git import hooks
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.githooks import managers, scripts, slots
+from coherency_hooks.githooks import managers, placement, scripts
 
 
 class Route(NamedTuple):
@@ -47,7 +47,7 @@ def _route(repo: Repo, folder: hooks.Folder, event: str) -> Route:
     else:
         # pre-commit and prek run this file first, before they take unstaged edits off the disk.
         path, reason = front + ".legacy" if manager else front, folder.foreign
-        reason = reason or slots.obstacle(path)
+        reason = reason or placement.obstacle(path)
     text = scripts.read(path)
     added = not scripts.event_of(text) and any(scripts.calls_us(each, event) for each in scripts.commands(text))
     if not (added or reason):

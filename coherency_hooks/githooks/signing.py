@@ -10,16 +10,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from coherency_hooks.base import files
-from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.base.errors import NewerFormat, Unverifiable
 from coherency_hooks.base.text import word
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.store import envelope, keys
+from coherency_hooks.store import keys
 
 _PREFIX = "coherency-keys-"
+_FORMAT = 1
 
 
 def remember(repo: Repo) -> None:
-    files.write(_path(repo), json.dumps(keys.locations()._asdict()).encode(), durable=True, mode=0o600)
+    files.write(
+        _path(repo), json.dumps({"format": _FORMAT, **keys.locations()._asdict()}).encode(), durable=True, mode=0o600
+    )
 
 
 def remember_unless_known(repo: Repo) -> None:
@@ -53,10 +56,14 @@ def _remembered(repo: Repo) -> keys.Locations | None:
     if (data := files.read(path := _path(repo))) is None:
         return None
     try:
-        envelope.require(said := envelope.loads(data), key_file=str, trust_file=str, also_trusted=[str])
-    except envelope.Malformed:
-        raise Unverifiable(f"{word(path, 500)} is damaged; run `coherency init`") from None
-    return keys.Locations(said["key_file"], said["trust_file"], said["also_trusted"])
+        match json.loads(data):
+            case {"format": int(version)} if version > _FORMAT:
+                raise NewerFormat(word(path, 500))
+            case {"key_file": str(key_file), "trust_file": str(trust_file), "also_trusted": list(others)}:
+                return keys.Locations(key_file, trust_file, list(map(str, others)))
+    except ValueError:
+        pass
+    raise Unverifiable(f"{word(path, 500)} is damaged; run `coherency init`")
 
 
 def _path(repo: Repo) -> str:

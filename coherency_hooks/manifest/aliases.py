@@ -19,15 +19,15 @@ def expand(tree: Tree, matcher: Matcher, link: str, flags: int) -> tuple[set[str
         alias, real, kind, above = pending.pop()
         inherited = 0
         if flags & IS_IGNORED:  # the link itself, or any folder above it, may be what Git ignores
-            doors = [matcher.enter(alias, depth) for depth in range(link.count("/") + 1)]
-            if not (inherited := min(filter(None, doors), default=0)):
+            entered = [matcher.enter(alias, depth) for depth in range(link.count("/") + 1)]
+            if not (inherited := min(filter(None, entered), default=0)):
                 continue
         if kind & IS_LINK:
-            route = nodes.follow(tree, real)
-            hops.update(route.hops)
-            real = route.path
+            target = nodes.follow(tree, real)
+            hops.update(target.hops)
+            real = target.path
             loops = real in above or (tree.root + "/").startswith(real.rstrip("/") + "/")
-            if route.node != nodes.DIRECTORY or loops or ".git" in real.split("/"):
+            if target.node != nodes.DIRECTORY or loops or ".git" in real.split("/"):
                 continue
         if not inherited and not tree.lists(real):
             inherited = 0 if real.startswith("/") else IS_IGNORED

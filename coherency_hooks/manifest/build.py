@@ -2,51 +2,69 @@
 
 import os
 from hashlib import sha256
-from typing import Any
+from typing import TypedDict
 
 from coherency_hooks.base import progress
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
 from coherency_hooks.manifest import aliases
-from coherency_hooks.manifest.closure import Closure
+from coherency_hooks.manifest.closure import Closure, ClosureState
 from coherency_hooks.manifest.inputs import FACT, IGNORED, Inputs
 from coherency_hooks.manifest.matching import Matcher
 from coherency_hooks.manifest.view import View
 from coherency_hooks.tree import nodes
-from coherency_hooks.tree.nodes import Changes, Tree
+from coherency_hooks.tree.nodes import Diff, Tree
 
-_PARTS = ("direct", "facts", "links", "routes", "pulled", "table", "versions", "closure")
+type Row = tuple[int, int, str]
+"""The mask of the fields that take an input's content, the mask of those that take its existence, and its digest."""
+_NO_ROW: Row = (0, 0, "")
+_INDIRECT = (0, 0, nodes.IS_LINK, ())  # a path that was not listed may be a symlink
+
+
+class ManifestState(TypedDict):
+    """Plain data, from which a later process goes on. Its rows are plain tuples, as there is one for each input."""
+
+    direct: dict[str, tuple[int, int, int, tuple[str, ...]]]
+    """Inputs by their own path: content mask, listing mask, flags and finders."""
+    facts: dict[tuple[str, str], int]
+    """By set and fact, how many files show it."""
+    links: dict[str, tuple[int, set[str], dict[str, int]]]
+    """By symlink: its flags, what it depends on, and the files reached through it."""
+    targets: dict[str, tuple[str, str, tuple[str, ...]]]
+    """The `Target` of each path that may be a symlink."""
+    pulled: dict[str, int]
+    """The inputs by reference, with their masks."""
+    table: dict[str, Row]
+    """Every input and fact."""
+    versions: dict[str, str]
+    closure: ClosureState
 
 
 class Manifest:
-    def __init__(self, matcher: Matcher, state: dict[str, Any] | None = None) -> None:
-        self.matcher = matcher
-        self.state = state = state or {part: {} for part in _PARTS}
-        """Plain data, from which a later process goes on."""
-        self._direct: dict[str, tuple[int, int, int, tuple[str, ...]]] = state["direct"]
-        """Inputs by their own path: content mask, listing mask, flags and reference finders."""
-        self._facts: dict[tuple[str, str], int] = state["facts"]
-        self._links: dict[str, tuple[int, set[str], dict[str, int]]] = state["links"]
-        self._routes: dict[str, tuple[str, str, tuple[str, ...]]] = state["routes"]
-        self._pulled: dict[str, int] = state["pulled"]
-        self.table: dict[str, tuple[int, int, str]] = state["table"]
-        """Every input and fact: content mask, listing mask and digest."""
-        self.versions: dict[str, str] = state["versions"]
-        self.closure = Closure(matcher, state["closure"])
+    def __init__(self, matcher: Matcher, state: ManifestState | None = None) -> None:
+        if state is None:
+            closure = ClosureState(found={}, globs={}, wanted=set(), unreadable=[])
+            state = ManifestState(
+                direct={}, facts={}, links={}, targets={}, pulled={}, table={}, versions={}, closure=closure
+            )
+        self.matcher, self.state, self.closure = matcher, state, Closure(matcher, state["closure"])
+        self._direct, self._facts, self._links = state["direct"], state["facts"], state["links"]
+        self._targets, self._pulled = state["targets"], state["pulled"]
+        self.table, self.versions = state["table"], state["versions"]
 
-    def update(self, tree: Tree, changes: Changes) -> int:
+    def update(self, tree: Tree, diff: Diff) -> int:
         """Returns the mask of the fields whose inputs moved. The cost follows the changes."""
         first = not self.versions
-        added, removed, touched = self._with_aliases(tree, changes)
+        added, removed, touched = self._with_aliases(tree, diff)
         moved = self._classify(added, removed)
-        for path in [path for path, route in self._routes.items() if not touched.isdisjoint(route[2])]:
-            del self._routes[path]
+        for path in [path for path, (_, _, hops) in self._targets.items() if not touched.isdisjoint(hops)]:
+            del self._targets[path]
             touched.add(path)
 
         stale = {path for path in touched if path in self.table} | (added.keys() & self._direct.keys())
-        if first or self.closure.outdated(added, removed, touched) or any(map(self._finders, stale)):
-            roots = [(path, about[0], about[3]) for path, about in self._direct.items() if about[0] and about[3]]
-            pulled = self.closure.update(tree, roots, lambda path: self.route(tree, path))
+        if first or self.closure.take_in(added, removed, touched) or any(map(self._finders, stale)):
+            roots = [(path, mask, finders) for path, (mask, _, _, finders) in self._direct.items() if mask and finders]
+            pulled = self.closure.update(tree, roots, lambda path: self.follow(tree, path))
             stale.update(path for path, _ in pulled.items() ^ self._pulled.items())
             self._pulled.clear()
             self._pulled.update(pulled)
@@ -54,39 +72,48 @@ class Manifest:
         # In order, which the snapshot then keeps: the kernel looks up neighbours faster.
         for path in progress.track(sorted(stale), "Hashing inputs"):
             moved |= self._enter(tree, path)
+        for path in self._targets.keys() - self.table.keys() - self.closure.wanted:
+            del self._targets[path]
         ordered = sorted(self.table.items()) if moved or first else []
         for field in self.matcher.fields:
             bit = self.matcher.bits[field.key]
             if first or moved & bit:
-                lines = [f"{path}\0{e[2] if e[0] & bit else ''}\0" for path, e in ordered if (e[0] | e[1]) & bit]
+                lines = [
+                    f"{path}\0{digest if read & bit else ''}\0"
+                    for path, (read, listed, digest) in ordered
+                    if (read | listed) & bit
+                ]
                 content = os.fsencode(field.identity + "".join(lines))
                 self.versions[field.key] = sha256(content).hexdigest()[:40]
         return moved
 
-    def route(self, tree: Tree, path: str) -> nodes.Route:
+    def follow(self, tree: Tree, path: str) -> nodes.Target:
         """Where a path leads. Only a listed regular file is known to lead to itself."""
-        flags = self._direct[path][2] if path in self._direct else nodes.IS_LINK
+        _, _, flags, _ = self._direct.get(path, _INDIRECT)
         if flags & nodes.IS_SUBMODULE:
-            return nodes.Route(path, nodes.SUBMODULE + tree.submodule(path), ())
+            return nodes.Target(path, nodes.SUBMODULE + tree.submodule(path), ())
         if not flags & nodes.IS_LINK:
-            return nodes.Route(path, tree.node(path), (path,))
-        if path not in self._routes:
-            self._routes[path] = (*nodes.follow(tree, path),)
-        return nodes.Route(*self._routes[path])
+            return nodes.Target(path, tree.node(path), (path,))
+        if path not in self._targets:
+            self._targets[path] = (*nodes.follow(tree, path),)
+        return nodes.Target(*self._targets[path])
 
     def watched(self) -> set[str]:
         """Every node and listing that a version depends on."""
-        for path in self._routes.keys() - self.table.keys() - self.closure.wanted:
-            del self._routes[path]
-        content = {path for path, about in self._direct.items() if about[0] or path in self.closure.wanted}
-        return content.union(*(route[2] for route in self._routes.values()), *(k[1] for k in self._links.values()))
+        content = {path for path, (mask, _, _, _) in self._direct.items() if mask or path in self.closure.wanted}
+        return content.union(*map(self.hops, self._targets), *self.linked_folders().values())
 
-    def frozen(self) -> Manifest:
-        """A copy whose `inputs` and `versions` later updates leave alone."""
-        return Manifest(self.matcher, self.state | {"table": dict(self.table), "versions": dict(self.versions)})
+    def copy(self) -> Manifest:
+        """For reading. Later updates of this manifest leave its inputs, versions and views alone."""
+        state, closure = self.state.copy(), self.state["closure"].copy()
+        closure["found"] = dict(closure["found"])
+        closure["globs"] = {glob: (regex, set(found)) for glob, (regex, found) in closure["globs"].items()}
+        state["table"], state["versions"] = dict(self.table), dict(self.versions)
+        state["targets"], state["closure"] = dict(self._targets), closure
+        return Manifest(self.matcher, state)
 
     def hops(self, path: str) -> tuple[str, ...]:
-        return self._routes[path][2] if path in self._routes else (path,)
+        return nodes.Target(*self._targets[path]).hops if path in self._targets else (path,)
 
     def linked_folders(self) -> dict[str, set[str]]:
         """For each symlink, the nodes and listings behind it."""
@@ -102,7 +129,9 @@ class Manifest:
 
     def problems(self, folders: dict[str, str]) -> dict[str, str]:
         """Why fields cannot be verified, given the tree's unreadable folders."""
-        unreadable = [(path, e[0], e[2]) for path, e in self.table.items() if e[2].startswith(nodes.UNREADABLE)]
+        unreadable = [
+            (path, mask, why) for path, (mask, _, why) in self.table.items() if why.startswith(nodes.UNREADABLE)
+        ]
         unreadable += self.closure.unreadable
         for folder, why in folders.items():
             unreadable.append((folder, -1 if folder[0] == "/" else self.matcher.reaching(folder[:-1]), why))
@@ -117,7 +146,7 @@ class Manifest:
         bit, table = self.matcher.bits[key], self.table.items()
         files = {path: digest for path, (content, _, digest) in table if content & bit}
         listed = [path for path, (_, mask, _) in table if mask & bit]
-        real = {path: route[0] for path, route in self._routes.items()}
+        real = {path: target for path, (target, _, _) in self._targets.items()}
 
         def read(path: str) -> bytes:
             if nodes.is_outside(real.get(path, path)):
@@ -131,23 +160,26 @@ class Manifest:
         return View(files, (path for path in listed if path[0] != FACT), facts, self.closure.edges(), read, ignored)
 
     def _finders(self, path: str) -> tuple[str, ...]:
-        return self._direct[path][3] if path in self._direct else ()
+        *_, finders = self._direct.get(path, _INDIRECT)
+        return finders
 
-    def _with_aliases(self, tree: Tree, changes: Changes) -> Changes:
-        added, removed, touched = dict(changes.added), dict(changes.removed), set(changes.touched)
+    def _with_aliases(self, tree: Tree, diff: Diff) -> Diff:
+        added, removed, touched = dict(diff.added), dict(diff.removed), set(diff.touched)
         todo = {path: flags for path, (flags, hops, _) in self._links.items() if not touched.isdisjoint(hops)}
         for path in [*todo, *(removed.keys() & self._links.keys() - todo.keys())]:
-            removed.update(self._links.pop(path)[2])
-        todo = {path: flags for path, flags in todo.items() if path not in changes.removed}
-        todo.update({path: flags for path, flags in changes.added.items() if flags & nodes.IS_LINK})
+            _, _, reached = self._links.pop(path)
+            removed.update(reached)
+        todo = {path: flags for path, flags in todo.items() if path not in diff.removed}
+        todo.update({path: flags for path, flags in diff.added.items() if flags & nodes.IS_LINK})
         for path, flags in todo.items():
-            self._links[path] = (flags, *aliases.expand(tree, self.matcher, path, flags))
-            added.update(self._links[path][2])
-        for path in [path for path, flags in removed.items() if added.get(path) == flags and path not in changes.added]:
-            if path not in changes.removed:
+            hops, reached = aliases.expand(tree, self.matcher, path, flags)
+            self._links[path] = (flags, hops, reached)
+            added.update(reached)
+        for path in [path for path, flags in removed.items() if added.get(path) == flags and path not in diff.added]:
+            if path not in diff.removed:
                 del added[path], removed[path]
         touched.update(removed, added if self.versions else ())
-        return Changes(added, removed, touched)
+        return Diff(added, removed, touched)
 
     def _classify(self, added: dict[str, int], removed: dict[str, int]) -> int:
         """Sort paths into inputs and shape. Returns the mask of the fields whose shape moved."""
@@ -155,7 +187,7 @@ class Manifest:
         for step, paths in ((-1, removed), (1, added)):
             for path, flags in progress.track(paths.items(), "Sorting files"):
                 kind = rules.kind(path)
-                self._routes.pop(path, None)
+                self._targets.pop(path, None)
                 if step < 0:
                     self._direct.pop(path, None)
                 elif (masks := self.matcher.masks(path, kind, flags)) != (0, 0):
@@ -168,7 +200,8 @@ class Manifest:
         for (name, fact_text), (was, example) in before.items():
             if not self._facts[name, fact_text]:
                 del self._facts[name, fact_text]
-                moved |= self.table.pop(f"{FACT}{name} {fact_text}", (0, 0))[1]
+                _, listed, _ = self.table.pop(f"{FACT}{name} {fact_text}", _NO_ROW)
+                moved |= listed
             elif not was:
                 self.table[f"{FACT}{name} {fact_text}"] = (0, users[name], example)
                 moved |= users[name]
@@ -176,17 +209,18 @@ class Manifest:
 
     def _enter(self, tree: Tree, path: str) -> int:
         """Bring one row of the table up to date. Returns the mask of the fields that it moves."""
-        content, listed, flags, _ = self._direct.get(path, (0, 0, nodes.IS_LINK, ()))
+        content, listed, flags, _ = self._direct.get(path, _INDIRECT)
         content |= self._pulled.get(path, 0)
-        real, digest, _ = self.route(tree, path) if content else ("", "", ())
-        old = self.table.pop(path, (0, 0, ""))
+        real, digest, _ = self.follow(tree, path) if content else ("", "", ())
+        old_content, old_listed, old_digest = self.table.pop(path, _NO_ROW)
         if content or listed:
             self.table[path] = (content, listed, digest)
         # A value quotes no ignored file, so whether a file is ignored is part of the version.
-        was_hidden, hidden = self.table.pop(IGNORED + path, (0, 0))[1], 0
+        (_, was_hidden, _), hidden = self.table.pop(IGNORED + path, _NO_ROW), 0
         if flags & (nodes.IS_IGNORED | nodes.IS_LINK) and nodes.is_file(digest) and not nodes.is_outside(real):
             hidden = content & self.matcher.quoting
             hidden = hidden if hidden and (flags == nodes.IS_IGNORED or not tree.lists(real)) else 0
         if hidden:
             self.table[IGNORED + path] = (0, hidden, path)
-        return (old[0] ^ content) | (old[1] ^ listed) | (content if digest != old[2] else 0) | (was_hidden ^ hidden)
+        edited = content if digest != old_digest else 0
+        return (old_content ^ content) | (old_listed ^ listed) | edited | (was_hidden ^ hidden)

@@ -1,30 +1,36 @@
 """Follows references from the inputs, through cycles and to targets that do not exist yet."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TypedDict
 
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.manifest.matching import Matcher
 from coherency_hooks.schema import patterns
 from coherency_hooks.tree import nodes
-from coherency_hooks.tree.nodes import Route, Tree
+from coherency_hooks.tree.nodes import Target, Tree
 lazy from coherency_hooks.ecosystems.references import find_references
 
 MAX_REFERENCES = 200_000
 
 
-class Closure:
-    def __init__(self, matcher: Matcher, state: dict[str, Any]) -> None:
-        self._matcher = matcher
-        self._found: dict[tuple[str, str], tuple[str, str, list[tuple[str, str]]]] = state.setdefault("found", {})
-        """By referrer and finder: the node and real path that were read, and the targets with their finders."""
-        self._globs: dict[str, tuple[str, set[str]]] = state.setdefault("globs", {})
-        self.wanted: set[str] = state.setdefault("wanted", set())
-        """Every path that was asked for, present or not."""
-        self.unreadable: list[tuple[str, int, str]] = state.setdefault("unreadable", [])
+class ClosureState(TypedDict):
+    found: dict[tuple[str, str], tuple[str, str, list[tuple[str, str]]]]
+    """By referrer and finder: the node and real path that were read, and the targets with their finders."""
+    globs: dict[str, tuple[str, set[str]]]
+    """Each glob reference's regular expression and matches."""
+    wanted: set[str]
+    """Every path that was asked for, present or not."""
+    unreadable: list[tuple[str, int, str]]
+    """Referrers that could not be read, each with its fields and the reason."""
 
-    def outdated(self, added: Iterable[str], removed: Iterable[str], touched: set[str]) -> bool:
-        """Also keeps the matches of glob references up to date."""
+
+class Closure:
+    def __init__(self, matcher: Matcher, state: ClosureState) -> None:
+        self._matcher, self._found, self._globs = matcher, state["found"], state["globs"]
+        self.wanted, self.unreadable = state["wanted"], state["unreadable"]
+
+    def take_in(self, added: Iterable[str], removed: Iterable[str], touched: set[str]) -> bool:
+        """Updates the matches of glob references. Returns whether `update` is needed."""
         moved = False
         for regex, matches in self._globs.values():
             before = set(matches)
@@ -34,7 +40,7 @@ class Closure:
         return moved or bool(self.unreadable) or not touched.isdisjoint(self.wanted)
 
     def update(
-        self, tree: Tree, roots: list[tuple[str, int, tuple[str, ...]]], route: Callable[[str], Route]
+        self, tree: Tree, roots: list[tuple[str, int, tuple[str, ...]]], follow: Callable[[str], Target]
     ) -> dict[str, int]:
         """The fields that each target feeds. `roots` are inputs, with their masks and finders."""
         pulled: dict[str, int] = {}
@@ -44,7 +50,7 @@ class Closure:
         for field in self._matcher.fields:
             if field.file:
                 self.wanted.add(field.file)
-                if route(field.file).node:
+                if follow(field.file).node:
                     pulled[field.file] = pulled.get(field.file, 0) | self._matcher.bits[field.key]
         pending = [(path, finder, mask) for path, mask, finders in roots for finder in finders]
         while pending:
@@ -53,9 +59,9 @@ class Closure:
                 continue
             reached[path, finder] = mask = mask | reached.get((path, finder), 0)
             self.wanted.add(path)
-            for target, next_finder in self._targets(tree, path, finder, mask, route):
+            for target, next_finder in self._targets(tree, path, finder, mask, follow):
                 self.wanted.add(target)
-                if not self._is_output(tree, target) and route(target).node not in (
+                if not self._is_output(tree, target) and follow(target).node not in (
                     nodes.ABSENT,
                     nodes.DIRECTORY,
                 ):
@@ -82,9 +88,9 @@ class Closure:
         return ((path, target) for (path, _), (_, _, targets) in self._found.items() for target, _ in targets)
 
     def _targets(
-        self, tree: Tree, path: str, finder: str, mask: int, route: Callable[[str], Route]
+        self, tree: Tree, path: str, finder: str, mask: int, follow: Callable[[str], Target]
     ) -> Iterable[tuple[str, str]]:
-        real, node, _ = route(path)
+        real, node, _ = follow(path)
         if self._found.get((path, finder), ())[:2] != (node, real):
             try:
                 data = tree.read(real, node) if nodes.is_file(node) else b""

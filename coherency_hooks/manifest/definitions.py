@@ -4,29 +4,29 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.schema import loading
-from coherency_hooks.schema.model import FOLDER, Definitions, Notes
+from coherency_hooks.schema.model import FOLDER, Definitions, NotePatterns
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.checkouts import Checkouts
 from coherency_hooks.tree.live import LiveTree
 from coherency_hooks.tree.watch import Watch
 
 
-def on_disk(repo: Repo) -> Definitions:
+def definitions_on_disk(repo: Repo) -> Definitions:
     """Reads `.coherency` and nothing else, starts no program, and writes nothing."""
-    return read(LiveTree(Watch(repo.root, "sha1"), Checkouts(repo)), {})[0]
+    return read_definitions(LiveTree(Watch(repo.root, "sha1"), Checkouts(repo)), {})[0]
 
 
-def read(tree: nodes.Tree, notes: Notes) -> tuple[Definitions, set[str]]:
+def read_definitions(tree: nodes.Tree, notes: NotePatterns) -> tuple[Definitions, set[str]]:
     """The definitions, and the nodes and listings that they depend on."""
     folder = nodes.follow(tree, FOLDER)
     hops, names = set(folder.hops), list[str]()
 
     def content(path: str) -> bytes:
-        route = nodes.follow(tree, path)
-        hops.update(route.hops)
-        if not nodes.is_file(route.node):
-            raise BadInput(f"{word(path)} cannot be read ({route.node.strip(':') or 'absent'}); mend or remove it")
-        return tree.read(route.path, route.node)
+        target = nodes.follow(tree, path)
+        hops.update(target.hops)
+        if not nodes.is_file(target.node):
+            raise BadInput(f"{word(path)} cannot be read ({target.node.strip(':') or 'absent'}); mend or remove it")
+        return tree.read(target.path, target.node)
 
     if folder.node == nodes.DIRECTORY:
         hops.add(nodes.listing_key(folder.path))

@@ -11,7 +11,7 @@ IGNORED = FACT + "ignored "
 """Starts the key of the fact that Git ignores an input. Only its names may then enter a derived value."""
 
 
-def changed(old: Inputs, new: Inputs) -> list[str]:
+def changed_paths(old: Inputs, new: Inputs) -> list[str]:
     """The paths that tell two manifests apart, shallowest first."""
     found = set()
     for key, value in old.items() ^ new.items():

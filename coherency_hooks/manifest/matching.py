@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from coherency_hooks.manifest.inputs import Inputs
 from coherency_hooks.manifest.rules import UNKNOWN_FEEDS, FileKind, Rules
 from coherency_hooks.schema import patterns
 from coherency_hooks.schema.model import Field, Selector
 from coherency_hooks.tree import nodes
+lazy from coherency_hooks.schema.fields import selectors_of
 
 _NONE: frozenset[str] = frozenset()
 type Sets = frozenset[str]
@@ -17,10 +19,10 @@ class Matcher:
         self.bits = {field.key: 1 << number for number, field in enumerate(self.fields)}
         self.quoting = sum(self.bits[field.key] for field in self.fields if field.shipped or field.file)
         """The fields whose values this package makes from the content of their inputs."""
-        own = [each for field in self.fields for each in field.inputs + field.listing if each[2]]
-        self._doors = [segments for include, _, _, segments in own if include]
+        own = [each for field in self.fields for each in field.inputs + field.listing if each.regex]
+        self._included = [each.segments for each in own if each.include]
         # Most paths match no pattern at all, and one expression says so for all the fields.
-        self._any = "|".join(regex.replace("?P<ps_d>", "?:") for _, _, regex, _ in own)
+        self._any = "|".join(each.regex.replace("?P<ps_d>", "?:") for each in own)
         self._by_sets: dict[tuple[Sets, Sets], tuple[int, int]] = {}
 
     def sets(self, kind: FileKind, flags: int) -> tuple[Sets, Sets]:
@@ -50,7 +52,7 @@ class Matcher:
         return sum(
             self.bits[field.key]
             for field in self.fields
-            if any(each[0] and (each[1] or patterns.reaches(each[3], parts)) for each in field.inputs + field.listing)
+            if any(each.set_name or patterns.reaches(each.segments, parts) for each in field.included)
         )
 
     def enter(self, folder: str, ignored_at: int) -> int:
@@ -59,8 +61,8 @@ class Matcher:
         output = [depth for depth in range(ignored_at, len(parts)) if self.rules.is_output(parts[depth])]
         if not output and self.rules.enters(parts, ignored_at):
             return nodes.IS_IGNORED
-        for door in self._doors:
-            if all(patterns.reaches(door, parts, named) for named in {ignored_at, *output}):
+        for segments in self._included:
+            if all(patterns.reaches(segments, parts, named) for named in {ignored_at, *output}):
                 return nodes.IS_IGNORED | nodes.IS_PATTERN_ONLY
         return 0
 
@@ -84,4 +86,13 @@ def selects(selectors: list[Selector], path: str, sets: Sets) -> Selector | None
 
 
 def _by_set(selectors: list[Selector], path: str, sets: Sets) -> bool:
-    return bool(selects([each for each in selectors if each[1] or not each[0]], path, sets))
+    return bool(selects([each for each in selectors if each.set_name or not each.include], path, sets))
+
+
+def matches_nothing(written: str, inputs: Inputs) -> bool:
+    """Whether a pattern that includes files selects none of a field's inputs."""
+    if written.startswith("!"):
+        return False
+    selectors = selectors_of([written])
+    is_set = any(each.set_name for each in selectors)
+    return not is_set and not any(selects(selectors, path, frozenset()) for path in inputs)

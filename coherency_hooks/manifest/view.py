@@ -1,4 +1,4 @@
-"""The only door through which a deriver reads: one field's manifest, and the bytes behind it."""
+"""All that a deriver can read: one field's manifest, and the bytes behind it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from coherency_hooks.base import formats
 from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.formats import Json
 from coherency_hooks.base.text import quoted
 from coherency_hooks.schema import patterns
 from coherency_hooks.schema.model import NOTES, Field, Selector
@@ -33,7 +34,7 @@ def checked(source: str, schema: str, document: Any) -> list[Field]:
     return fields
 
 
-def field(schema: str, name: str, document: dict[str, Any], deriver: str = "") -> Field:
+def field(schema: str, name: str, document: Json, deriver: str = "") -> Field:
     spec = document["properties"][name]
     file = spec.get("x-file", "").removeprefix("./")
     if file and (not formats.kind_of(file) or {"", ".", "..", ".git", "~"} & set(file.lower().split("/"))):
@@ -42,8 +43,8 @@ def field(schema: str, name: str, document: dict[str, Any], deriver: str = "") -
         schema,
         name,
         digest(canonical([schema, name, _with_definitions(document, spec), deriver])),
-        selectors(spec.get("x-inputs", [])),
-        selectors(spec.get("x-listing", [])),
+        selectors_of(spec.get("x-inputs", [])),
+        selectors_of(spec.get("x-listing", [])),
         file,
         spec.get("x-cache", True),
         spec.get("x-scope") == "origin",
@@ -57,24 +58,24 @@ def note(name: str, inputs: list[str]) -> Field:
     return field(NOTES, own, {"properties": {own: {"x-inputs": inputs}}})._replace(name=name)
 
 
-def selectors(written: list[str]) -> list[Selector]:
+def selectors_of(written: list[str]) -> list[Selector]:
     found: list[Selector] = []
     for text in written:
         include, pattern = not text.startswith("!"), text.removeprefix("!")
         if re.fullmatch(r"@\w+", pattern):
             if pattern[1:] not in SETS:
                 raise BadInput(f"there is no set {pattern}; use one of @{', @'.join(SETS)}")
-            found.append((include, pattern[1:], "", []))
+            found.append(Selector(include, pattern[1:], "", []))
             continue
         pattern = pattern[1:] if pattern.startswith("./") else pattern
         for each in patterns.alternatives(pattern):
-            found.append((include, "", patterns.translate(each), patterns.segments(each)))
-    if found and not any(selector[0] for selector in found):
+            found.append(Selector(include, "", patterns.translate(each), patterns.segments(each)))
+    if found and not any(selector.include for selector in found):
         raise BadInput("every pattern excludes, so nothing is an input; add one without `!`")
     return found
 
 
-def _with_definitions(document: dict[str, Any], spec: object) -> dict[str, object]:
+def _with_definitions(document: Json, spec: object) -> dict[str, object]:
     """A field's part of the schema: its own, and whatever that reaches by `$ref`."""
     parts, pending = {"": spec}, [spec]
     while pending:

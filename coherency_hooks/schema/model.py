@@ -1,8 +1,10 @@
 """Fields and settings as the rest of the package sees them: checked, and ready to match."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from coherency_hooks.base.cache import Dump
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted, some, word
 
@@ -12,13 +14,19 @@ SHIPPED = ("profile", "capabilities")
 NOTES = "note"
 """The schema whose fields are the notes. No file defines it."""
 
-type Notes = dict[str, list[str]]
+type NotePatterns = Mapping[str, list[str]]
 """Each note's input patterns."""
 
 NAME = r"\w[\w.-]{0,63}"
 
-type Selector = tuple[bool, str, str, list[str]]
-"""One pattern: whether it includes, and either the set that it names or its regex and its segments."""
+
+class Selector(NamedTuple):
+    """One pattern of a field. It has either a `set_name`, or a `regex` and `segments`."""
+
+    include: bool
+    set_name: str
+    regex: str
+    segments: list[str]
 
 
 class Field(NamedTuple):
@@ -42,23 +50,55 @@ class Field(NamedTuple):
         """Whether the package can compute the value by itself."""
         return self.shipped or bool(self.file) or not (self.cache or self.inputs)
 
+    @property
+    def included(self) -> list[Selector]:
+        return [each for each in self.inputs + self.listing if each.include]
+
+    def dump(self) -> Dump:
+        schema, name, identity, inputs, listing, *flags = self
+        return schema, name, identity, list(map(tuple, inputs)), list(map(tuple, listing)), flags
+
+    @classmethod
+    def restore(cls, dump: Dump) -> Field:
+        schema, name, identity, inputs, listing, flags = dump
+        return cls(schema, name, identity, [*map(Selector._make, inputs)], [*map(Selector._make, listing)], *flags)
+
+
+class OriginSettings(NamedTuple):
+    remote: str
+    branch: str
+    timeout: float
+    scope: list[str]
+
+
+class Settings(NamedTuple):
+    """`config.toml`, with names resolved to keys and durations to seconds."""
+
+    origin: OriginSettings | None = None
+    tolerance: Mapping[str, float] = frozendict()
+    enforce: Sequence[str] = ()
+    brief: Sequence[str] = ()
+
 
 class Definitions(NamedTuple):
     """Everything that one tree declares."""
 
-    fields: dict[str, Field]
+    fields: Mapping[str, Field] = frozendict()
     """By key, `SCHEMA.FIELD`."""
-    documents: dict[str, str]
+    settings: Settings = Settings()
+    documents: Mapping[str, str] = frozendict()
     """Each schema's JSON, for validating values."""
-    settings: dict[str, Any]
-    """With names resolved to keys, and durations to seconds."""
-    errors: dict[str, str]
+    errors: Mapping[str, str] = frozendict()
     """By schema. Under "", what is wrong with the settings."""
 
-    def of(self, schema: str) -> dict[str, Field]:
-        """One schema's fields by name. Raises BadInput if it or the settings are broken."""
+    def check(self, schema: str = "") -> None:
+        """Raises BadInput if the settings or this schema are broken."""
         if error := self.errors.get(schema) or self.errors.get(""):
             raise BadInput(error)
+
+    def of(self, schema: str) -> dict[str, Field]:
+        """One schema's fields by name. Raises as `check` does."""
+        self.check(schema)
         return {field.name: field for field in self.fields.values() if field.schema == schema}
 
     def unknown(self, schema: str) -> BadInput:
@@ -67,12 +107,16 @@ class Definitions(NamedTuple):
             f"or use one of {some(sorted(self.documents), 20)}"
         )
 
-    def dump(self) -> tuple[Any, ...]:
-        return ([tuple(field) for field in self.fields.values()], *self[1:])
+    def dump(self) -> Dump:
+        origin, *settings = self.settings
+        fields = [field.dump() for field in self.fields.values()]
+        return fields, origin and tuple(origin), settings, self.documents, self.errors
 
     @classmethod
-    def restore(cls, dumped: tuple[Any, ...]) -> Definitions:
-        return cls({field.key: field for field in map(Field._make, dumped[0])}, *dumped[1:])
+    def restore(cls, dump: Dump) -> Definitions:
+        fields, origin, settings, documents, errors = dump
+        by_key = {field.key: field for field in map(Field.restore, fields)}
+        return cls(by_key, Settings(origin and OriginSettings(*origin), *settings), documents, errors)
 
 
 _UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}

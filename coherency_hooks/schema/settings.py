@@ -1,21 +1,15 @@
 """Checks `.coherency/config.toml`, and resolves its names against the fields."""
 
-from typing import Any
-
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted
-from coherency_hooks.schema.model import SETTINGS, Field, seconds
+from coherency_hooks.schema.model import SETTINGS, Field, OriginSettings, Settings, seconds
 lazy from coherency_hooks.schema import validation
 
 REMOTE_SECONDS = 10
 
 
-def defaults() -> dict[str, Any]:
-    return {"tolerance": {}, "origin": None, "enforce": [], "brief": []}
-
-
-def load(data: bytes, fields: dict[str, Field], broken: set[str]) -> dict[str, Any]:
+def load(data: bytes, fields: dict[str, Field], broken: set[str]) -> Settings:
     """Raises BadInput. Names under the `broken` schemas cannot be checked, and are left out."""
     written = formats.parse(SETTINGS, data)
     validation.check(SETTINGS, written, validation.published("settings"))
@@ -37,21 +31,17 @@ def load(data: bytes, fields: dict[str, Field], broken: set[str]) -> dict[str, A
         except BadInput as error:
             raise validation.problem(SETTINGS, path, str(error)) from None
 
-    tolerances: dict[str, Any] = {}
+    tolerances: dict[str, str | float] = {}
     for name, value in written.get("tolerance", {}).items():
         # Without quotes, TOML reads profile.stack as a table and a key.
         tolerances |= {f"{name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {name: value}
-    settings = defaults()
+    tolerance: dict[str, float] = {}
     for name in sorted(tolerances, key=lambda name: "." in name):  # a field's own beats its schema's
         value = duration(f"$.tolerance.{name}", tolerances[name])
-        settings["tolerance"].update(dict.fromkeys(keys("$.tolerance", name), value))
-    for name in ("enforce", "brief"):
-        settings[name] = keys(f"$.{name}", *written.get(name, ()))
+        tolerance |= dict.fromkeys(keys("$.tolerance", name), value)
+    enforce, brief = (keys(f"$.{name}", *written.get(name, ())) for name in ("enforce", "brief"))
     if origin := written.get("origin"):
-        settings["origin"] = {
-            "remote": origin["remote"],
-            "branch": origin["branch"],
-            "timeout": duration("$.origin.timeout", origin.get("timeout", REMOTE_SECONDS)),
-            "scope": keys("$.origin.scope", *origin.get("scope", ())),
-        }
-    return settings
+        timeout = duration("$.origin.timeout", origin.get("timeout", REMOTE_SECONDS))
+        scope = keys("$.origin.scope", *origin.get("scope", ()))
+        origin = OriginSettings(origin["remote"], origin["branch"], timeout, scope)
+    return Settings(origin or None, tolerance, enforce, brief)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NotRequired, TypedDict, cast
 
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import canonical, digest
@@ -25,33 +25,51 @@ def value_id(value: object) -> str:
     return digest(canonical(value))[:24]
 
 
-class Entry(NamedTuple):
-    path: str
-    signed: Signed
-    key: str
-    version: str
-    value_id: str
-    generation: int
-    """One more than that of the entry it replaced."""
-    after: dict[str, int]
-    """The revocations that its writer knew."""
-    commit: str
-    """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
+class EntryPredicate(TypedDict):
+    """What an entry's writer signs."""
 
-    @classmethod
-    def of(cls, signed: Signed, path: str = "", commit: str = "") -> Entry:
-        said = signed.predicate
-        identity = (said["field"], said["cache_version_signature"], value_id(said["value"]))
-        return cls(path, signed, *identity, said["generation"], said["after"], commit)
+    field: str
+    cache_version_signature: str
+    value: Any
+    generation: int
+    after: dict[str, int]
+    replaces: list[str]
+    derived: NotRequired[bool]
+    shared: NotRequired[bool]
+
+
+class NoteValue(TypedDict):
+    text: str
+    inputs: list[str]
+
+
+class Entry:
+    def __init__(self, signed: Signed, path: str = "", commit: str = "") -> None:
+        said = cast(EntryPredicate, signed.predicate)
+        self.signed, self.path, self.keyid = signed, path, signed.keyid
+        self.key, self.version, self.value_id = said["field"], said["cache_version_signature"], value_id(said["value"])
+        self.generation = said["generation"]
+        """One more than that of the entry it replaced."""
+        self.after, self.replaces = said["after"], said["replaces"]
+        """The revocations, and the ids of the values at this version, that its writer knew."""
+        self.derived = said.get("derived", False)
+        """Whether this package derived the value, and so hid its secrets and can derive it again."""
+        self.shared = said.get("shared")
+        """Whether a note may be published. Release 0.1 did not say."""
+        self.commit = commit
+        """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
 
     @property
     def value(self) -> Any:
         return json.loads(self.signed.payload)["predicate"]["value"]  # a copy that the caller may keep
 
     @property
-    def derived(self) -> bool:
-        """Whether this package derived the value, and so hid its secrets and can derive it again."""
-        return self.signed.predicate.get("derived") is True
+    def note(self) -> NoteValue:
+        return cast(NoteValue, self.signed.predicate["value"])
+
+    @property
+    def is_note(self) -> bool:
+        return self.key.startswith(NOTES + ".")
 
     @property
     def rank(self) -> tuple[int, str]:
@@ -60,20 +78,19 @@ class Entry(NamedTuple):
 
     def contradicts(self, winner: Entry) -> bool:
         """Whether this is another value for the winner's version, which the winner's writer never saw."""
-        return self.value_id != winner.value_id and self.value_id not in winner.signed.predicate["replaces"]
+        return self.value_id != winner.value_id and self.value_id not in winner.replaces
 
     def stands(self, ledger: Ledger) -> bool:
         """Whether nothing in the log has revoked or replaced it."""
         # The entries of a note say by themselves what they replace.
-        if not self.key.startswith(NOTES + ".") and self.rank < ledger.replacement(self.key, self.version)[:2]:
+        generation, value, _ = ledger.replacement(self.key, self.version)
+        if not self.is_note and self.rank < (generation, value):
             return False
         return all(self.after.get(writer, 0) >= n for writer, n in ledger.revoked.get(self.key, {}).items())
 
 
-def sign(key: Key, field: str, version: str, value: object, **history: object) -> Signed:
-    """`history` is the entry's `generation`, `after` and `replaces`, and `derived` or `shared`."""
-    predicate = {"field": field, "cache_version_signature": version, "value": value, **history}
-    return envelope.sign(key, "entry", (field, digest(canonical(value))), predicate)
+def sign_entry(key: Key, said: EntryPredicate) -> Signed:
+    return envelope.sign(key, "entry", (said["field"], digest(canonical(said["value"]))), said)
 
 
 def is_key(text: str) -> bool:
@@ -81,15 +98,13 @@ def is_key(text: str) -> bool:
     return bool(re.fullmatch(rf"{NAME}\.{NAME}", text))
 
 
-def whole(signed: Signed) -> Signed:
+def checked_entry(signed: Signed) -> Signed:
     """Raises Malformed unless this has all that an entry needs."""
-    said = signed.predicate
-    envelope.require(said, field=str, cache_version_signature=str, generation=int, after={str: int}, value=object)
-    envelope.require(said, replaces=[str])
+    said = envelope.checked(signed.predicate, EntryPredicate)
     if not (is_key(said["field"]) and re.fullmatch("[0-9a-f]{40}", said["cache_version_signature"])):
         raise Malformed("its field or version is malformed")
     if said["field"].startswith(NOTES + "."):
-        envelope.require(said["value"], text=str, inputs=[str])
+        envelope.checked(said["value"], NoteValue)
     try:
         canonical(said["value"])
     except ValueError, RecursionError:
@@ -100,7 +115,7 @@ def whole(signed: Signed) -> Signed:
 class Entries:
     def __init__(self, folder: str, key: Key | None) -> None:
         self._folder, self._key = folder, key
-        self._read: dict[str, tuple[Any, Entry | None]] = {}
+        self._read: dict[str, tuple[stats.Signature | None, Entry | None]] = {}
 
     def folder(self, key: str) -> str:
         return f"{self._folder}/{'notes' if key.startswith(NOTES + '.') else 'entries'}/{key}"
@@ -140,7 +155,7 @@ class Entries:
         paths = files.newest_first(found[0] for found in by_version if len(found) == 1)
         left = MOST_DERIVED_BYTES
         for number, path in enumerate(paths):
-            left -= (stats.signature(path) or (0, 0, 0, 0))[3]
+            left -= stats.size(stats.signature(path))
             if number and (number >= MOST_DERIVED or left < 0) and (entry := self._load(path)) and entry.derived:
                 self.remove(path)
 
@@ -166,19 +181,20 @@ class Entries:
 
     def _load(self, path: str) -> Entry | None:
         signature = stats.signature(path)
-        if self._read.get(path, (0,))[0] != signature:
+        known, entry = self._read.get(path, (None, None))
+        if known != signature:
             if len(self._read) > _MOST_REMEMBERED:
                 self._read.clear()
-            self._read[path] = (signature, self._parse(path))
-        return self._read[path][1]
+            self._read[path] = (signature, entry := self._parse(path))
+        return entry
 
     def _parse(self, path: str) -> Entry | None:
         try:
             stored = envelope.loads(files.read(path) or b"")
             signed = envelope.unpack(stored, "entry")
             if stored.get("seal", "") != self._seal(signed):
-                whole(signed).check()
+                checked_entry(signed).check()
         except Malformed, OSError:
             return None
         moved_here = self._path(signed).casefold() != path.casefold()  # from another field or version
-        return None if moved_here else Entry.of(signed, path, str(stored.get("commit", "")))
+        return None if moved_here else Entry(signed, path, str(stored.get("commit", "")))

@@ -2,10 +2,13 @@
 
 import json
 from binascii import BASE64_ALPHABET, URLSAFE_BASE64_ALPHABET, a2b_base64, b2a_base64
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, cast
+
+lazy import msgspec
 
 from coherency_hooks.base.digests import canonical, digest
-from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.base.formats import Json
 from coherency_hooks.store import keys
 
 FORMAT = 1
@@ -25,17 +28,13 @@ class Malformed(ValueError):
     """Bytes that are not what they claim to be."""
 
 
-class NewerFormat(Unverifiable):
-    def __init__(self) -> None:
-        super().__init__("the store was written by a newer coherency-hooks; upgrade this one")
-
-
 class Signed(NamedTuple):
     keyid: str
     payload: bytes
     """The bytes that were signed. They are never serialised again."""
     signature: bytes
-    predicate: dict[str, Any]
+    predicate: Json
+    """`checked` gives it a type."""
     subjects: Any
     """The statement's `subject`, which only `check` looks into."""
 
@@ -43,7 +42,7 @@ class Signed(NamedTuple):
     def digest(self) -> str:
         return digest(self.payload)
 
-    def envelope(self) -> dict[str, Any]:
+    def envelope(self) -> Json:
         signatures = [{"keyid": self.keyid, "sig": _encoded(self.signature)}]
         return {"payloadType": PAYLOAD_TYPE, "payload": _encoded(self.payload), "signatures": signatures}
 
@@ -63,17 +62,17 @@ class Signed(NamedTuple):
             raise Malformed("its subject is not the digest of what it holds")
 
 
-def sign(key: keys.Key, kind: str, subject: tuple[str, str], predicate: dict[str, Any]) -> Signed:
+def sign(key: keys.Key, kind: str, subject: tuple[str, str], predicate: Mapping[str, object]) -> Signed:
     """`subject` is a name and a SHA-256."""
-    predicate = {"format": FORMAT, "kind": kind, **predicate}
+    whole = {"format": FORMAT, "kind": kind, **predicate}
     statement = {
         "_type": STATEMENT_TYPE,
         "subject": [{"name": subject[0], "digest": {"sha256": subject[1]}}],
         "predicateType": _predicate_type(kind),
-        "predicate": predicate,
+        "predicate": whole,
     }
     payload = canonical(statement)
-    return Signed(key.id, payload, key.sign(_to_sign(payload)), predicate, statement["subject"])
+    return Signed(key.id, payload, key.sign(_to_sign(payload)), whole, statement["subject"])
 
 
 def loads(data: bytes) -> Any:
@@ -104,22 +103,16 @@ def unpack(envelope: Any, *kinds: str) -> Signed:
     raise Malformed(f"it is not a signed {' or '.join(kinds)} in format {FORMAT}")
 
 
-def require(predicate: Any, **shape: Any) -> None:
-    """Raises Malformed unless each member has its type. `{str: int}` and `[str]` describe containers."""
-
-    def fits(value: Any, wanted: Any) -> bool:
-        if isinstance(wanted, dict):
-            return isinstance(value, dict) and all(fits(each, wanted[str]) for each in value.values())
-        if isinstance(wanted, list):
-            return isinstance(value, list) and all(fits(each, wanted[0]) for each in value)
-        return isinstance(value, wanted)
-
-    for name, wanted in shape.items():
-        if not (isinstance(predicate, dict) and name in predicate and fits(predicate[name], wanted)):
-            raise Malformed(f"its {name} is missing or of the wrong type")
+def checked[T](data: object, shape: type[T]) -> T:
+    """The same data, once it is known to have this shape. Raises Malformed."""
+    try:
+        msgspec.convert(data, shape)
+    except ValueError as error:
+        raise Malformed(f"a member is missing or has the wrong type: {error}") from None
+    return cast(T, data)
 
 
-def _subject_digest(predicate: dict[str, Any]) -> str:
+def _subject_digest(predicate: Json) -> str:
     """The SHA-256 that docs/format.md gives for each kind."""
     match predicate["kind"]:
         case "epoch":

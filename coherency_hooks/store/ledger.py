@@ -1,13 +1,22 @@
-"""What a log amounts to: the fold of its trusted receipts. It stays small however long the log grows."""
+"""The state that a log's trusted receipts add up to. It stays small however long the log grows."""
 
 import marshal
-from typing import Any
+from collections.abc import Mapping
+from typing import TypedDict
 
 from coherency_hooks.base.digests import canonical, digest
-from coherency_hooks.store.envelope import Signed, require
+from coherency_hooks.store.envelope import Malformed
+lazy from coherency_hooks.store.receipts import Epoch, Invalidation, Receipt, Tolerance
 
-KINDS = ("epoch", "invalidation", "tolerance")
-_UNRECORDED: dict[str, Any] = {"commit": "", "versions": {}, "tolerances": {}, "invalidated": {}}
+
+class Recorded(TypedDict):
+    """What the receipts say of one worktree. The mappings go by key."""
+
+    commit: str
+    versions: Mapping[str, str]
+    tolerances: Mapping[str, float]
+    invalidated: dict[str, tuple[int, list[str]]]
+    """The number of the last receipt that invalidated the field, and the paths that it names."""
 
 
 def writer_of(keyid: str, log: str) -> str:
@@ -15,7 +24,8 @@ def writer_of(keyid: str, log: str) -> str:
 
 
 class Ledger:
-    def __init__(self, state: dict[str, Any] | None = None) -> None:
+    def __init__(self, saved: Mapping[str, object] = frozendict()) -> None:
+        """`saved` is the `vars` of another. A checkpoint stores those, so their names are part of its format."""
         self.log = ""
         """The log's random id; "" if there is no log."""
         self.count, self.tip = 0, ""
@@ -28,32 +38,28 @@ class Ledger:
         self.removed: dict[str, list[str]] = {}
         """By note: the ids of the texts that its last removal here deleted."""
         self.replaced: dict[str, dict[str, tuple[int, str, int]]] = {}
-        """By field and version: the generation and id of the value that last replaced another, and the receipt."""
-        self.worktrees: dict[str, dict[str, Any]] = {}
+        """By field and version."""
+        self.worktrees: dict[str, Recorded] = {}
         self.strangers: set[str] = set()
-        self.__dict__.update(state or {})
+        vars(self).update(saved)
 
     def copy(self) -> Ledger:
-        return Ledger(_copied(self.__dict__))
+        return Ledger(marshal.loads(marshal.dumps(vars(self))))  # ten times faster than copy.deepcopy
 
-    def worktree(self, name: str) -> dict[str, Any]:
-        return self.worktrees.get(name, _UNRECORDED)
+    def worktree(self, name: str) -> Recorded:
+        return self.worktrees.get(name) or Recorded(commit="", versions={}, tolerances={}, invalidated={})
 
     def replacement(self, key: str, version: str) -> tuple[int, str, int]:
+        """The generation and id of the value that last replaced another, and the number of that receipt."""
         return self.replaced.get(key, {}).get(version, (0, "", 0))
 
     def revocations(self, key: str) -> str:
         """A short word that moves whenever the field's revocations do."""
         return digest(canonical(self.revoked[key]))[:10] if key in self.revoked else ""
 
-    def fold(self, receipt: Signed, trusted: frozenset[str]) -> None:
-        """Take in the next receipt. Raises Malformed."""
-        said = receipt.predicate
-        # One that passes on a peer's word lasts as long as that peer is trusted.
-        if strangers := {receipt.keyid, str(said.get("signer", receipt.keyid))} - trusted:
-            self.strangers |= strangers & {receipt.keyid}
-        elif said.get("cause") == "revoked":
-            require(said, fields=[str], reason=str, writer=str, number=int)
+    def fold(self, said: Receipt, seq: int) -> None:
+        """Take in a trusted receipt. Raises Malformed."""
+        if said["kind"] == "invalidation" and said["cause"] == "revoked":
             writer, number = said["writer"], said["number"]
             for key in said["fields"]:
                 self.replaced.pop(key, None)
@@ -61,31 +67,25 @@ class Ledger:
                 known[writer], self.reasons[key] = max(number, known.get(writer, 0)), (writer, said["reason"])
                 if "values" in said and "signer" not in said:
                     self.removed[key] = said["values"]
-        elif said.get("cause") == "replaced":
-            require(said, fields=[str], cache_version_signature=str, generation=int, value=str)
+        elif said["kind"] == "invalidation" and said["cause"] == "replaced":
             for key in said["fields"]:
-                replacement = (said["generation"], said["value"], said["seq"])
+                replacement = (said["generation"], said["value"], seq)
                 self.replaced.setdefault(key, {})[said["cache_version_signature"]] = replacement
         elif "signer" not in said:
-            require(said, worktree=str)
-            self._fold_local(said, self.worktrees.setdefault(said["worktree"], _copied(_UNRECORDED)))
-
-    def _fold_local(self, said: dict[str, Any], state: dict[str, Any]) -> None:
-        if said["kind"] == "tolerance":
-            require(said, tolerance_sec={str: (int, float)})
-            state["tolerances"] = said["tolerance_sec"]
-        elif said["kind"] == "invalidation":
-            require(said, fields=[str], paths={str: [str]})
-            state["invalidated"].update({key: (said["seq"], said["paths"].get(key, [])) for key in said["fields"]})
-        else:
-            require(said, commit=str, cache_version_signature={str: str})
-            versions = said["cache_version_signature"]
-            # An epoch invalidates by itself, in case the disk filled before its invalidation was written.
-            for key, version in state["versions"].items():
-                if versions.get(key) != version:
-                    state["invalidated"][key] = (said["seq"], [])
-            state.update(commit=said["commit"], versions=versions)
+            if "worktree" not in said:
+                raise Malformed("it names no worktree")
+            _fold_local(said, seq, self.worktrees.setdefault(said["worktree"], self.worktree(said["worktree"])))
 
 
-def _copied(data: Any) -> Any:
-    return marshal.loads(marshal.dumps(data))  # a deep copy, ten times faster than the copy module's
+def _fold_local(said: Epoch | Invalidation | Tolerance, seq: int, recorded: Recorded) -> None:
+    if said["kind"] == "tolerance":
+        recorded["tolerances"] = said["tolerance_sec"]
+    elif said["kind"] == "invalidation":
+        recorded["invalidated"] |= {key: (seq, said["paths"].get(key, [])) for key in said["fields"]}
+    else:
+        versions = said["cache_version_signature"]
+        # An epoch invalidates by itself, in case the disk filled before its invalidation was written.
+        recorded["invalidated"] |= {
+            key: (seq, []) for key, was in recorded["versions"].items() if versions.get(key) != was
+        }
+        recorded["commit"], recorded["versions"] = said["commit"], versions

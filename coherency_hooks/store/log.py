@@ -5,41 +5,45 @@ and notices a log that was cut, altered or rolled back.
 """
 
 import os
+import re
 import zlib
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from collections.abc import Iterator, Mapping
+from typing import BinaryIO
 
 from coherency_hooks.base import clock, files, platform, progress
+from coherency_hooks.base.cache import Cache, CacheFile
 from coherency_hooks.base.digests import canonical, digest
-from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.base.errors import NewerFormat, Unverifiable
 from coherency_hooks.store import envelope
-from coherency_hooks.store.cache import Cache
 from coherency_hooks.store.envelope import Malformed, Signed
 from coherency_hooks.store.keys import Key
-from coherency_hooks.store.ledger import KINDS, Ledger
+from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.tree import stats
+lazy from coherency_hooks.store.receipts import Receipt, read_receipt
 
-CHECKPOINT = "checkpoint-1"
+CHECKPOINT: CacheFile[tuple[stats.Signature, frozenset[str], bytes, Mapping[str, object]]]
+"""The file's `lstat`, the trusted keys, the last line and the ledger, as last checked."""
+CHECKPOINT = CacheFile("checkpoint-1", format=1)
 MAX_LINE = 16 << 20
 
 
 class Damaged(Unverifiable):
     def __init__(self, cause: str) -> None:
-        super().__init__(f"the receipt log is damaged: {cause}; `coherency init` sets it aside and starts anew")
+        super().__init__(f"the receipt log is damaged: {cause}; `coherency init` renames it and starts a new one")
 
 
-def sign(key: Key, said: dict[str, Any], log: str, seq: int, prev: str | None) -> Signed:
-    """A receipt, from a predicate with its `kind` and `fields`, and its place in a chain."""
-    subject = (said["kind"], said.get("manifest_digest") or digest(canonical(said["fields"])))
+def sign_receipt(key: Key, said: Receipt, log: str, seq: int, prev: str | None) -> Signed:
+    """The last three give its place in a chain."""
+    subject = said["manifest_digest"] if said["kind"] == "epoch" else digest(canonical(said["fields"]))
     link = {"log": log, "seq": seq, "prev": prev, "time": clock.timestamp()}
-    return envelope.sign(key, said["kind"], subject, said | link)
+    return envelope.sign(key, said["kind"], (said["kind"], subject), {**said, **link})
 
 
 class Log:
     def __init__(self, folder: str, cache: Cache) -> None:
         self.path, self._cache = folder + "/log.jsonl", cache
-        self._known: tuple[Any, frozenset[str], bytes, Ledger] | None = None
-        """The file's signature, the trusted keys, the last line and the ledger, as last checked."""
+        self._ledger, self._trusted, self._last_line = Ledger(), frozenset[str](), b""
+        self._signature: stats.Signature | None = None
         self._unsaved = False
 
     def read(self, trusted: frozenset[str]) -> Ledger:
@@ -47,18 +51,19 @@ class Log:
         if not self._is_known(trusted):
             # The checkpoint is read first, so it is never ahead of the log that is then opened.
             if saved := self._cache.get(CHECKPOINT):
-                self._known = (saved[0], saved[1], saved[2], Ledger(saved[3]))
+                self._signature, self._trusted, self._last_line, ledger = saved
+                self._ledger = Ledger(ledger)
             if not self._is_known(trusted):
                 self._catch_up(trusted, bool(saved))
-        return self._known[3] if self._known else Ledger()
+        return self._ledger
 
     def save(self) -> None:
-        if self._unsaved and self._known:
+        if self._unsaved and self._signature:
             self._unsaved = False
-            self._cache.save(CHECKPOINT, (*self._known[:3], vars(self._known[3])))
+            self._cache.save(CHECKPOINT, (self._signature, self._trusted, self._last_line, vars(self._ledger)))
 
-    def holds(self, ledger: Ledger, count: int, at: int, tip: str) -> bool:
-        """Whether the log once ended as a ticket remembers. `tip` may be cut short."""
+    def once_ended(self, ledger: Ledger, count: int, at: int, tip: str) -> bool:
+        """Whether receipt number `count`, at the offset `at`, has a digest that starts with `tip`."""
         if count >= ledger.count or not count:
             return not count or (count == ledger.count and ledger.tip.startswith(tip))
         try:
@@ -81,17 +86,18 @@ class Log:
     def create(self) -> None:
         header = {"format": envelope.FORMAT, "log": os.urandom(8).hex()}
         files.write(self.path, canonical(header) + b"\n", durable=True)
-        self._known = None
+        self._signature, self._ledger = None, Ledger()
 
-    def append(self, key: Key, trusted: frozenset[str], worktrees: set[str], *receipts: dict[str, Any]) -> Ledger:
+    def append(self, key: Key, trusted: frozenset[str], worktrees: set[str], *receipts: Receipt) -> Ledger:
         """`worktrees` are the linked ones that still exist."""
         ledger, lines = self.read(trusted).copy(), []
         start = ledger.end
         for said in receipts:
-            signed = sign(key, said, ledger.log, ledger.count + 1, ledger.tip or None)
+            signed = sign_receipt(key, said, ledger.log, ledger.count + 1, ledger.tip or None)
             lines.append(canonical(signed.envelope()) + b"\n")
             _step(ledger, signed, lines[-1])
-            ledger.fold(signed, trusted)
+            if _is_trusted(signed, trusted):
+                ledger.fold(said, ledger.count)
         for name in [name for name in ledger.worktrees if ":" in name and name.partition(":")[0] not in worktrees]:
             del ledger.worktrees[name]
         with open(self.path, "r+b") as stream:
@@ -101,22 +107,21 @@ class Log:
             stream.write(b"".join(lines))
             stream.flush()
             platform.flush_to_disk(stream.fileno())
-            self._known = (stats.signature_of(os.fstat(stream.fileno())), trusted, lines[-1], ledger)
-        self._unsaved = True
+            signature = stats.signature_of(os.fstat(stream.fileno()))
+        self._remember(signature, trusted, lines[-1], ledger)
         self.save()
         return ledger
 
     def _is_known(self, trusted: frozenset[str]) -> bool:
-        if not self._known or self._known[1] != trusted:
+        if not self._signature or self._trusted != trusted:
             return False
-        signature, _, tip, ledger = self._known
         try:
             descriptor = os.open(self.path, os.O_RDONLY)
         except OSError:
             return False
         try:
-            same = stats.signature_of(os.fstat(descriptor)) == signature
-            return same and os.pread(descriptor, len(tip), ledger.tip_at) == tip
+            same = stats.signature_of(os.fstat(descriptor)) == self._signature
+            return same and os.pread(descriptor, len(self._last_line), self._ledger.tip_at) == self._last_line
         finally:
             os.close(descriptor)
 
@@ -124,40 +129,46 @@ class Log:
         try:
             with open(self.path, "rb") as stream:
                 signature, ledger = stats.signature_of(os.fstat(stream.fileno())), _opening(stream)
-                if self._known and self._known[3].log == ledger.log:
-                    _check_prefix(stream, self._known[3])
-                    ledger = self._known[3].copy() if self._known[1] == trusted else ledger
+                if self._ledger.log == ledger.log:
+                    _check_prefix(stream, self._ledger)
+                    ledger = self._ledger.copy() if self._trusted == trusted else ledger
                 report = progress.listener.get()
                 for receipt in _advance(stream, ledger, verify=True):
-                    ledger.fold(receipt, trusted)
-                    if report and (ledger.count % 500 == 0 or ledger.end == signature[3]):
-                        report("Checking receipts", ledger.end, signature[3])
+                    ledger.strangers |= {receipt.keyid} - trusted
+                    if _is_trusted(receipt, trusted):
+                        ledger.fold(read_receipt(receipt), ledger.count)
+                    if report and (ledger.count % 500 == 0 or ledger.end == stats.size(signature)):
+                        report("Checking receipts", ledger.end, stats.size(signature))
                 tip = os.pread(stream.fileno(), ledger.end - ledger.tip_at, ledger.tip_at)
         except FileNotFoundError, NotADirectoryError:
             if checkpointed:
                 raise Damaged("its file is gone") from None
-            self._known = None
+            self._signature, self._ledger = None, Ledger()
             return
         except Malformed as error:
             raise Damaged(f"receipt {ledger.count}: {error}") from None
         except OSError as error:
             raise Unverifiable(f"cannot read {self.path} ({error.strerror}); make it readable") from None
-        self._known, self._unsaved = (signature, trusted, tip, ledger), True
+        self._remember(signature, trusted, tip, ledger)
+
+    def _remember(self, signature: stats.Signature, trusted: frozenset[str], last_line: bytes, ledger: Ledger) -> None:
+        self._signature, self._trusted, self._last_line = signature, trusted, last_line
+        self._ledger, self._unsaved = ledger, True
+
+
+def _is_trusted(receipt: Signed, trusted: frozenset[str]) -> bool:
+    """One that passes on a peer's receipt counts only while that peer is trusted too."""
+    return {receipt.keyid, str(receipt.predicate.get("signer", receipt.keyid))} <= trusted
 
 
 def _opening(stream: BinaryIO) -> Ledger:
     """The ledger of the header alone."""
     line = stream.readline(200)
-    try:
-        header = envelope.loads(line)
-        envelope.require(header, format=int, log=str)
-    except Malformed:
-        raise Damaged("its header is unreadable") from None
-    if header["format"] > envelope.FORMAT:
-        raise envelope.NewerFormat
-    if line != canonical({"format": envelope.FORMAT, "log": header["log"]}) + b"\n" or not header["log"].isalnum():
-        raise Damaged("its header was altered")
-    return Ledger({"log": header["log"], "end": len(line), "crc": zlib.crc32(line)})
+    if (version := re.search(rb'"format": ?(\d+)', line)) and int(version[1]) > envelope.FORMAT:
+        raise NewerFormat
+    if not (header := re.fullmatch(rb'\{"format":%d,"log":"([0-9A-Za-z]+)"\}\n' % envelope.FORMAT, line)):
+        raise Damaged("its header is unreadable")
+    return Ledger({"log": header[1].decode(), "end": len(line), "crc": zlib.crc32(line)})
 
 
 def _check_prefix(stream: BinaryIO, known: Ledger) -> None:
@@ -187,7 +198,7 @@ def _advance(stream: BinaryIO, ledger: Ledger, *, verify: bool) -> Iterator[Sign
 
 
 def _unpack(line: bytes) -> Signed:
-    return envelope.unpack(envelope.loads(line), *KINDS)
+    return envelope.unpack(envelope.loads(line), "epoch", "invalidation", "tolerance")
 
 
 def _step(ledger: Ledger, receipt: Signed, line: bytes) -> None:

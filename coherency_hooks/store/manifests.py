@@ -9,38 +9,43 @@ import zlib
 from functools import lru_cache
 
 from coherency_hooks.base import files
-from coherency_hooks.manifest.inputs import FACT, Inputs
-from coherency_hooks.store.cache import Cache
+from coherency_hooks.base.cache import Cache, CacheFile
+from coherency_hooks.index.versions import Versions
+from coherency_hooks.manifest.inputs import FACT, Inputs, changed_paths
+from coherency_hooks.schema.model import NOTES
 
-FOLDER = "manifests"
-OF_NOTES = "note-manifests"
+OF_FIELDS: CacheFile[bytes] = CacheFile("manifests", format=1)
+OF_NOTES: CacheFile[bytes] = CacheFile("note-manifests", format=1)
 """These last as long as their notes, so they do not count towards `MOST_KEPT`."""
 MOST_KEPT = 1000
-_BASES = "manifest-bases"
+_BASES: CacheFile[bytes] = CacheFile("manifest-bases", format=1)
 _MOST_BASES = 12
 _MOST_LINES = 500
 
 
-def brief(inputs: Inputs) -> Inputs:
+def keep(cache: Cache, versions: Versions, key: str) -> None:
+    """Save a field's manifest at its version, unless it is there already or the tree has moved on."""
+    folder, version = OF_NOTES if key.startswith(NOTES + ".") else OF_FIELDS, versions.fields[key]
+    if cache.writable() and not cache.has(folder / version) and not versions.has_moved_on(key):
+        lines = _brief(versions.inputs(key))
+        is_large = folder is OF_FIELDS and len(lines) > _MOST_LINES
+        cache.save(folder / version, _packed(_difference(cache, version, lines) if is_large else lines))
+        files.keep_newest(cache.folder(OF_FIELDS), MOST_KEPT)
+
+
+def changed_since(cache: Cache, old: str, versions: Versions, key: str) -> list[str] | None:
+    """The field's inputs that differ from those at the version `old`. None if that manifest was not kept."""
+    lines = _load(cache, old)
+    return None if lines is None else changed_paths(lines, _brief(versions.inputs(key)))
+
+
+def _brief(inputs: Inputs) -> Inputs:
     """With the ends of the digests, which are enough to tell two apart."""
     return {path: digest if path[0] == FACT else digest[-10:] for path, digest in inputs.items()}
 
 
-def has(cache: Cache, version: str, folder: str = FOLDER) -> bool:
-    return cache.has(f"{folder}/{version}")
-
-
-def save(cache: Cache, version: str, inputs: Inputs, folder: str = FOLDER) -> None:
-    lines = brief(inputs)
-    if folder == FOLDER and len(lines) > _MOST_LINES:
-        cache.save(f"{folder}/{version}", _packed(_difference(cache, version, lines)))
-    else:
-        cache.save(f"{folder}/{version}", _packed(lines))
-    files.keep_newest(cache.path(FOLDER), MOST_KEPT)
-
-
-def load(cache: Cache, version: str) -> Inputs | None:
-    if not (packed := cache.get(f"{FOLDER}/{version}") or cache.get(f"{OF_NOTES}/{version}")):
+def _load(cache: Cache, version: str) -> Inputs | None:
+    if not (packed := cache.get(OF_FIELDS / version) or cache.get(OF_NOTES / version)):
         return None
     if isinstance(found := marshal.loads(zlib.decompress(packed)), dict):
         return found
@@ -55,7 +60,7 @@ def load(cache: Cache, version: str) -> Inputs | None:
 
 def _difference(cache: Cache, version: str, lines: Inputs) -> tuple[str, Inputs, list[str]]:
     """The name of a base, the lines that differ from it, and the paths that it has in excess."""
-    folder = cache.path(_BASES)
+    folder = cache.folder(_BASES)
     names = [os.path.basename(path) for path in files.newest_first(f"{folder}/{n}" for n in files.names(folder))]
     for name in [name for name in names if abs(int(name.partition("-")[0]) - len(lines)) <= _MOST_LINES][:4]:
         if (base := _base(cache, name)) is not None:
@@ -63,13 +68,13 @@ def _difference(cache: Cache, version: str, lines: Inputs) -> tuple[str, Inputs,
             removed = [path for path in base if path not in lines]
             if len(written) + len(removed) <= _MOST_LINES:
                 return name, written, removed
-    cache.save(f"{_BASES}/{(name := f'{len(lines)}-{version}')}", _packed(lines))
+    cache.save(_BASES / (name := f"{len(lines)}-{version}"), _packed(lines))
     files.keep_newest(folder, _MOST_BASES)
     return name, {}, []
 
 
 def _base(cache: Cache, name: str) -> Inputs | None:
-    return _unpacked(packed) if (packed := cache.get(f"{_BASES}/{name}")) else None
+    return _unpacked(packed) if (packed := cache.get(_BASES / name)) else None
 
 
 @lru_cache(maxsize=1)  # the fields of one call mostly share a base

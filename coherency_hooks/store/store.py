@@ -3,19 +3,21 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 lazy import shutil
 
 from coherency_hooks.base import clock, files
+from coherency_hooks.base.cache import Cache, CacheFile
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import keys
-from coherency_hooks.store.cache import Cache, for_worktree
 from coherency_hooks.store.entries import Entries, Entry
 from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.store.log import CHECKPOINT, Damaged, Log
+from coherency_hooks.store.temporary import make_temporary_folder
+lazy from coherency_hooks.store.receipts import Receipt
 
 LOCK_SECONDS = 30
 MAIN = "main"
+_KEYID: CacheFile[str] = CacheFile("keyid", format=1)
 
 
 class Store:
@@ -43,8 +45,8 @@ class Store:
         assert self.key is not None
         return self.key
 
-    def has_key(self) -> bool:
-        """Makes one if it can. Without one, nothing is stored or cached."""
+    def ensure_key(self) -> bool:
+        """Make a key if there is none. Returns whether there is one: without, nothing is stored or cached."""
         try:
             return bool(self.need_key())
         except OSError:
@@ -52,7 +54,9 @@ class Store:
 
     def _use(self, key: keys.Key | None) -> None:
         self.key, self._keyid = key, ""
-        self.shared, self.local = Cache(self.folder, key), for_worktree(self.repo, self.local_folder, key)
+        self.shared, self.local = Cache(self.folder, key), Cache(self.local_folder, key)
+        if key and not files.can_write(self.local_folder) and (temporary := make_temporary_folder(self.repo)):
+            self.local = Cache(temporary, key, behind=self.local)
         self.log, self.entries = Log(self.folder, self.shared), Entries(self.folder, key)
 
     @property
@@ -63,7 +67,7 @@ class Store:
     @property
     def keyid(self) -> str:
         if self.key and not self._keyid:
-            self._keyid = self.shared.get("keyid") or self.key.id
+            self._keyid = self.shared.get(_KEYID) or self.key.id
         return self._keyid
 
     def ledger(self) -> Ledger:
@@ -76,30 +80,32 @@ class Store:
     def save(self) -> None:
         """Keep what was worked out, for the next process."""
         self.log.save()
-        if self.key and "id" in vars(self.key) and not os.path.exists(self.shared.path("keyid")):
-            self.shared.save("keyid", self.key.id)
+        if self.key and "id" in vars(self.key) and not self.shared.has(_KEYID):
+            self.shared.save(_KEYID, self.key.id)
 
-    def worktree(self, *, make: bool = False) -> str:
-        """This worktree's name in receipts. A new one that reuses a folder's name inherits nothing."""
+    def worktree_name(self) -> str:
+        """This worktree's name in receipts. A new one that reuses a folder's name gets another id."""
         if not self.repo.linked:
             return MAIN
-        path = self.local_folder + "/id"
-        if make and not files.read(path):
-            files.write(path, os.urandom(4).hex().encode())
-        return f"{os.path.basename(self.repo.git_dir)}:{(files.read(path) or b'')[:8].decode(errors='replace')}"
+        own_id = (files.read(self.local_folder + "/id") or b"")[:8].decode(errors="replace")
+        return f"{os.path.basename(self.repo.git_dir)}:{own_id}"
 
-    def standing(self, ledger: Ledger, key: str, version: str) -> Entry | None:
+    def ensure_worktree_id(self) -> None:
+        if self.repo.linked and not files.read(path := self.local_folder + "/id"):
+            files.write(path, os.urandom(4).hex().encode())
+
+    def served(self, ledger: Ledger, key: str, version: str) -> Entry | None:
         """The entry that may be served for a version."""
         return max(self.candidates(ledger, key, version), key=lambda entry: entry.rank, default=None)
 
     def candidates(self, ledger: Ledger, key: str, version: str) -> list[Entry]:
-        return [entry for entry in self.vouched(self.entries.at(key, version)) if entry.stands(ledger)]
+        return [entry for entry in self.drop_untrusted(self.entries.at(key, version)) if entry.stands(ledger)]
 
-    def vouched(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Those that a trusted key signed. The others are left alone."""
+    def drop_untrusted(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Returns those that a trusted key signed, and adds the others' keys to `strangers`. No file is changed."""
         found = list(entries)
-        self.strangers |= {entry.signed.keyid for entry in found} - self.trusted
-        return [entry for entry in found if entry.signed.keyid in self.trusted]
+        self.strangers |= {entry.keyid for entry in found} - self.trusted
+        return [entry for entry in found if entry.keyid in self.trusted]
 
     @contextmanager
     def writing(self) -> Iterator[Ledger]:
@@ -111,7 +117,7 @@ class Store:
             yield self.ledger()
             self.save()
 
-    def append(self, *receipts: dict[str, Any]) -> Ledger:
+    def append(self, *receipts: Receipt) -> Ledger:
         """Only while `writing`."""
         return self.log.append(self.need_key(), self.trusted, set(self.repo.linked_names()), *receipts)
 
@@ -135,5 +141,5 @@ class Store:
         # No entry may outlive the revocations that were lost with an older log. Notes stay.
         shutil.rmtree(self.folder + "/entries", ignore_errors=True)
         for tag in files.names(self.folder + "/cache"):
-            files.remove(f"{self.folder}/cache/{tag}/{CHECKPOINT}")
+            files.remove(f"{self.folder}/cache/{tag}/{CHECKPOINT.stored_name}")
         self.log.create()

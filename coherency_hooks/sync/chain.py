@@ -1,7 +1,7 @@
 """One writer's published chain of signed batches. A remote protects no ref, so the reader checks it all."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.git import chains
@@ -10,6 +10,7 @@ from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import entries, envelope
 from coherency_hooks.store.envelope import Malformed, Signed
 from coherency_hooks.store.keys import Key
+from coherency_hooks.store.receipts import read_receipt
 
 PREFIX = "refs/coherency/writers/"
 WRITER = re.compile(r"[0-9a-f]{64}-[0-9a-f]{16}")
@@ -22,28 +23,49 @@ class Tip(NamedTuple):
     digest: str | None = None
 
 
+class SharedRevocation(TypedDict):
+    field: str
+    writer: str
+    number: int
+    reason: str
+    values: list[str]
+
+
+class _Link(TypedDict):
+    writer: str
+    seq: int
+    prev: str | None
+
+
+class _Content(TypedDict):
+    entries: list[object]
+    revocations: list[SharedRevocation]
+    receipts: list[object]
+    holds: dict[str, list[str]]
+
+
 class Batch(NamedTuple):
     entries: list[Signed]
-    revocations: list[dict[str, Any]]
+    revocations: list[SharedRevocation]
     receipts: list[Signed]
     """The origin's epoch and invalidation receipts."""
     holds: dict[str, list[str]]
     """By field: the version and the value's id that the writer was last handed."""
 
 
-class Refused(Exception):
+class BadChain(Exception):
     """Says what is wrong with a chain, starting with rewound, forked or forged."""
 
 
 def read(objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool = False) -> tuple[Tip, list[Batch]]:
-    """The batches after the remembered tip, or with `whole` all. Raises Refused."""
+    """The batches after the remembered tip, or with `whole` all. Raises BadChain."""
     start = Tip() if whole else known
     found: list[Signed] = []
     try:
         # Newest first, so that the walk ends at the first commit that the writer did not sign.
         for _, document in chains.backwards(objects, commit, start.commit):
             batch = _signed_by(writer, envelope.loads(document), "batch")
-            envelope.require(batch.predicate, writer=str, seq=int, prev=(str, type(None)))
+            envelope.checked(batch.predicate, _Link)
             follows = not found or (batch.predicate["seq"] + 1, batch.digest) == _link(found[-1])
             if batch.predicate["writer"] != writer or not follows:
                 raise Malformed("it is out of place")
@@ -54,12 +76,16 @@ def read(objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool 
         tip = Tip(commit, found[-1].predicate["seq"], found[-1].digest) if found else known
         links = [_link(batch) for batch in found] + [(tip.seq + 1, tip.digest)]
         if tip.seq < known.seq:
-            raise Refused(f"rewound from batch {known.seq} to {tip.seq}")
+            raise BadChain(f"rewound from batch {known.seq} to {tip.seq}")
         if (known.seq + 1, known.digest) not in links:
-            raise Refused(f"forked: it does not descend from batch {known.seq} as it was seen before")
-        return tip, [_opened(writer, batch.predicate) for batch in found if batch.predicate["seq"] > start.seq]
+            raise BadChain(f"forked: it does not descend from batch {known.seq} as it was seen before")
+        return tip, [
+            _opened(writer, envelope.checked(batch.predicate, _Content))
+            for batch in found
+            if batch.predicate["seq"] > start.seq
+        ]
     except Malformed as error:
-        raise Refused(f"forged: a batch is not the writer's ({error})") from None
+        raise BadChain(f"forged: a batch is not the writer's ({error})") from None
 
 
 def extend(repo: Repo, key: Key, writer: str, tip: Tip, batch: Batch) -> Tip:
@@ -82,23 +108,18 @@ def _signed_by(writer: str, raw: Any, *kinds: str) -> Signed:
     return signed
 
 
-def _opened(writer: str, said: dict[str, Any]) -> Batch:
-    envelope.require(said, entries=list, revocations=list, receipts=list, holds={str: [str]})
+def _opened(writer: str, said: _Content) -> Batch:
     for revocation in said["revocations"]:
-        envelope.require(revocation, field=str, writer=str, number=int, reason=str, values=[str])
         if not revocation["writer"].startswith(writer[:16]) or not entries.is_key(revocation["field"]):
             raise Malformed("a revocation is malformed")
     receipts = [_signed_by(writer, raw, "epoch", "invalidation") for raw in said["receipts"]]
-    for receipt in (each.predicate for each in receipts):
-        envelope.require(receipt, fields=[str], commit=str, branch=str, seq=int)
-        if receipt["kind"] == "epoch":
-            envelope.require(receipt, cache_version_signature={str: str}, manifest_digest=str)
-        else:
-            envelope.require(receipt, previous_commit=str, paths={str: [str]})
-        ids = [receipt["commit"], *receipt.get("cache_version_signature", {}).values()]
-        if receipt.get("cause", "commit") != "commit" or not all(map(str.isalnum, ids)):
+    for receipt in map(read_receipt, receipts):
+        versions = receipt["cache_version_signature"].values() if receipt["kind"] == "epoch" else ()
+        is_of_commit = receipt["kind"] == "epoch" or receipt.get("cause") == "commit"
+        ids = [str(receipt.get("commit")), *versions]
+        if not (is_of_commit and {"branch", "seq"} <= receipt.keys() and all(map(str.isalnum, ids))):
             raise Malformed("a receipt is malformed")
     if not all(len(held) == 2 and held[0].isalnum() for held in said["holds"].values()):
         raise Malformed("a holding is malformed")
-    found = [entries.whole(_signed_by(writer, raw, "entry")) for raw in said["entries"]]
+    found = [entries.checked_entry(_signed_by(writer, raw, "entry")) for raw in said["entries"]]
     return Batch(found, said["revocations"], receipts, said["holds"])

@@ -1,9 +1,10 @@
 """Fetches and pushes chains, and remembers how far each was read."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TypedDict, cast
 
 from coherency_hooks.base import progress
+from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.digests import digest
 from coherency_hooks.git import chains, history
 from coherency_hooks.git.objects import Objects
@@ -11,19 +12,41 @@ from coherency_hooks.git.program import GitFailed
 from coherency_hooks.git.remote import Remote
 from coherency_hooks.store.store import Store
 from coherency_hooks.sync import chain
-from coherency_hooks.sync.chain import PREFIX, Batch, Refused, Tip
+from coherency_hooks.sync.chain import PREFIX, BadChain, Batch, Tip
+lazy from coherency_hooks.store.receipts import Epoch
 
 TRANSFER_FACTOR = 12  # a transfer may take this many times as long as a contact
 _ATTEMPTS = 3
 
 
-def remembered(store: Store, remote: str) -> dict[str, Any]:
-    """`writers` maps each to its `tip`, the local `log` that took it in, its `holds` and its last receipts."""
-    return store.shared.get(_name(remote)) or {"writers": {}, "sent": set(), "revoked": {}, "fields": set()}
+class Writer(TypedDict, total=False):
+    """What is known of one writer's chain."""
+
+    tip: Dump
+    log: str
+    """The local log that took it in."""
+    holds: dict[str, list[str]]
+    receipt: tuple[int, str]
+    """The number and digest of its last receipt."""
+    epoch: Epoch
 
 
-def _name(remote: str) -> str:
-    return "peers-1-" + digest(remote.encode(errors="replace"))[:12]
+class Remembered(TypedDict):
+    writers: dict[str, Writer]
+    sent: set[str]
+    """The digests of the entries that this key has published."""
+    revoked: dict[tuple[str, str], int]
+    """By field and writer, the last revocation that this key has published."""
+    fields: set[str]
+    """Those of which anyone has published an entry."""
+
+
+def remembered(store: Store, remote: str) -> Remembered:
+    return store.shared.get(_file(remote)) or Remembered(writers={}, sent=set(), revoked={}, fields=set())
+
+
+def _file(remote: str) -> CacheFile[Remembered]:
+    return CacheFile("peers-1-" + digest(remote.encode(errors="replace"))[:12], format=1)
 
 
 class Exchange:
@@ -32,12 +55,12 @@ class Exchange:
     def __init__(self, store: Store, remote: str, seconds: float) -> None:
         self.store, self.remote, self._seconds = store, remote, seconds
         self.memory = remembered(store, remote)
-        self._local = f"refs/coherency/fetched/{_name(remote)[-12:]}"
+        self._local = f"refs/coherency/fetched/{_file(remote).name[-12:]}"
         self.refused: dict[str, str] = {}
         self.heads: dict[str, str] = {}
         self.offered: dict[str, str] = {}
 
-    def look(self) -> None:
+    def list_refs(self) -> None:
         refs = Remote(self.store.repo, self.remote, self._seconds).refs(PREFIX + "*", "refs/heads/*")
         self.heads = {ref: oid for ref, oid in refs.items() if ref.startswith("refs/heads/")}
         named = ((ref.removeprefix(PREFIX), oid) for ref, oid in refs.items())
@@ -61,7 +84,7 @@ class Exchange:
         for writer in progress.track(fetched, "Checking peers"):
             try:
                 news[writer] = chain.read(objects, writer, fetched[writer], self.tip(writer), whole=wanted[writer])
-            except (Refused, GitFailed) as error:
+            except (BadChain, GitFailed) as error:
                 self.refused[writer] = str(error)
         objects.close()
         return news
@@ -70,7 +93,7 @@ class Exchange:
         """Remember batches once they have been taken in, or pushed."""
         memory = self.memory
         about = memory["writers"].setdefault(writer, {"holds": {}})
-        about.update(tip=tip[:], log=log)
+        about["tip"], about["log"] = tuple(tip), log
         for batch in batches:
             about["holds"] = batch.holds
             memory["fields"].update(entry.predicate["field"] for entry in batch.entries)
@@ -80,7 +103,7 @@ class Exchange:
             for receipt in batch.receipts:
                 about["receipt"] = (receipt.predicate["seq"], receipt.digest)
                 if receipt.predicate["kind"] == "epoch":
-                    about["epoch"] = receipt.predicate
+                    about["epoch"] = cast(Epoch, receipt.predicate)
 
     def push(
         self, writer: str, log: str, compose: Callable[[], Batch | None], catch_up: Callable[[], None]
@@ -97,7 +120,7 @@ class Exchange:
             except GitFailed:
                 # A copy of this clone, or another CI job, may have pushed first.
                 before, failures = self.offered.get(writer), failures + 1
-                self.look()
+                self.list_refs()
                 if failures == _ATTEMPTS or self.offered.get(writer) == before:
                     raise
                 catch_up()
@@ -117,13 +140,13 @@ class Exchange:
         for name in (writer, f"own-{writer[-16:]}"):
             chains.keep(repo, f"{self._local}/{name}", tip.commit)
         self.memory["writers"].pop(writer, None)
-        self.memory.update(sent=set(), revoked={})
+        self.memory["sent"], self.memory["revoked"] = set(), {}
         self.offered[writer] = tip.commit
         self.refused.pop(writer, None)
         self.note(writer, tip, [], log)
 
     def save(self) -> None:
-        self.store.shared.save(_name(self.remote), self.memory)
+        self.store.shared.save(_file(self.remote), self.memory)
 
     def _transfer(self) -> Remote:
         return Remote(self.store.repo, self.remote, self._seconds * TRANSFER_FACTOR)

@@ -1,44 +1,41 @@
 """The origin's own receipts: signed by a bare repository's post-receive hook, or by a CI job."""
 
-from typing import Any
+from functools import partial
 
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import word
 from coherency_hooks.git import history
 from coherency_hooks.git.remote import HERE, Remote
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.manifest.build import Manifest
-from coherency_hooks.store import log
+from coherency_hooks.index.commit import CommitIndex
+from coherency_hooks.schema.model import Settings
+from coherency_hooks.store.log import sign_receipt
 from coherency_hooks.store.store import Store
 from coherency_hooks.sync.chain import Batch
 from coherency_hooks.sync.exchange import TRANSFER_FACTOR, Exchange
 from coherency_hooks.sync.syncing import remote_of
-from coherency_hooks.verifier import recorder
-from coherency_hooks.verifier.commits import CommitManifest
-from coherency_hooks.verifier.putting import writable
+from coherency_hooks.verifier.recorder import receipts_between
 
 
 def publish(repo: Repo, remote: str | None = None, branch: str | None = None) -> int:
     """Sign what moved on the branch since its last receipt. Returns the number of receipts."""
     store = Store(repo)
-    with writable():
+    with must_write():
         store.need_key()
-        commits = CommitManifest(store, store.shared, "origin", descend=False)
-        settings: dict[str, Any] = {"origin": None}
-        if head := history.commit(repo):
-            commits.move_to(head)
-            settings = commits.definitions.settings
+        index = CommitIndex(store, store.shared, "origin", descend=False)
+        settings = index.versions(head).definitions.settings if (head := history.commit(repo)) else Settings()
         name, seconds = remote_of(settings, remote or (HERE if repo.bare else None))
-        branch = branch or (settings["origin"] or {}).get("branch") or history.branch_name(repo)
+        branch = branch or (settings.origin and settings.origin.branch) or history.branch_name(repo)
         if not branch:
             raise BadInput("HEAD is on no branch and the settings name no origin; pass --branch")
         with files.locked(store.folder + "/sync.lock", seconds * TRANSFER_FACTOR):
-            return _publish(Exchange(store, name, seconds), commits, branch, seconds)
+            return _publish(Exchange(store, name, seconds), index, branch, seconds)
 
 
-def _publish(exchange: Exchange, commits: CommitManifest, branch: str, seconds: float) -> int:
+def _publish(exchange: Exchange, index: CommitIndex, branch: str, seconds: float) -> int:
     store, ref = exchange.store, f"refs/heads/{branch}"
     # Named for the branch and not for a local log, so that each fresh CI clone goes on with the one chain.
     chain_id = digest(ref.encode(errors="replace"))[:16]
@@ -48,10 +45,6 @@ def _publish(exchange: Exchange, commits: CommitManifest, branch: str, seconds: 
         for tip, batches in exchange.pull([writer], "").values():
             exchange.note(writer, tip, batches, "")
 
-    def old_manifest(last: dict[str, Any]) -> tuple[str, Manifest | None]:
-        older = CommitManifest(store, store.shared, "origin", descend=False)
-        return last["commit"], recorder.manifest_at(older, last["commit"])
-
     def compose() -> Batch | None:
         if not (commit := exchange.heads.get(ref)):
             return None
@@ -59,23 +52,23 @@ def _publish(exchange: Exchange, commits: CommitManifest, branch: str, seconds: 
             Remote(store.repo, exchange.remote, seconds * TRANSFER_FACTOR).fetch(
                 {ref: "refs/coherency/fetched/published"}
             )
-        commits.move_to(commit, seconds)
-        about = exchange.memory["writers"].get(writer, {})
-        epoch = about.get("epoch", {"commit": "", "cache_version_signature": {}})
-        last = {"commit": epoch["commit"], "versions": epoch["cache_version_signature"]}
-        found, _ = recorder.moves(last, commit, commits.manifest, dict(commits.manifest.versions), old_manifest)
+        about, new = exchange.memory["writers"].get(writer, {}), index.versions(commit, seconds)
+        last, old = (epoch["commit"], epoch["cache_version_signature"]) if (epoch := about.get("epoch")) else ("", {})
+        older = CommitIndex(store, store.shared, "origin", descend=False)
+        found, _ = receipts_between(last, old, partial(older.versions_if_readable, last), new)
         (seq, previous), receipts = about.get("receipt", (0, None)), []
         for number, said in enumerate(found, seq + 1):
-            receipts.append(log.sign(store.need_key(), said | {"branch": branch}, chain_id, number, previous))
+            said["branch"] = branch
+            receipts.append(sign_receipt(store.need_key(), said, chain_id, number, previous))
             previous = receipts[-1].digest
         return Batch([], [], receipts, {}) if receipts else None
 
-    exchange.look()
+    exchange.list_refs()
     if ref not in exchange.heads and exchange.remote != HERE:
         raise Unverifiable(f"{word(exchange.remote)} has no branch {word(branch)}; push it, or pass --branch")
     catch_up()
     pushed = exchange.push(writer, "", compose, catch_up)
     exchange.save()
-    if commits.commit:
-        commits.save()
+    if index.commit:
+        index.save()
     return sum(len(batch.receipts) for batch in pushed)

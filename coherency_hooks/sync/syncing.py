@@ -1,21 +1,21 @@
 """`sync`: one round of fetching, checking, taking in and publishing."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import quoted, some, word
 from coherency_hooks.git import history, remote
-from coherency_hooks.schema.model import NOTES
+from coherency_hooks.index.versions import Versions
+from coherency_hooks.schema.model import NOTES, Settings
 from coherency_hooks.schema.settings import REMOTE_SECONDS
 from coherency_hooks.sync import inbox
 from coherency_hooks.sync.chain import Batch
 from coherency_hooks.sync.exchange import TRANSFER_FACTOR, Exchange
 from coherency_hooks.sync.outbox import Outbox
-from coherency_hooks.verifier.origin import Origin
-from coherency_hooks.verifier.putting import writable
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.worktree import Worktree
 
 _COUNTED = ("entries", "notes", "revocations", "receipts")
 
@@ -32,22 +32,24 @@ class SyncResult(NamedTuple):
     warnings: list[str]
 
 
-def remote_of(settings: dict[str, Any], name: str | None = None) -> tuple[str, float]:
+def remote_of(settings: Settings, name: str | None = None) -> tuple[str, float]:
     """The remote to sync with, and the time limit for a contact."""
-    origin = settings["origin"] or {"remote": remote.HERE, "timeout": REMOTE_SECONDS}
-    return name or (origin["remote"] if origin["remote"] != remote.HERE else "origin"), origin["timeout"]
+    named, timeout = (
+        (settings.origin.remote, settings.origin.timeout) if settings.origin else ("origin", REMOTE_SECONDS)
+    )
+    return name or (named if named != remote.HERE else "origin"), timeout
 
 
 def sync(
-    workspace: Workspace, name: str | None = None, forget: str | None = None, *, restart: bool = False
+    worktree: Worktree, name: str | None = None, forget: str | None = None, *, restart: bool = False
 ) -> SyncResult:
     """Raises Unverifiable if the remote cannot be reached at all."""
-    store, moment = workspace.store, workspace.moment()
-    moment.definitions.of("")
-    name, seconds = remote_of(moment.definitions.settings, name)
+    store, look = worktree.store, worktree.look()
+    look.definitions.check()
+    name, seconds = remote_of(look.definitions.settings, name)
     if name == remote.HERE or not remote.url(store.repo, name):
         raise BadInput(f"no remote is named {word(name)}; add one with `git remote add`, or name another")
-    with writable(), files.locked(store.folder + "/sync.lock", seconds * TRANSFER_FACTOR):
+    with must_write(), files.locked(store.folder + "/sync.lock", seconds * TRANSFER_FACTOR):
         with store.writing() as ledger:
             me, log = f"{store.keyid}-{ledger.log}", ledger.log
         exchange, received, problems = Exchange(store, name, seconds), Counter[str](), []
@@ -63,17 +65,17 @@ def sync(
                 exchange.note(writer, tip, batches, log)
             exchange.save()
 
-        exchange.look()
+        exchange.list_refs()
         catch_up()
         warnings = [f"this clone's own chain was {exchange.refused[me]}"] if me in exchange.refused else []
         sent: list[Batch] = []
         try:
-            if moment.origin:
-                moment.origin.contact()
-                warnings += _against_receipts(exchange, moment.origin)
+            if look.origin:
+                look.origin.contact()
+                warnings += _against_receipts(exchange, look.origin.settings.branch, look.origin.versions())
         except Unverifiable as error:
             problems.append(f"cannot confirm the origin branch: {error}")
-        outbox = Outbox(exchange, moment, me)
+        outbox = Outbox(exchange, look, me)
         try:
             if restart:
                 exchange.restart(me, log)
@@ -83,7 +85,7 @@ def sync(
         exchange.save()
         if outbox.secret:
             warnings.append(f"a value of {some(sorted(outbox.secret))} looks like it holds a secret, so it stays here")
-    workspace.save()
+    worktree.save()
     strangers = sorted({writer[:64] for writer in exchange.offered} - store.trusted)
     counts = {kind: received[kind] for kind in _COUNTED}
     return SyncResult(name, counts, _count(sent), exchange.refused, strangers, problems, warnings)
@@ -105,15 +107,15 @@ def _forget(exchange: Exchange, writer: str) -> None:
     del exchange.memory["writers"][writer]
 
 
-def _against_receipts(exchange: Exchange, origin: Origin) -> list[str]:
+def _against_receipts(exchange: Exchange, branch: str, origin: Versions) -> list[str]:
     """Compare the branch that the remote shows with the one that the origin signed. No verdict rests on this."""
     repo, warnings = exchange.store.repo, []
     for writer, about in exchange.memory["writers"].items():
         epoch = about.get("epoch")
-        if not epoch or epoch["branch"] != origin.branch or writer[:64] not in exchange.store.trusted:
+        if not epoch or epoch["branch"] != branch or writer[:64] not in exchange.store.trusted:
             continue
         if epoch["commit"] == origin.commit:
-            signed, own = epoch["cache_version_signature"], origin.versions
+            signed, own = epoch["cache_version_signature"], origin.fields
             if differing := [key for key in own if signed.get(key, own[key]) != own[key]]:
                 warnings.append(f"the origin signed other versions of {some(differing)}; does it run another release?")
         elif not history.is_ancestor(repo, epoch["commit"], origin.commit):

@@ -1,11 +1,12 @@
-"""The repositories in a working tree (its own, submodules, nested clones), and the files that steer them.
+"""The repositories in a working tree (its own, submodules, nested clones), and the files that configure them.
 
 Git is started only when one of those files has changed, or a folder has new names.
 """
 
 import os
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 lazy import unicodedata
 
 from coherency_hooks.git import repo as repos
@@ -13,23 +14,28 @@ from coherency_hooks.tree import nodes
 lazy from coherency_hooks.git import history, worktree
 
 
+class CheckoutsState(TypedDict):
+    controls: set[str]
+    """The files that decide what is ignored, and which commit a submodule is at."""
+    indexes: dict[str, tuple[tuple[str, ...], str]]
+    """By checkout: the way to its index, and the fingerprint of the paths in it."""
+    submodules: dict[str, str]
+
+
 class Checkouts:
-    def __init__(self, repo: repos.Repo, state: dict[str, Any] | None = None) -> None:
+    def __init__(self, repo: repos.Repo, state: CheckoutsState | None = None) -> None:
         self._repo = repo
-        self.state = state or {"controls": set(), "indexes": {}, "submodules": {}}
-        self._controls: set[str] = self.state["controls"]
-        self._indexes: dict[str, tuple[tuple[str, ...], str]] = self.state["indexes"]
-        """By checkout: the way to its index, and the fingerprint of the paths in it."""
-        self.submodules: dict[str, str] = self.state["submodules"]
+        self.state = state = state or CheckoutsState(controls=set(), indexes={}, submodules={})
+        self._controls, self._indexes, self.submodules = state["controls"], state["indexes"], state["submodules"]
         self._tracked: dict[str, tuple[set[str], dict[str, str]]] = {}
         self._folded: dict[str, dict[str, str]] = {}
-        self._read: dict[str, Any] = {}
+        self._read: dict[str, worktree.Tracked] = {}
 
     def watched(self) -> set[str]:
         return self._controls.union(*(hops for hops, _ in self._indexes.values()))
 
-    def outdated(self, tree: nodes.Tree, touched: set[str], force: bool) -> bool:
-        """Whether what is tracked or ignored may have changed, so that the whole tree needs a walk."""
+    def update(self, tree: nodes.Tree, touched: set[str], force: bool) -> bool:
+        """Returns whether what is tracked or ignored may have changed, so that the whole tree needs a walk."""
         self._tree, self._tracked, self._folded, self._read = tree, {}, {}, {}
         if not force and self._indexes and touched.isdisjoint(self._controls):
             moved = [(root, was) for root, (hops, was) in self._indexes.items() if not touched.isdisjoint(hops)]
@@ -37,7 +43,7 @@ class Checkouts:
                 return False
         self._controls.clear()
         self._indexes.clear()
-        self._steer("", self._repo)
+        self._watch("", self._repo)
         return True
 
     def open(self, tree: nodes.Tree, folder: str) -> repos.Repo | None:
@@ -46,7 +52,7 @@ class Checkouts:
         self._controls.update(nodes.follow(tree, marker + "/HEAD").hops)
         nested = self._at(folder)
         if nested and not self.is_other_worktree(nested, "") and folder not in self._indexes:
-            self._steer(folder, nested)
+            self._watch(folder, nested)
         return nested
 
     def is_other_worktree(self, nested: repos.Repo, checkout: str) -> bool:
@@ -84,8 +90,8 @@ class Checkouts:
         found = worktree.ignored(self._open(checkout), [path[len(prefix) :] for path in paths])
         return {prefix + path for path in found}
 
-    def is_submodule(self, checkout: str, path: str, changes: nodes.Changes) -> bool:
-        """Also notes its commit: the one checked out, or else the one that the index names."""
+    def update_submodule(self, checkout: str, path: str, diff: nodes.Diff) -> bool:
+        """Returns whether this is a submodule. Notes its commit: the one checked out, or else the one in the index."""
         commit = self._tracked_in(checkout)[1].get(path)
         if commit is None:
             self.submodules.pop(path, None)
@@ -96,7 +102,7 @@ class Checkouts:
             commit = history.commit(nested)
         if self.submodules.get(path) != commit:
             self.submodules[path] = commit
-            changes.touched.add(path)
+            diff.touched.add(path)
         return True
 
     @cached_property
@@ -116,12 +122,12 @@ class Checkouts:
             return repo
         raise nodes.InputChanged(checkout + "/.git")
 
-    def _steer(self, checkout: str, repo: repos.Repo) -> None:
+    def _watch(self, checkout: str, repo: repos.Repo) -> None:
         self._follow(lambda: worktree.ignore_sources(repo))
         hops = nodes.follow(self._tree, worktree.index_file(repo)).hops  # before Git reads it
         self._indexes[checkout] = (hops, self._index(checkout).fingerprint())
 
-    def _follow(self, sources: Any) -> None:
+    def _follow(self, sources: Callable[[], set[str]]) -> None:
         """Watch the files that Git names, and ask again: one may have changed before it was watched."""
         known: set[str] = set()
         while fresh := sources() - known:
@@ -129,9 +135,9 @@ class Checkouts:
             for path in fresh:
                 self._controls.update(nodes.follow(self._tree, path).hops)
 
-    def _index(self, checkout: str) -> Any:
+    def _index(self, checkout: str) -> worktree.Tracked:
         if checkout not in self._read:
-            self._read[checkout] = worktree.read_index(self._open(checkout))
+            self._read[checkout] = worktree.tracked(self._open(checkout))
         return self._read[checkout]
 
     def _tracked_in(self, checkout: str) -> tuple[set[str], dict[str, str]]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
 
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
@@ -19,7 +18,7 @@ _FLAGS = {
     history.GITLINK: nodes.IS_FOLDER | nodes.IS_SUBMODULE,
 }
 
-type Submodules = dict[str, tuple[str, str, dict[str, Any]]]
+type Submodules = dict[str, tuple[str, str, Submodules]]
 """By path: the commit named, the commit whose files were counted (or ""), and the same for those inside."""
 
 
@@ -35,44 +34,44 @@ class CommitTree:
         self._known: dict[str, tuple[int, str]] = {}
         self._inner: dict[str, CommitTree | None] = {}
 
-    def changes_since(self, old: str, submodules: Submodules) -> nodes.Changes:
+    def diff_from(self, old: str, submodules: Submodules) -> nodes.Diff:
         """From commit `old`, or from nothing, and brings `submodules` along. Raises GitFailed if `old` is gone."""
-        changes = nodes.Changes({}, {}, set())
+        diff = nodes.Diff({}, {}, set())
         for path, before, after, oid in history.differences(self._repo, old, self.commit):
             if history.FOLDER in (before, after):
-                changes.touched.update([path] if before != after else [])
+                diff.touched.update([path] if before != after else [])
                 continue
             flags, was = _FLAGS.get(after, 0), _FLAGS.get(before, 0)
             if before and (not after or flags != was):
-                changes.removed[path] = was
+                diff.removed[path] = was
             if after and (not before or flags != was):
-                changes.added[path] = flags
+                diff.added[path] = flags
             if after:
                 self._known[path] = (after, oid)
             if old:
-                changes.touched.add(path)
+                diff.touched.add(path)
             if history.GITLINK in (before, after):
                 submodules[path] = (
                     oid if after == history.GITLINK else "",
                     *submodules.get(path, ("", "", {}))[1:],
                 )
         for path in list(submodules):
-            self._add_submodule(path, submodules, changes)
-        for path in [*changes.added, *changes.removed] if old else ():
-            changes.touched.update(map(nodes.listing_key, _above(path)))
-        return changes
+            self._add_submodule(path, submodules, diff)
+        for path in [*diff.added, *diff.removed] if old else ():
+            diff.touched.update(map(nodes.listing_key, _above(path)))
+        return diff
 
-    def _add_submodule(self, path: str, submodules: Submodules, changes: nodes.Changes) -> None:
+    def _add_submodule(self, path: str, submodules: Submodules, diff: nodes.Diff) -> None:
         commit, entered, nested = submodules.pop(path)
         if entered and entered == commit and not nested and repos.at(os.path.join(self._repo.root, path)):
             inner = None  # unmoved, which saves starting Git for each
         elif inner := self.inner(path, commit) if commit else None:
-            found = inner.changes_since(entered, nested)
-            changes.added.update({f"{path}/{name}": flags for name, flags in found.added.items()})
-            changes.removed.update({f"{path}/{name}": flags for name, flags in found.removed.items()})
-            changes.touched.update(f"{path}/{name}" for name in [*found.touched, *found.added])
+            found = inner.diff_from(entered, nested)
+            diff.added.update({f"{path}/{name}": flags for name, flags in found.added.items()})
+            diff.removed.update({f"{path}/{name}": flags for name, flags in found.removed.items()})
+            diff.touched.update(f"{path}/{name}" for name in [*found.touched, *found.added])
             if not entered:
-                changes.touched.update(f"{path}/{folder}" for name in found.added for folder in _above(name))
+                diff.touched.update(f"{path}/{folder}" for name in found.added for folder in _above(name))
         elif entered:
             raise GitFailed(f"the submodule {word(path)} is no longer to be read")
         if commit:
@@ -103,13 +102,13 @@ class CommitTree:
     def children(self, folder: str) -> dict[str, int]:
         tree, mode, oid = self._find(folder)
         if mode == history.GITLINK:
-            inner = self._holder(folder + "/")[0]
+            inner = self._walk_to(folder + "/")[0]
             return inner.children("") if inner is not tree else {}
         entries = tree._objects.tree(oid) if mode == history.FOLDER else {}
         return {name: _FLAGS.get(mode, 0) for name, (mode, _) in entries.items()}
 
     def paths(self) -> Iterator[str]:
-        return iter(self.changes_since("", {}).added)
+        return iter(self.diff_from("", {}).added)
 
     def lists(self, path: str) -> bool:
         return bool(self._find(path)[1])
@@ -121,9 +120,9 @@ class CommitTree:
         """The tree that holds a path, its mode and its id."""
         if path in self._known:
             return self, *self._known[path]
-        return (self, 0, "") if path.startswith("/") else self._holder(path)
+        return (self, 0, "") if path.startswith("/") else self._walk_to(path)
 
-    def _holder(self, path: str) -> tuple[CommitTree, int, str]:
+    def _walk_to(self, path: str) -> tuple[CommitTree, int, str]:
         mode, oid = history.FOLDER, self._objects.root(self.commit)
         parts = path.split("/") if path else []
         for depth, name in enumerate(parts):

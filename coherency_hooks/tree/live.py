@@ -1,22 +1,27 @@
 """The working tree as it is on disk, kept up to date one folder at a time."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coherency_hooks.base import progress
+from coherency_hooks.base.cache import Dump
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import word
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.checkouts import Checkouts
-from coherency_hooks.tree.nodes import IS_FOLDER, IS_IGNORED, IS_SUBMODULE, Changes
+from coherency_hooks.tree.nodes import IS_FOLDER, IS_IGNORED, IS_SUBMODULE, Diff
 from coherency_hooks.tree.watch import Watch
 
-type Doorkeeper = Callable[[str, int], int]
+type EnterIgnored = Callable[[str, int], int]
 """Given an ignored folder and the depth at which ignoring began: its files' flags, or 0 to stay out."""
 
 # If even this name is ignored in a folder, a rule such as `*` ignores the folder wholly.
 _ANY_NAME = "coherency-probe"
 MAX_DEPTH = 200
+
+
+type Folders = dict[str, tuple[Dump, str]]
+"""Each walked folder's `Place`, and its packed children."""
 
 
 class Place(NamedTuple):
@@ -28,10 +33,9 @@ class Place(NamedTuple):
 
 
 class LiveTree:
-    def __init__(self, watch: Watch, checkouts: Checkouts, folders: dict[str, Any] | None = None) -> None:
+    def __init__(self, watch: Watch, checkouts: Checkouts, folders: Folders | None = None) -> None:
         self.root, self.watch, self.checkouts = watch.root, watch, checkouts
-        self.folders: dict[str, tuple[tuple[Any, ...], str]] = folders or {}
-        """Each walked folder's place, and its packed children."""
+        self.folders = folders or {}
 
     # The Tree interface
 
@@ -71,16 +75,16 @@ class LiveTree:
         rules = {path for path in self.watch.seen if path.endswith(".gitignore")}
         return {*map(nodes.listing_key, self.folders), *rules, *self.checkouts.watched()}
 
-    def update(self, touched: set[str], enter: Doorkeeper, *, everything: bool = False) -> Changes:
+    def update(self, touched: set[str], enter: EnterIgnored, *, everything: bool = False) -> Diff:
         """Bring the listing up to date, given the watched paths that differ."""
-        changes = Changes({}, {}, touched)
+        diff = Diff({}, {}, touched)
         todo: dict[str, bool] = {}  # whether to walk all that lies below, too
         for path in touched:
             if path.endswith("/"):
                 todo.setdefault(path[:-1] if path != "./" else "", False)
             elif path.rpartition("/")[2] == ".gitignore":
                 todo[path.rpartition("/")[0]] = True
-        if self.checkouts.outdated(self, touched, everything) or not self.folders:
+        if self.checkouts.update(self, touched, everything) or not self.folders:
             todo[""] = True
         # Shallowest first: a folder's place, and whether it still exists, is its parent's to say.
         levels: dict[int, dict[str, tuple[Place, bool]]] = {}
@@ -94,13 +98,13 @@ class LiveTree:
                 top = word(next(iter(levels[depth])).partition("/")[0])
                 raise Unverifiable(f"{top} is nested deeper than the limit of {MAX_DEPTH} folders; ignore it")
             level = {f: how for f, how in levels.pop(depth).items() if not f or f in self.folders}
-            for folder, place, deep in self._walk(level, enter, changes):
+            for folder, place, deep in self._walk(level, enter, diff):
                 below = levels.setdefault(depth + 1, {})
                 below[folder] = (place, deep or below.get(folder, (place, False))[1])
-        return changes
+        return diff
 
     def _walk(
-        self, level: dict[str, tuple[Place, bool]], enter: Doorkeeper, changes: Changes
+        self, level: dict[str, tuple[Place, bool]], enter: EnterIgnored, diff: Diff
     ) -> Iterator[tuple[str, Place, bool]]:
         """List the folders of one depth, with one question to Git per checkout. Yields those to go on to."""
         listed, untracked = {}, dict[str, list[str]]()
@@ -129,7 +133,7 @@ class LiveTree:
                         inside = Place(place.checkout, began, enter(path, began))
                         if not inside.flags:
                             continue
-                    elif self.checkouts.is_submodule(place.checkout, path, changes):
+                    elif self.checkouts.update_submodule(place.checkout, path, diff):
                         flags |= IS_SUBMODULE
                     was, packed = self.folders.get(path, (None, ""))
                     self.folders[path] = (tuple(inside), packed)
@@ -138,7 +142,7 @@ class LiveTree:
                 new[name] = flags | inside.flags | (IS_IGNORED if path in ignored else 0)
             self.folders[folder] = (tuple(inherited), _pack(new))
             if new != old:
-                self._compare(folder, old, new, changes)
+                self._compare(folder, old, new, diff)
 
     def _names(self, folder: str, place: Place) -> tuple[dict[str, int], Place]:
         try:
@@ -156,21 +160,21 @@ class LiveTree:
                 place = Place(folder)
         return self.checkouts.respelled(place.checkout, folder, names), place
 
-    def _compare(self, folder: str, old: dict[str, int], new: dict[str, int], changes: Changes) -> None:
+    def _compare(self, folder: str, old: dict[str, int], new: dict[str, int], diff: Diff) -> None:
         prefix = folder and folder + "/"
-        changes.touched.add(nodes.listing_key(folder))
+        diff.touched.add(nodes.listing_key(folder))
         for name, flags in old.items():
             if new.get(name) != flags:
-                changes.touched.add(prefix + name)
+                diff.touched.add(prefix + name)
                 if _is_file(flags):
-                    changes.removed[prefix + name] = flags
+                    diff.removed[prefix + name] = flags
                 if flags & IS_FOLDER and not new.get(name, 0) & IS_FOLDER:
-                    self._compare(prefix + name, _unpack(self.folders.pop(prefix + name)[1]), {}, changes)
+                    self._compare(prefix + name, _unpack(self.folders.pop(prefix + name)[1]), {}, diff)
         for name, flags in new.items():
             if old.get(name) != flags:
-                changes.touched.add(prefix + name)
+                diff.touched.add(prefix + name)
                 if _is_file(flags):
-                    changes.added[prefix + name] = flags
+                    diff.added[prefix + name] = flags
 
 
 def _is_file(flags: int) -> bool:

@@ -23,7 +23,7 @@ class InputChanged(Exception):
     """A file no longer has the digest that was recorded. Whoever was reading starts again."""
 
 
-class Changes(NamedTuple):
+class Diff(NamedTuple):
     """How a tree differs from when it was last looked at. A path whose flags changed is in both maps."""
 
     added: dict[str, int]
@@ -53,7 +53,7 @@ class Tree(Protocol):
     def submodule(self, path: str) -> str: ...
 
 
-class Route(NamedTuple):
+class Target(NamedTuple):
     """Where a path leads."""
 
     path: str
@@ -62,7 +62,7 @@ class Route(NamedTuple):
     """Every node that the answer depends on."""
 
 
-def follow(tree: Tree, path: str) -> Route:
+def follow(tree: Tree, path: str) -> Target:
     """Resolve a path as the system would, looking at nothing but the tree's nodes."""
     path = os.path.expanduser(path) if path.startswith("~/") else path
     pending, hops, links = path.split("/")[::-1], [], 0
@@ -84,7 +84,7 @@ def follow(tree: Tree, path: str) -> Route:
             here = step
     if not node.startswith(UNREADABLE) and (pending or node == ABSENT or node.startswith(SYMLINK)):
         node = DANGLING if path in hops[:-1] else ABSENT  # was the path itself there, as a link?
-    return Route(here, node, tuple(hops))
+    return Target(here, node, tuple(hops))
 
 
 def is_file(node: str) -> bool:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from coherency_hooks.base import process
 
 type Signature = tuple[int, int, int, int]
+"""ctime, mtime, inode and size. It is a plain tuple, since a snapshot has one for each path."""
 
 # ctime and the inode give away a write that restored the size and mtime.
 signature_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size")
@@ -15,9 +16,18 @@ RACY_NANOSECONDS = 2_000_000_000
 SHARE_ABOVE = 4000  # paths, from which a second process saves more than it costs
 
 
+def ctime(signature: Signature | None) -> int:
+    return signature[0] if signature else 0
+
+
+def size(signature: Signature | None) -> int:
+    return signature[3] if signature else 0
+
+
 def is_racy(signature: Signature, now: int) -> bool:
     """Whether a write could still follow without moving these times, so that only content can tell."""
-    return signature[0] > now - RACY_NANOSECONDS or abs(signature[1] - now) < RACY_NANOSECONDS
+    changed, modified, _, _ = signature
+    return changed > now - RACY_NANOSECONDS or abs(modified - now) < RACY_NANOSECONDS
 
 
 def signature(path: str, root: int | None = None) -> Signature | None:

@@ -8,7 +8,6 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
@@ -32,7 +31,7 @@ class Watch:
         """The files and listings that not every user may read."""
         self.hashed_before: Hashed = {}
         """What a call that was killed had hashed. It need not be read again."""
-        self._keep: Callable[[Hashed], None] | None = None
+        self._keep: Callable[[Hashed], object] | None = None
         self._unkept: Hashed = {}
         self._kept_at = 0.0
         self.seen: dict[str, str] = {}
@@ -53,7 +52,7 @@ class Watch:
         """Read these again, and return those that really differ."""
         return {path for path in paths if path in self.seen and self.seen[path] != self._observe(path)}
 
-    def report_progress(self, keep: Callable[[Hashed], None] | None) -> None:
+    def report_progress(self, keep: Callable[[Hashed], object] | None) -> None:
         """While hashing takes long, `keep` is given the new digests a few times a second."""
         self._keep, self._unkept, self._kept_at = keep, {}, time.monotonic()
 
@@ -62,7 +61,7 @@ class Watch:
             self._forget(path)
 
     def read(self, path: str, node: str) -> bytes:
-        size = self.signatures[path][3] if path in self.signatures else 0
+        size = stats.size(self.signatures.get(path))
         if size > formats.MAX_BYTES:
             raise BadInput(f"{word(path)} is larger than the limit of {formats.MAX_BYTES >> 20} MiB")
         try:
@@ -76,7 +75,6 @@ class Watch:
         return data
 
     def _forget(self, path: str) -> None:
-        table: dict[str, Any]
         for table in (self.seen, self.signatures, self.loose):
             table.pop(path, None)
         self.racy.discard(path)
@@ -113,7 +111,7 @@ class Watch:
         self.seen[path] = node
         return node
 
-    def _note_progress(self, keep: Callable[[Hashed], None], path: str, node: str) -> None:
+    def _note_progress(self, keep: Callable[[Hashed], object], path: str, node: str) -> None:
         self._unkept[path] = (self.signatures[path], node)
         if time.monotonic() - self._kept_at >= KEEP_EVERY_SECONDS:
             keep(self._unkept)

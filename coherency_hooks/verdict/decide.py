@@ -1,4 +1,4 @@
-"""The trust decision: pure, with the clock passed in.
+"""The one place where a verdict is decided. It is pure: `verifier/look.py` gathers the evidence.
 
 Invariants:
 1. CACHE_CURRENT needs positive evidence: the version held is the one seen in this very call.
@@ -7,10 +7,10 @@ Invariants:
 """
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from coherency_hooks.base.clock import Instant
-from coherency_hooks.verdict.ticket import Holding
+from coherency_hooks.verdict.holding import Holding
 
 
 class Verdict(StrEnum):
@@ -28,12 +28,29 @@ class Verdict(StrEnum):
         return self in ("CACHE_CURRENT", "CACHE_WITHIN_TOLERANCE")
 
 
-class Evidence(NamedTuple):
-    """All that is known of one field at one instant."""
+type Reason = Literal[
+    "",
+    "problem",
+    "rolled back",
+    "not held",
+    "other log",
+    "revoked",
+    "withdrawn",
+    "replaced",
+    "not asked",
+    "invalidated",
+    "moved",
+]
+"""Which rule gave the verdict. It is "" for CACHE_CURRENT."""
 
+
+class Evidence(NamedTuple):
+    """All that is known of one holding at one instant. For a thing that is no field, the first two are enough."""
+
+    held: Holding | None
+    version: str
+    """The source's version now."""
     problem: str = ""
-    held: Holding | None = None
-    version: str = ""
     log: str = ""
     log_is_behind: bool = False
     revocations: str = ""
@@ -51,20 +68,24 @@ class Evidence(NamedTuple):
 
 class Decision(NamedTuple):
     verdict: Verdict
-    cause: str = ""
-    """unverifiable, none, other_log, revoked, withdrawn, replaced, invalidated or moved."""
+    reason: Reason = ""
     staleness: float = 0
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the source is not known to have what is held. A tolerance does not change that."""
+        return self.reason not in ("", "not asked")
 
 
 def decide(evidence: Evidence, now: Instant) -> Decision:
     """The first rule that fits."""
     held = evidence.held
     if evidence.problem or evidence.log_is_behind:
-        return Decision(Verdict.UNVERIFIABLE, "unverifiable")
+        return Decision(Verdict.UNVERIFIABLE, "problem" if evidence.problem else "rolled back")
     if held is None or not held.value:
-        return Decision(Verdict.CACHE_MISS, "none")
+        return Decision(Verdict.CACHE_MISS, "not held")
     if held.log != evidence.log:
-        return Decision(Verdict.CACHE_MISS, "other_log")
+        return Decision(Verdict.CACHE_MISS, "other log")
 
     age = now.since(held.match.at)
     shown = age if age < 1e12 else max(0, now.wall - held.match.at.wall)
@@ -78,15 +99,15 @@ def decide(evidence: Evidence, now: Instant) -> Decision:
     if held.version == evidence.version:
         if evidence.contact is None:
             return Decision(Verdict.CACHE_CURRENT)
-        return _tolerated(now.since(evidence.contact), evidence.tolerance, shown)
-    if evidence.invalidated_at > held.match.seq:
+        if _is_within(unconfirmed := now.since(evidence.contact), evidence.tolerance):
+            return Decision(Verdict.CACHE_WITHIN_TOLERANCE, "not asked", unconfirmed)
+    elif evidence.invalidated_at > held.match.seq:
         return Decision(Verdict.INVALIDATION_BROADCASTED, "invalidated", shown)
-    # A value that matched some other worktree, or that the origin is known to have left, gets no grace.
-    graced = held.match.worktree == evidence.worktree and not evidence.origin
-    return _tolerated(age, evidence.tolerance if graced else 0, shown)
-
-
-def _tolerated(age: float, tolerance: float, shown: float) -> Decision:
-    if tolerance > 0 and age <= tolerance:
+    # No tolerance applies to a value that matched another worktree, or that the origin is known to have left.
+    elif held.match.worktree == evidence.worktree and not evidence.origin and _is_within(age, evidence.tolerance):
         return Decision(Verdict.CACHE_WITHIN_TOLERANCE, "moved", age)
     return Decision(Verdict.CACHE_STALE_INVALIDATE, "moved", shown)
+
+
+def _is_within(age: float, tolerance: float) -> bool:
+    return tolerance > 0 and age <= tolerance

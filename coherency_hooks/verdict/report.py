@@ -1,11 +1,12 @@
 """What callers get back."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict
 
 from coherency_hooks.base.digests import digest
-from coherency_hooks.base.text import some
-from coherency_hooks.verdict.decide import Verdict
+from coherency_hooks.base.text import quoted, some
+from coherency_hooks.verdict.decide import Evidence, Reason, Verdict
+lazy from coherency_hooks.base.formats import Json
 
 MOST_PATHS = 100
 _WORST_FIRST = list(Verdict)
@@ -14,11 +15,37 @@ _STATES = {
     Verdict.CACHE_STALE_INVALIDATE: "stale",
     Verdict.CACHE_MISS: "no value held",
 }
+_REASONS: Mapping[Reason, str] = {
+    "": "",
+    "rolled back": "the receipt log is behind the ticket, so it was rolled back; "
+    "take a new ticket with `coherency get`",
+    "not held": "no value is held",
+    "other log": "the ticket comes from another receipt log",
+    "revoked": "it was revoked",
+    "withdrawn": "the key that signed the value is no longer trusted",
+    "replaced": "another value was stored for the same inputs",
+    "not asked": "the origin was not asked in this call",
+    "invalidated": "a receipt invalidated it",
+    "moved": "its inputs or its definition changed",
+}
+
+
+def reason_text(reason: Reason, evidence: Evidence, changed: Sequence[str], revoked_for: str) -> str:
+    if reason == "revoked" and revoked_for:
+        return f"{_REASONS[reason]}: {quoted(revoked_for)}"
+    if reason in ("invalidated", "moved") and changed:
+        return f"{some(changed)} changed" + (" at the origin" if evidence.origin else "")
+    return evidence.problem if reason == "problem" else _REASONS[reason]
 
 
 def manifest_digest(versions: Iterable[tuple[str, str]]) -> str:
     """One digest for several fields, from their keys and versions."""
     return digest("".join(f"{key} {version}\n" for key, version in sorted(versions)).encode())
+
+
+class OriginReport(TypedDict):
+    commit: str | None
+    local_differs: bool
 
 
 class FieldReport(NamedTuple):
@@ -30,10 +57,10 @@ class FieldReport(NamedTuple):
     reason: str = ""
     staleness_sec: float = 0
     tolerance_sec: float = 0
-    origin: dict[str, Any] | None = None
-    """For an origin-scoped field: `commit`, and `local_differs`."""
+    origin: OriginReport | None = None
+    """Only for an origin-scoped field."""
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         found = {
             **self._asdict(),
             "changed": list(self.changed[:MOST_PATHS]),
@@ -99,8 +126,8 @@ class Report(NamedTuple):
         failed = [name for name, field in self.fields.items() if not field.verdict.proceed]
         return f"INVALIDATE: do not rely on {some(failed, 8)} ({_STATES[verdict]}); get or derive it afresh."
 
-    def to_json(self, *, values: bool = False) -> dict[str, Any]:
-        found: dict[str, Any] = {
+    def to_json(self, *, values: bool = False) -> Json:
+        found: Json = {
             "schema": self.schema,
             "verdict": self.verdict,
             "proceed": self.proceed,
@@ -136,5 +163,5 @@ class PutResult(NamedTuple):
     def __bool__(self) -> bool:
         return self.stored
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {**self._asdict(), "stored": self.stored, "paths": list(self.paths[:MOST_PATHS])}

@@ -4,23 +4,24 @@ They lie in the sealed cache by version. They are no part of a value's id and ar
 derive one value, and each makes the digests again with their own key.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from coherency_hooks.base import files
+from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.base.digests import canonical
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.schema.model import Field
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier.survey import Source
+from coherency_hooks.verifier.look import LiveField
 lazy from coherency_hooks.derive.facts import Label
+lazy from coherency_hooks.derive.values import derive_value
 lazy from coherency_hooks.tree.nodes import InputChanged
-lazy from coherency_hooks.verifier.deriving import derived
 
-FOLDER = "hidden"
+FILES: CacheFile[Digests] = CacheFile("hidden", format=1)
 MOST_KEPT = 1000
 
-type Digests = dict[Label, str]
+type Digests = Mapping[Label, str]
 """For each fact that has a hidden part, the part's digest; "" if there is no key to make it."""
 
 
@@ -30,34 +31,36 @@ def applies(field: Field) -> bool:
 
 def load(store: Store, version: str) -> Digests | None:
     """None if there is no record. A value that hides nothing has an empty one."""
-    found = store.shared.load(f"{FOLDER}/{version}") or store.local.load(f"{FOLDER}/{version}")
-    return found[0] if found else None
+    found = store.shared.get(FILES / version)
+    return store.local.get(FILES / version) if found is None else found
 
 
-def save(store: Store, version: str, hidden: dict[Label, Any]) -> Digests:
-    key = store.key
+def derive_and_record(store: Store, live: LiveField) -> tuple[Any, Digests]:
+    """The value that the package derives, and its digests. Raises BadInput and InputChanged."""
+    value, parts = derive_value(live.field, live.document, live.versions.view(live.key))
+    key, cache = store.key, store.shared_or_local
     digests = {
-        label: key.seal(b"hidden", canonical([label, part])).hex()[:32] if key else "" for label, part in hidden.items()
+        label: key.seal(b"hidden", canonical([label, part])).hex()[:32] if key else "" for label, part in parts.items()
     }
-    if (cache := store.shared_or_local).save(f"{FOLDER}/{version}", digests):
-        files.keep_newest(cache.path(FOLDER), MOST_KEPT)
+    if applies(live.field) and cache.save(FILES / live.version, digests):
+        files.keep_newest(cache.folder(FILES), MOST_KEPT)
+    return value, digests
+
+
+def load_or_derive(store: Store, live: LiveField) -> Digests | None:
+    """None if there is no record, and the inputs have moved on."""
+    if (digests := load(store, live.version)) is None:
+        try:
+            _, digests = derive_and_record(store, live)
+        except InputChanged, CoherencyError:
+            return None
     return digests
 
 
-def current(store: Store, source: Source) -> Digests | None:
-    """Those of the source's version, derived again if there is no record. None if the inputs have moved on."""
-    if (found := load(store, source.version)) is not None:
-        return found
-    try:
-        return save(store, source.version, derived(source).hidden)
-    except InputChanged, CoherencyError:
-        return None
-
-
-def keep(store: Store, source: Source) -> None:
+def keep(store: Store, live: LiveField) -> None:
     """For a value that is handed out. A peer's entry, or one that was `put`, comes without a record."""
-    if applies(source.field) and store.shared_or_local.writable():
-        current(store, source)
+    if applies(live.field) and store.shared_or_local.writable():
+        load_or_derive(store, live)
 
 
 def differing(old: Digests | None, new: Digests) -> dict[Label, bool]:
@@ -71,4 +74,4 @@ def forget(store: Store, versions: Iterable[str]) -> None:
     """Remove the records of these versions."""
     for version in versions:
         for cache in (store.shared, store.local):
-            files.remove(cache.path(f"{FOLDER}/{version}"))
+            files.remove(cache.path(FILES / version))

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from coherency_hooks.base.errors import BadInput, Refused, Unverifiable
+from coherency_hooks.base.files import must_write
 from coherency_hooks.base.secrets.redact import holds_secret
 from coherency_hooks.base.text import quoted, some, word
 from coherency_hooks.git import history as git_history
+from coherency_hooks.index.writes import has_private_input
+from coherency_hooks.manifest.matching import matches_nothing
 from coherency_hooks.schema import fields
 from coherency_hooks.schema.model import NAME, NOTES
-from coherency_hooks.store import entries
-from coherency_hooks.store import notes as stored
-from coherency_hooks.store.notes import History
+from coherency_hooks.store.entries import Entry, EntryPredicate, NoteValue, sign_entry, value_id
+from coherency_hooks.store.histories import History, patterns_of, read_histories
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier import note_inputs, notes, putting, swap
-from coherency_hooks.verifier.notes import Note, Shown
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.note_patterns import note_pattern
+from coherency_hooks.verifier.notes import YOU, Note, Shown, note_version, read_notes
+from coherency_hooks.verifier.storing import MOST_REPLACED, revocation
+from coherency_hooks.verifier.worktree import Worktree
 
 MAX_TEXT = 4000
 MAX_NOTES = 1000
@@ -26,8 +28,8 @@ _NEW = "/new"
 """Ends the name of the field of a note that is being given other inputs."""
 
 
-def add(
-    workspace: Workspace,
+def add_note(
+    worktree: Worktree,
     name: str,
     text: str,
     inputs: list[str],
@@ -45,17 +47,17 @@ def add(
         raise BadInput(f"a note's text has 1 to {MAX_TEXT} characters; put anything longer in a file")
     if not 0 < len(inputs) <= MAX_PATTERNS:
         raise BadInput(f"a note needs 1 to {MAX_PATTERNS} patterns; name the files it depends on with --inputs")
-    root, store = workspace.repo.root, workspace.store
-    patterns = [note_inputs.pattern(root, start or root, each) for each in inputs]
+    root, store = worktree.repo.root, worktree.store
+    patterns = [note_pattern(root, start or root, each) for each in inputs]
     fields.note(name, patterns)  # refuses a malformed pattern
     if share:
         _refuse_secret(name, text)
     store.refresh()
-    known = stored.read(store)
+    known = read_histories(store)
     _check_name(name, known)
-    shown = notes.read(workspace) if name in known else {}
+    shown = read_notes(worktree) if name in known else {}
     same = [each for each in shown.values() if (each.note.name, each.note.text) == (name, text)]
-    replaced = same if same and not replace else _chosen(workspace, name, writer) if shown else []
+    replaced = same if same and not replace else _chosen(worktree, name, writer) if shown else []
     if replaced and not (same or replace):
         old = replaced[0].note
         raise Refused(
@@ -64,62 +66,69 @@ def add(
         )
 
     field = name if name not in known or known[name].inputs == patterns else name + _NEW
-    moment, key = workspace.moment(notes=stored.patterns(known) | {field: patterns}), f"{NOTES}.{field}"
-    if not (version := notes.version(moment, field)):
-        raise Unverifiable(moment.summary.problems[key])
-    scan = workspace.snapshot.scan
-    matched = scan.manifest.inputs(key)
+    look, key = worktree.look(notes={**patterns_of(known), field: patterns}), f"{NOTES}.{field}"
+    if not (version := note_version(look, field)):
+        raise Unverifiable(look.versions.problems[key])
+    matched = look.versions.inputs(key)
     for given, pattern in () if allow_missing else zip(inputs, patterns, strict=True):
-        if note_inputs.matches_nothing(pattern, matched):
+        if matches_nothing(pattern, matched):
             raise BadInput(
                 f"{quoted(given)} matches no file; name a path that exists or a pattern from the root, "
-                "or pass --allow-missing for a file that is yet to come"
+                "or pass --allow-missing for a file that does not exist yet"
             )
     share = share or (bool(same) and all(each.note.shared for each in same) and not holds_secret(text))
     with _writing(store, name, known):
-        value = {"text": text, "inputs": patterns}
-        _write(store, name, version, value, [each.history for each in replaced], share, scan.is_private(key))
-    notes.read(workspace)  # keeps the manifest, and that it holds in this worktree
+        value = NoteValue(text=text, inputs=patterns)
+        _write(
+            store,
+            name,
+            version,
+            value,
+            [each.history for each in replaced],
+            share,
+            has_private_input(worktree.index, key),
+        )
+    read_notes(worktree)  # keeps the manifest, and that it holds in this worktree
     return len(matched)
 
 
-def confirm(workspace: Workspace, name: str, writer: str = "") -> list[Note]:
+def confirm_note(worktree: Worktree, name: str, writer: str = "") -> list[Note]:
     """Say that the text which this worktree shows holds for the inputs as they are now."""
-    chosen = _chosen(workspace, name, writer)
+    chosen = _chosen(worktree, name, writer)
     for note, history, entry, version in chosen:
         if not version:
             raise Unverifiable(f"an input of {word(name)} cannot be read; `coherency doctor` names it")
-        with _writing(workspace.store, name, {name: history}, only=True):
+        with _writing(worktree.store, name, {name: history}, only=True):
             shared = note.shared and not holds_secret(note.text)
-            _write(workspace.store, name, version, entry.value, [history], shared, _is_private(workspace, name))
-    notes.read(workspace)
+            _write(worktree.store, name, version, entry.note, [history], shared, _is_private(worktree, name))
+    read_notes(worktree)
     return [each.note for each in chosen]
 
 
-def share(workspace: Workspace, name: str, writer: str = "") -> list[Note]:
+def share_note(worktree: Worktree, name: str, writer: str = "") -> list[Note]:
     """Let `sync` publish the text that this worktree shows, for each version at which it is known to hold."""
-    store, chosen = workspace.store, _chosen(workspace, name, writer)
+    store, chosen = worktree.store, _chosen(worktree, name, writer)
     for note, history, shown, _ in chosen:
         _refuse_secret(name, note.text)
         if note.state == "revoked":
             raise Refused(f"{word(name)} is revoked; confirm it first")
         with _writing(store, name, {name: history}, only=True):
-            ledger, latest = store.ledger(), dict[str, entries.Entry]()
+            ledger, latest = store.ledger(), dict[str, Entry]()
             for entry in reversed(history.entries):
                 latest[entry.version] = entry
             for entry in latest.values():
                 if entry.value_id == shown.value_id and entry.stands(ledger):
-                    _write(store, name, entry.version, entry.value, [history], True, _is_private(workspace, name))
+                    _write(store, name, entry.version, entry.note, [history], True, _is_private(worktree, name))
     return [each.note for each in chosen]
 
 
-def remove(workspace: Workspace, name: str, writer: str = "") -> None:
-    store, chosen = workspace.store, _chosen(workspace, name, writer)
+def remove_note(worktree: Worktree, name: str, writer: str = "") -> None:
+    store, chosen = worktree.store, _chosen(worktree, name, writer)
     for _, history, _, _ in chosen:
         with _writing(store, name, {name: history}, only=True):
             # A note that never left needs no revocation, which would also withhold a peer's note of its name.
             if texts := history.published_texts():
-                store.append(putting.revocation(store, [f"{NOTES}.{name}"], "the note was removed") | {"values": texts})
+                store.append({**revocation(store, [f"{NOTES}.{name}"], "the note was removed"), "values": texts})
             for entry in reversed(history.entries):  # oldest first, so that a crash brings no older text back
                 store.entries.remove(entry.path)
 
@@ -139,15 +148,15 @@ def _refuse_secret(name: str, text: str) -> None:
         )
 
 
-def _chosen(workspace: Workspace, name: str, writer: str) -> list[Shown]:
+def _chosen(worktree: Worktree, name: str, writer: str) -> list[Shown]:
     """The notes of this name by the writer that is named; by default your own, or else the only writer's."""
-    workspace.store.refresh()
-    if name not in (names := list(dict.fromkeys(each.name for each in stored.read(workspace.store).values()))):
+    worktree.store.refresh()
+    if name not in (names := list(dict.fromkeys(each.name for each in read_histories(worktree.store).values()))):
         known = f"use one of {some(names, 20)}" if names else "there are none yet"
         raise BadInput(f"there is no note {quoted(name)}; {known}")
-    named = [each for each in notes.read(workspace).values() if each.note.name == name]
+    named = [each for each in read_notes(worktree).values() if each.note.name == name]
     writers = list(dict.fromkeys(each.note.writer for each in named))
-    writer = writer or (writers[0] if len(writers) == 1 else notes.YOU)
+    writer = writer or (writers[0] if len(writers) == 1 else YOU)
     if not (
         found := [e for e in named if writer == e.note.writer or (len(writer) > 7 and e.note.key.startswith(writer))]
     ):
@@ -158,39 +167,39 @@ def _chosen(workspace: Workspace, name: str, writer: str) -> list[Shown]:
 @contextmanager
 def _writing(store: Store, name: str, seen: dict[str, History], *, only: bool = False) -> Iterator[None]:
     """Hold the lock, unless the note has changed since it was `seen`. With `only`, others of its name may have."""
-    with putting.writable(), store.writing():
+    with must_write(), store.writing():
         before, now = (
-            {h.entries[0].path for h in each.values() if h.name == name} for each in (seen, stored.read(store))
+            {h.entries[0].path for h in each.values() if h.name == name} for each in (seen, read_histories(store))
         )
         if not (before <= now if only else before == now):
             raise Refused(f"someone else has just written the note {word(name)}; see `coherency note list`")
         yield
 
 
-def _is_private(workspace: Workspace, name: str) -> bool:
-    scan = workspace.snapshot.scan
-    return any(scan.is_private(key) for key in scan.manifest.versions if key.partition("/")[0] == f"{NOTES}.{name}")
+def _is_private(worktree: Worktree, name: str) -> bool:
+    keys = (key for key in worktree.index.updater.manifest.versions if key.partition("/")[0] == f"{NOTES}.{name}")
+    return any(has_private_input(worktree.index, key) for key in keys)
 
 
 def _write(
-    store: Store, name: str, version: str, value: dict[str, Any], replaced: list[History], shared: bool, private: bool
+    store: Store, name: str, version: str, value: NoteValue, replaced: list[History], shared: bool, private: bool
 ) -> None:
     key, ledger = f"{NOTES}.{name}", store.ledger()
     older = [entry for history in replaced for entry in history.entries]
-    wanted = (version, entries.value_id(value), shared)
-    if (
-        len(replaced) == 1
-        and older[0].stands(ledger)
-        and (older[0].version, older[0].value_id, stored.is_shared(older[0])) == wanted
-    ):
+    newest = older[0] if len(replaced) == 1 and older[0].stands(ledger) else None
+    if newest and (newest.version, newest.value_id, bool(newest.shared)) == (version, value_id(value), shared):
         return
-    history = {
-        "generation": 1 + max((entry.generation for entry in store.vouched(store.entries.of(key))), default=0),
-        "after": ledger.revoked.get(key, {}),
-        "replaces": list(dict.fromkeys(each for old in replaced for each in old.references()))[: swap.MOST_REPLACED],
-    }
-    signed = entries.sign(store.need_key(), key, version, value, shared=shared, **history)
+    said = EntryPredicate(
+        field=key,
+        cache_version_signature=version,
+        value=value,
+        generation=1 + max((entry.generation for entry in store.drop_untrusted(store.entries.of(key))), default=0),
+        after=ledger.revoked.get(key, {}),
+        replaces=list(dict.fromkeys(each for old in replaced for each in old.references()))[:MOST_REPLACED],
+        shared=shared,
+    )
+    signed = sign_entry(store.need_key(), said)
     store.entries.write(signed, git_history.commit(store.repo), private=private or holds_secret(value["text"]))
     for entry in older:
-        if entry.version == version and entry.signed.keyid == store.keyid:
+        if entry.version == version and entry.keyid == store.keyid:
             store.entries.remove(entry.path)

@@ -2,24 +2,28 @@
 
 from typing import Literal, NamedTuple
 
-from coherency_hooks.manifest import inputs
+from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.schema.model import NOTES
-from coherency_hooks.store import keys, manifests
-from coherency_hooks.store import notes as stored
+from coherency_hooks.store import keys
 from coherency_hooks.store.entries import Entry
-from coherency_hooks.store.notes import History
-from coherency_hooks.verifier.workspace import Moment, Workspace
+from coherency_hooks.store.histories import History
+from coherency_hooks.verifier.look import Look
+from coherency_hooks.verifier.worktree import Worktree
+lazy from coherency_hooks.store import manifests
 
 YOU = "you"
-_LAST_CURRENT = "notes-last-current"
+_LAST_CURRENT: CacheFile[dict[str, str]] = CacheFile("notes-last-current", format=1)
 """In a worktree's cache: by note, the version at which it last held there."""
+
+
+type NoteState = Literal["current", "stale", "revoked", "unverifiable"]
 
 
 class Note(NamedTuple):
     name: str
     text: str
     inputs: list[str]
-    state: Literal["current", "stale", "revoked", "unverifiable"]
+    state: NoteState
     """It is revoked if a note of its name was removed by someone who had not seen this text, or did not choose it."""
     changed: list[str]
     writer: str
@@ -37,37 +41,34 @@ class Shown(NamedTuple):
     """The version of the note's inputs in this worktree; "" if they cannot be read."""
 
 
-def read(workspace: Workspace) -> dict[str, Shown]:
+def read_notes(worktree: Worktree) -> dict[str, Shown]:
     """Every note, by its label: its name, and `@WRITER` if the name is another's too."""
-    store = workspace.store
-    store.refresh()
-    histories = stored.read(store)
-    strangers = store.strangers
-    moment = workspace.moment(notes=stored.patterns(histories))
-    store.strangers |= strangers  # a new moment forgets those that were passed over
-    remembered: dict[str, str] = store.local.get(_LAST_CURRENT) or {}
+    store, look = worktree.store, worktree.look_with_notes()
+    remembered = store.local.get(_LAST_CURRENT) or {}
     last, found = {}, {}
-    for field, label in _labels(histories, store.keyid).items():
-        found[label] = shown = _shown(workspace, moment, field, histories[field], remembered.get(label, ""))
+    for field, label in _labels(look.histories, store.keyid).items():
+        found[label] = shown = _shown(look, field, remembered.get(label, ""))
         last[label] = shown.version if shown.note.state == "current" else remembered.get(label, "")
     if last != remembered:
         store.local.save(_LAST_CURRENT, last)
-    workspace.save()
+    worktree.save()
     return found
 
 
-def current(moment: Moment, histories: dict[str, History]) -> dict[str, Entry]:
-    """By label, the notes that hold. The moment must have been taken with their patterns."""
-    labels = _labels(histories, moment.store.keyid).items()
-    found = ((label, _at(moment, histories[field], version(moment, field))) for field, label in labels)
+def current_notes(look: Look) -> dict[str, Entry]:
+    """By label, the notes that are current. The look must have been taken with the notes."""
+    labels = _labels(look.histories, look.store.keyid).items()
+    found = (
+        (label, look.histories[field].standing_at(look.ledger, note_version(look, field))) for field, label in labels
+    )
     return {label: entry for label, entry in found if entry}
 
 
-def version(moment: Moment, field: str) -> str:
-    """Raises BadInput if the settings are broken."""
-    moment.definitions.of("")
+def note_version(look: Look, field: str) -> str:
+    """It is "" if an input cannot be read. Raises BadInput if the settings are broken."""
+    look.definitions.check()
     key = f"{NOTES}.{field}"
-    return "" if key in moment.summary.problems else moment.summary.versions.get(key, "")
+    return "" if key in look.versions.problems else look.versions.fields.get(key, "")
 
 
 def _labels(histories: dict[str, History], keyid: str) -> dict[str, str]:
@@ -84,32 +85,24 @@ def _writer(writer: str, keyid: str) -> str:
     return YOU if writer == keyid else keys.trusted().get(writer) or writer[:12]
 
 
-def _at(moment: Moment, history: History, version: str) -> Entry | None:
-    return next((each for each in history.entries if each.version == version and each.stands(moment.ledger)), None)
-
-
-def _shown(workspace: Workspace, moment: Moment, field: str, history: History, last: str) -> Shown:
-    """The text for the inputs as they are; else the one that last held in this worktree; else the newest."""
-    live, cache, earlier = version(moment, field), moment.store.shared, _at(moment, history, last)
-    earlier = earlier if earlier and earlier.value["inputs"] == history.inputs else None
-    entry, changed = _at(moment, history, live) or earlier or history.entries[0], list[str]()
-    state: Literal["current", "stale", "revoked", "unverifiable"]
+def _shown(look: Look, field: str, last: str) -> Shown:
+    """The text for the inputs as they are; else the one that was last current in this worktree; else the newest."""
+    history, live, key = look.histories[field], note_version(look, field), f"{NOTES}.{field}"
+    earlier = history.standing_at(look.ledger, last)
+    earlier = earlier if earlier and earlier.note["inputs"] == history.inputs else None
+    entry, changed = history.standing_at(look.ledger, live) or earlier or history.entries[0], list[str]()
+    state: NoteState
     if not live:
         state = "unverifiable"
-    elif not entry.stands(moment.ledger):
+    elif not entry.stands(look.ledger):
         state = "revoked"
     elif entry.version == live:
         state = "current"
-        if cache.writable() and not manifests.has(cache, live, manifests.OF_NOTES):
-            manifest = workspace.snapshot.scan.manifest
-            if manifest.versions.get(f"{NOTES}.{field}") == live:
-                manifests.save(cache, live, manifest.inputs(f"{NOTES}.{field}"), manifests.OF_NOTES)
+        manifests.keep(look.store.shared, look.versions, key)
     else:
-        state = "stale"
-        if (old := manifests.load(cache, entry.version)) is not None:
-            now = workspace.snapshot.scan.manifest.inputs(f"{NOTES}.{field}")
-            changed = inputs.changed(old, manifests.brief(now))
-    key, value = history.writer(entry), entry.value
-    shared = stored.is_shared(entry) or entry.signed.keyid != moment.store.keyid
-    about = (_writer(key, moment.store.keyid), key, shared)
-    return Shown(Note(history.name, value["text"], value["inputs"], state, changed, *about), history, entry, live)
+        state, changed = "stale", manifests.changed_since(look.store.shared, entry.version, look.versions, key) or []
+    writer, shared = history.writer(entry), entry.shared or entry.keyid != look.store.keyid
+    about = (_writer(writer, look.store.keyid), writer, shared)
+    return Shown(
+        Note(history.name, entry.note["text"], entry.note["inputs"], state, changed, *about), history, entry, live
+    )

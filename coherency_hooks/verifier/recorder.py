@@ -1,109 +1,97 @@
 """Turns a move from one commit to another into receipts. The working tree is never read here."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from coherency_hooks.git import history
-from coherency_hooks.git.program import GitFailed
-from coherency_hooks.manifest import inputs
-from coherency_hooks.manifest.build import Manifest
+from coherency_hooks.index.commit import CommitIndex
+from coherency_hooks.index.versions import Versions
+from coherency_hooks.manifest.inputs import changed_paths
 from coherency_hooks.store.store import Store
-from coherency_hooks.verdict.report import manifest_digest
-from coherency_hooks.verifier.commits import CommitManifest
+lazy from coherency_hooks.store.receipts import Epoch, Invalidation, Receipt, Tolerance
+lazy from coherency_hooks.verdict.report import manifest_digest
 
 MOST_PATHS = 20  # a field, so that a receipt stays small however much changed
 
 
-class Recorded(NamedTuple):
+class Outcome(NamedTuple):
     commit: str = ""
     """Empty if HEAD is unborn."""
     receipts: int = 0
-    invalidated: dict[str, list[str]] = {}  # noqa: RUF012
+    invalidated: Mapping[str, list[str]] = frozendict()
     """By key, the paths that changed."""
-    errors: list[str] = []  # noqa: RUF012
+    errors: Sequence[str] = ()
     """What is wrong with the commit's schemas and settings."""
 
 
-def record(store: Store, event: str) -> Recorded:
+def record(store: Store, event: str) -> Outcome:
     """Compare HEAD with what was last recorded for this worktree. Raises Unverifiable and OSError."""
     if not (head := history.commit(store.repo)):
-        return Recorded()
+        return Outcome()
     store.need_key()
-    worktree = store.worktree(make=True)
-    last = store.ledger().worktree(worktree)
-    commits = CommitManifest(store, store.local, "head")
-    start, before = commits.commit, commits.manifest.frozen()
-    commits.move_to(head)
-    fields, errors = commits.definitions.fields, list(commits.definitions.errors.values())
-    local = [key for key, field in fields.items() if not field.origin]
-    versions = {key: commits.manifest.versions[key] for key in local}
-    tolerances = {key: seconds for key, seconds in commits.definitions.settings["tolerance"].items() if key in local}
-    commits.save()
-
-    def old_manifest(last: dict[str, Any]) -> tuple[str, Manifest | None]:
-        if start and before.versions.items() >= last["versions"].items():
-            return start, before
-        return last["commit"], manifest_at(CommitManifest(store, store.local, "head"), last["commit"])
-
+    store.ensure_worktree_id()
+    last, index = store.ledger().worktree(name := store.worktree_name()), head_index(store)
+    before, now = index.versions(), index.versions(head)
+    index.save()
+    versions, errors = local_versions(now), list(now.definitions.errors.values())
+    tolerances = {key: seconds for key, seconds in now.definitions.settings.tolerance.items() if key in versions}
     # Most commits end here, without the lock or the cost of loading Ed25519.
     if (versions, tolerances) == (last["versions"], last["tolerances"]):
         store.save()
-        return Recorded(head, errors=errors)
+        return Outcome(head, errors=errors)
     with store.writing() as ledger:
         if history.commit(store.repo) != head:
-            return Recorded(head, errors=errors)  # the hook of that later move records it
-        last = ledger.worktree(worktree)
-        receipts, invalidated = moves(last, head, commits.manifest, versions, old_manifest)
-        if tolerances != last["tolerances"]:
-            moved = {key for key, _ in tolerances.items() ^ last["tolerances"].items()}
-            receipts.append({"kind": "tolerance", "fields": sorted(moved), "commit": head, "tolerance_sec": tolerances})
-        if receipts:
-            store.append(*({**receipt, "worktree": worktree, "event": event} for receipt in receipts))
-    return Recorded(head, len(receipts), invalidated, errors)
-
-
-def moves(
-    last: dict[str, Any],
-    commit: str,
-    manifest: Manifest,
-    versions: dict[str, str],
-    old_manifest: Callable[[dict[str, Any]], tuple[str, Manifest | None]],
-) -> tuple[list[dict[str, Any]], dict[str, list[str]]]:
-    """The epoch and invalidation receipts that lead from the `last` commit and versions to these."""
-    moved = [key for key in {**versions, **last["versions"]} if versions.get(key) != last["versions"].get(key)]
-    if not moved:
-        return [], {}
-    receipts: list[dict[str, Any]] = [
-        {
-            "kind": "epoch",
-            "fields": moved,
-            "commit": commit,
-            "manifest_digest": manifest_digest(versions.items()),
-            "cache_version_signature": versions,
-        }
-    ]
-    paths = {}
-    if invalidated := [key for key in moved if key in last["versions"]]:  # nobody holds a new field
-        previous, old = old_manifest(last)
-        paths = {key: inputs.changed(old.inputs(key), manifest.inputs(key)) if old else [] for key in invalidated}
-        receipts.append(
-            {
-                "kind": "invalidation",
-                "cause": "commit",
-                "fields": invalidated,
-                "previous_commit": previous,
-                "commit": commit,
-                "paths": {key: found[:MOST_PATHS] for key, found in paths.items()},
-                "path_counts": {key: len(found) for key, found in paths.items()},
-            }
+            return Outcome(head, errors=errors)  # the hook of that later move records it
+        last = ledger.worktree(name)
+        is_known = before.commit and before.fields.items() >= last["versions"].items()
+        old_commit = before.commit if is_known else last["commit"]
+        receipts, invalidated = receipts_between(
+            old_commit,
+            last["versions"],
+            lambda: before if is_known else head_index(store).versions_if_readable(old_commit),
+            now._replace(fields=versions),
         )
-    return receipts, paths
+        if tolerances != last["tolerances"]:
+            moved = sorted({key for key, _ in tolerances.items() ^ last["tolerances"].items()})
+            receipts.append(Tolerance(kind="tolerance", fields=moved, commit=head, tolerance_sec=tolerances))
+        for receipt in receipts:
+            receipt["worktree"], receipt["event"] = name, event
+        if receipts:
+            store.append(*receipts)
+    return Outcome(head, len(receipts), invalidated, errors)
 
 
-def manifest_at(commits: CommitManifest, commit: str) -> Manifest | None:
-    """None if the commit is gone, or lies beyond a shallow clone."""
-    try:
-        commits.move_to(commit)
-    except GitFailed:
-        return None
-    return commits.manifest
+def head_index(store: Store) -> CommitIndex:
+    """It starts from the commit that this worktree last recorded."""
+    return CommitIndex(store, store.local, "head")
+
+
+def local_versions(versions: Versions) -> dict[str, str]:
+    """Those of the fields that are not origin-scoped."""
+    return {key: versions.fields[key] for key, field in versions.definitions.fields.items() if not field.origin}
+
+
+def receipts_between(
+    old_commit: str, old: Mapping[str, str], read_old: Callable[[], Versions | None], new: Versions
+) -> tuple[list[Receipt], dict[str, list[str]]]:
+    """The receipts that lead from the `old` versions to the `new`, and by key the paths that invalidate a field."""
+    if not (moved := [key for key in {**new.fields, **old} if new.fields.get(key) != old.get(key)]):
+        return [], {}
+    digest = manifest_digest(new.fields.items())
+    epoch = Epoch(
+        kind="epoch", fields=moved, commit=new.commit, manifest_digest=digest, cache_version_signature=new.fields
+    )
+    if not (invalidated := [key for key in moved if key in old]):  # nobody holds a new field
+        return [epoch], {}
+    before = read_old()
+    paths = {key: changed_paths(before.inputs(key), new.inputs(key)) if before else [] for key in invalidated}
+    invalidation = Invalidation(
+        kind="invalidation",
+        cause="commit",
+        fields=invalidated,
+        previous_commit=old_commit,
+        commit=new.commit,
+        paths={key: found[:MOST_PATHS] for key, found in paths.items()},
+        path_counts={key: len(found) for key, found in paths.items()},
+    )
+    return [epoch, invalidation], paths

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from support import FILES
 
-from coherency_hooks.agents import hook, settings
+from coherency_hooks.agents import entry
+from coherency_hooks.agents.install import project_settings
 from coherency_hooks.git.repo import locate
 
 CHANGED = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run > log"}}}
@@ -78,7 +79,7 @@ def test_a_session_from_start_to_denial(project, name):
     payload, events, context, denial = CONTRACTS[name]
     start, before, after = events.split()
     project.commit({".coherency/config.toml": 'enforce = ["profile"]\n'})
-    hooks = json.loads((project / settings.install(locate(project.root), name)).read_text())["hooks"]
+    hooks = json.loads((project / project_settings.install(locate(project.root), name)).read_text())["hooks"]
 
     def fire(event, **more):
         (entry,) = hooks[event]
@@ -98,7 +99,7 @@ def test_a_session_from_start_to_denial(project, name):
 
 def test_cursor_hears_nothing_twice_through_the_settings_of_claude(project):
     def both(event):
-        return [hook.answer(name, cursor(project.root, event)) for name in ("claude", "cursor")]
+        return [entry.answer(name, cursor(project.root, event)) for name in ("claude", "cursor")]
 
     assert both("sessionStart") == [flat("", Holding("coherency get")), None]
     project.write(CHANGED)
@@ -110,13 +111,13 @@ def test_cursor_hears_nothing_twice_through_the_settings_of_claude(project):
 
 
 def test_a_subagent_is_greeted_and_other_events_are_ignored(project):
-    greeting = hook.answer("codex", codex(project.root, "SubagentStart", agent_id="a", agent_type="explorer"))
+    greeting = entry.answer("codex", codex(project.root, "SubagentStart", agent_id="a", agent_type="explorer"))
     assert greeting == nested("SubagentStart", Holding("coherency get"))
-    assert hook.answer("claude", claude(project.root, "Stop")) is None
+    assert entry.answer("claude", claude(project.root, "Stop")) is None
 
 
 def said(name, payload):
-    return (hook.answer(name, payload) or nested("", ""))["hookSpecificOutput"]["additionalContext"]
+    return (entry.answer(name, payload) or nested("", ""))["hookSpecificOutput"]["additionalContext"]
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
@@ -161,7 +162,7 @@ def test_a_gemini_subagent_does_not_use_up_its_parents_notice(project):
 
     said("gemini", gemini(project.root, "SessionStart"))
     for files in (CHANGED, FILES):
-        assert hook.answer("gemini", tool("invoke_agent") | {"hook_event_name": "BeforeTool"}) is None
+        assert entry.answer("gemini", tool("invoke_agent") | {"hook_event_name": "BeforeTool"}) is None
         project.write(files)
         assert "vitest" in (first := said("gemini", tool("read_file"))) and "coherency get" in first
         assert said("gemini", tool("read_file")) == ""
@@ -171,7 +172,7 @@ def test_a_gemini_subagent_does_not_use_up_its_parents_notice(project):
 
 def test_a_gemini_subagent_that_never_ends_takes_no_notice_from_the_next_prompt(project):
     said("gemini", gemini(project.root, "SessionStart"))
-    hook.answer("gemini", gemini(project.root, "BeforeTool", tool_name="invoke_agent"))
+    entry.answer("gemini", gemini(project.root, "BeforeTool", tool_name="invoke_agent"))
     project.write(CHANGED)
     assert "vitest" in said("gemini", gemini(project.root, "AfterTool"))
     assert "vitest" in said("gemini", gemini(project.root, "BeforeAgent"))
@@ -188,9 +189,9 @@ def test_gemini_is_greeted_at_the_first_prompt_after_a_clear(project):
 
 def test_copilot_is_answered_in_the_form_that_it_reads(project):
     payload = {"session_id": "abc", "timestamp": "2026-01-01T00:00:00Z", "cwd": str(project.root)}
-    assert "coherency get" in hook.answer("claude", payload | {"hook_event_name": "SessionStart"})["additionalContext"]
+    assert "coherency get" in entry.answer("claude", payload | {"hook_event_name": "SessionStart"})["additionalContext"]
     project.write(CHANGED)
-    assert NOTICE in hook.answer("claude", payload | {"hook_event_name": "PostToolUse"})["additionalContext"]
+    assert NOTICE in entry.answer("claude", payload | {"hook_event_name": "PostToolUse"})["additionalContext"]
 
 
 @pytest.mark.parametrize("installed", [None, "echo usage >&2; exit 2"])
@@ -203,7 +204,7 @@ def test_the_command_harms_no_teammate_and_runs_nothing_from_the_repository(proj
     for program in programs:
         program.chmod(0o755)
     done = subprocess.run(
-        ["/bin/sh", "-c", settings.command("claude")],
+        ["/bin/sh", "-c", project_settings.command("claude")],
         cwd=project.root,
         env={"PATH": f".:bin::{tmp_path}"},
         input=b"{}",

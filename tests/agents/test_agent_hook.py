@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import COHERENCY, FILES, FakeClock, Project, schema
 
-from coherency_hooks.agents import hook, notices
+from coherency_hooks.agents import entry, notices
 from coherency_hooks.git.repo import locate
 from coherency_hooks.tree import stats
 from coherency_hooks.verifier import note_edits
-from coherency_hooks.verifier.workspace import Workspace
+from coherency_hooks.verifier.worktree import Worktree
 
 NOTICE = 'test command: "jest" -> "vitest run" (package.json'
 VITEST = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run"}}}
@@ -29,7 +29,7 @@ class Agent:
         self.base = {"session_id": session, "cwd": str(project.root), **extra}
 
     def send(self, event, **more):
-        answer = hook.answer("claude", {**self.base, "hook_event_name": event, **more}, **self.options)
+        answer = entry.answer("claude", {**self.base, "hook_event_name": event, **more}, **self.options)
         said = answer["hookSpecificOutput"] if answer else {}
         return said.get("permissionDecisionReason" if event == "PreToolUse" else "additionalContext", "")
 
@@ -59,7 +59,7 @@ def store(project, text):
 
 
 def note(project, name="db", text="start the stack first"):
-    note_edits.add(Workspace(locate(project.root)), name, text, ["compose.yaml"], allow_missing=True)
+    note_edits.add_note(Worktree(locate(project.root)), name, text, ["compose.yaml"], allow_missing=True)
 
 
 def test_the_start_is_one_line_and_then_there_is_silence(project):
@@ -173,7 +173,7 @@ def test_notes_are_given_and_taken_back(project):
     assert agent.turn() == ""
     note(project, "port", "it is 5433")
     assert 'note port: "it is 5433"' in agent.turn()
-    note_edits.remove(Workspace(locate(project.root)), "port")
+    note_edits.remove_note(Worktree(locate(project.root)), "port")
     assert "note port: removed" in agent.turn()
     project.write({"compose.yaml": "services: {} # changed\n"})
     assert agent.turn() == "[coherency] Changed: note db: stale, as its inputs changed (compose.yaml)."
@@ -252,7 +252,7 @@ def test_a_broken_schema_and_a_damaged_log_are_said_once(project):
     assert "bad.schema.json" in agent.turn()
     project.write(VITEST)
     assert NOTICE in (said := agent.turn()) and "bad.schema" not in said
-    with open(Workspace(locate(project.root)).store.log.path, "r+b") as log:
+    with open(Worktree(locate(project.root)).store.log.path, "r+b") as log:
         log.write(b"garbage")
     assert "cannot be reported" in agent.turn()
     assert [agent.turn(), agent.gate()] == ["", ""]

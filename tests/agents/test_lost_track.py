@@ -8,14 +8,15 @@ from support import Project
 from test_agent_hook import NOTICE, VITEST, Agent, started
 
 from coherency_hooks.agents import notices
+from coherency_hooks.agents.conversation import RECORDS
 from coherency_hooks.base.digests import digest
 from coherency_hooks.git.repo import locate
 from coherency_hooks.store.store import Store
 
 
 def records(project):
-    folder = Store(locate(project.root)).local.path("conversations")
-    return [f"{folder}/{name}" for name in os.listdir(folder) if len(name) == 32]
+    folder = Store(locate(project.root)).local.folder(RECORDS)
+    return [f"{folder}/{name}" for name in os.listdir(folder) if name[32:] == f".v{RECORDS.format}"]
 
 
 def make_again(project, topic):

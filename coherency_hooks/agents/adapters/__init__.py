@@ -1,8 +1,9 @@
 """One adapter for each agent: where its hooks are declared, what it sends, and how it is answered."""
 
 from coherency_hooks.agents.adapters import claude, codex, copilot, cursor, gemini
-from coherency_hooks.agents.adapters.protocol import Adapter, Json
+from coherency_hooks.agents.adapters.protocol import Adapter
 from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.formats import Json
 from coherency_hooks.base.text import quoted
 
 ADAPTERS = {

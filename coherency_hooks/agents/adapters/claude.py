@@ -1,7 +1,8 @@
 """Claude Code."""
 
 from coherency_hooks.agents.adapters import protocol
-from coherency_hooks.agents.adapters.protocol import Call, Json, Occasion
+from coherency_hooks.agents.adapters.protocol import Call, ConversationId, Occasion
+from coherency_hooks.base.formats import Json
 
 EVENTS: dict[str, Occasion] = {
     "SessionStart": "start",
@@ -19,10 +20,12 @@ def _entry(command: str) -> Json:
 
 def _read(payload: Json) -> Call | None:
     call = protocol.read_session(EVENTS, payload)
-    if not call or not call.conversation[1]:
+    if not call or not call.conversation.subagent:
         return call
     is_fork = payload.get("agent_type") == "fork"
-    return call._replace(parent=(call.conversation[0], ""), inherits="all" if is_fork else "instructions")
+    return call._replace(
+        parent=ConversationId(call.conversation.session), inherits="all" if is_fork else "instructions"
+    )
 
 
 def _denial(reason: str) -> Json:

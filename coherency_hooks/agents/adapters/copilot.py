@@ -3,7 +3,8 @@
 import os
 
 from coherency_hooks.agents.adapters import claude, protocol
-from coherency_hooks.agents.adapters.protocol import Call, Json, text
+from coherency_hooks.agents.adapters.protocol import Call, ConversationId, text
+from coherency_hooks.base.formats import Json
 
 
 def is_sender(payload: Json) -> bool:
@@ -17,7 +18,7 @@ def _read(payload: Json) -> Call | None:
     # A subagent is a session of its own. The payload of its start names no event.
     own = {"hook_event_name": "SubagentStart", **payload, "session_id": text(payload, "agent_id"), "agent_id": ""}
     call = claude.ADAPTER.read(own)
-    return call and call._replace(parent=(parent, ""), inherits="instructions")
+    return call and call._replace(parent=ConversationId(parent), inherits="instructions")
 
 
 def _context(event: str, said: str) -> Json:

@@ -1,7 +1,8 @@
 """Cursor. Its editor reads the user's hooks from the home folder, whatever CURSOR_CONFIG_DIR says."""
 
 from coherency_hooks.agents.adapters import protocol
-from coherency_hooks.agents.adapters.protocol import Call, Json, Occasion, text
+from coherency_hooks.agents.adapters.protocol import Call, ConversationId, Occasion, text
+from coherency_hooks.base.formats import Json
 
 EVENTS: dict[str, Occasion] = {
     "sessionStart": "open",
@@ -29,7 +30,7 @@ def _read(payload: Json) -> Call | None:
     roots = payload.get("workspace_roots")
     named = [text(payload, "cwd"), *(roots if isinstance(roots, list) else ())]
     directories = [each for each in named if each and isinstance(each, str)]
-    return Call(event, EVENTS[event], (conversation, ""), directories or ["."])
+    return Call(event, EVENTS[event], ConversationId(conversation), directories or ["."])
 
 
 def _context(event: str, said: str) -> Json:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+lazy from coherency_hooks.base.formats import Json
 
 TIMEOUT_SECONDS = 60
 
-type Json = dict[str, Any]
 type Occasion = Literal["start", "open", "resume", "turn", "gate", "compact"]
 """
 start: the context is new, or has lost what it was given.
@@ -23,21 +24,43 @@ class Transcript(NamedTuple):
     compaction: bytes
     """What the agent writes there when it drops messages from its context."""
 
+    def size(self) -> int:
+        return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
+
+    def shows_compaction(self, start: int, end: int) -> bool:
+        if start >= end:
+            return False
+        try:
+            with open(self.path, "rb") as stream:
+                stream.seek(start)
+                return self.compaction in stream.read(end - start)
+        except OSError:
+            return False
+
+
+class ConversationId(NamedTuple):
+    """Names a conversation."""
+
+    session: str
+    subagent: str = ""
+
+
+NO_TRANSCRIPT = Transcript("", b"")
+
 
 class Call(NamedTuple):
     event: str
     """The agent's own name for it."""
     occasion: Occasion
-    conversation: tuple[str, str]
-    """The session, and the subagent or ""."""
+    conversation: ConversationId
     directories: list[str]
-    parent: tuple[str, str] = ("", "")
+    parent: ConversationId = ConversationId("")
     inherits: Literal["nothing", "instructions", "all"] = "nothing"
     """What a subagent holds of its parent: the instructions that the parent started with, or its values too."""
     tool_call: bool = False
     delegation: str = ""
     """Names a tool call that runs a subagent whose own calls carry no id."""
-    transcript: Transcript | None = None
+    transcript: Transcript = NO_TRANSCRIPT
     """Only of an agent that has no event for a compaction."""
 
 
@@ -51,7 +74,7 @@ class Adapter(NamedTuple):
     context: Callable[[str, str], Json]
     """The answer to an event that adds a text to the model's context."""
     denial: Callable[[str], Json]
-    required: Json = {}  # noqa: RUF012
+    required: Mapping[str, object] = frozendict()
     """What the settings must hold beside `hooks`."""
     next_step: str = ""
     """What the user must still do before the hooks run."""
@@ -79,7 +102,7 @@ def read_session(events: Mapping[str, Occasion], payload: Json) -> Call | None:
     if event not in events or not session:
         return None
     goes_on = events[event] == "start" and text(payload, "source") in ("resume", "fork")
-    conversation = (session, text(payload, "agent_id"))
+    conversation = ConversationId(session, text(payload, "agent_id"))
     return Call(event, "resume" if goes_on else events[event], conversation, [text(payload, "cwd") or "."])
 
 

@@ -1,0 +1,149 @@
+"""What one conversation holds and has been told, kept between the calls of its hooks."""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+
+from coherency_hooks.agents import clones
+from coherency_hooks.agents.adapters.protocol import ConversationId
+from coherency_hooks.base import files
+from coherency_hooks.base.cache import CacheFile, Dump
+from coherency_hooks.base.digests import digest
+from coherency_hooks.changes.instructions import INSTRUCTION_FILES
+from coherency_hooks.store.store import Store
+from coherency_hooks.verdict.holding import Holding
+from coherency_hooks.verifier.holders import Holder
+
+RECORDS: CacheFile[tuple[dict[str, object], Dump], Dump] = CacheFile("conversations", format=3)
+"""A record's members with its holdings, and then its copies. The folder's other files are pruned with these."""
+_FIRST_RECORDS: CacheFile[object] = CacheFile(RECORDS.name, format=1)
+_STARTS: CacheFile[Dump] = CacheFile(RECORDS.name, format=2)
+
+_LOCK_SECONDS = 20
+DAY = 86400
+
+
+class Record:
+    def __init__(self, holder: Holder, saved: Mapping[str, object]) -> None:
+        self.holder = holder
+        """The conversation is taken to hold all that it could have got in its worktree."""
+        self.new = True
+        self.lost = False
+        """It had an earlier record, and has not yet been told that this is gone."""
+        self.starting_instructions: Dump = ()
+        """`instructions` as the agent read them when it started. It hands those to its subagents."""
+        self.troubles: list[str] = []
+        """The problems that it was told of, for as long as they last."""
+        self.head = ""
+        self.owed_greeting = False
+        self.greeted_at = 0.0
+        self.greeted_through: list[str] = []
+        """The entries in the settings that have delivered its last start."""
+        self.transcript_read = 0
+        """How many bytes of its transcript are known to show no compaction that it was not greeted after."""
+        self.denial = ""
+        """The notice with which the next tool call is to be denied."""
+        vars(self).update(saved)
+
+    @property
+    def instructions(self) -> Dump:
+        """Its holding of the instruction files, with their copy. Empty if it has none."""
+        held = self.holder.holding(INSTRUCTION_FILES)
+        return (held.dump(), self.holder.copies[INSTRUCTION_FILES]) if held else ()
+
+    def hold_starting_instructions(self) -> None:
+        self.holder.release(INSTRUCTION_FILES)
+        if self.starting_instructions:
+            held, self.holder.copies[INSTRUCTION_FILES] = self.starting_instructions
+            self.holder.hold(INSTRUCTION_FILES, Holding.restore(held))
+
+
+def trace_folders(store: Store) -> list[str]:
+    """The first outlasts the worktree, the clone and the key. The second serves where the first is read-only."""
+    return [clones.user_folder() + "/traces", store.folder + "/traces"]
+
+
+class Conversation:
+    """One conversation's record in one worktree's cache.
+
+    A trace outside the worktree says where the record was put. So a record that is lost can be told from one
+    that never was, and an older one, under another key or in another folder, is not taken for the last.
+    """
+
+    def __init__(self, store: Store, who: ConversationId) -> None:
+        self._store, self._cache = store, store.local
+        self._name = digest(json.dumps([1, *who]).encode())[:32]
+        self._file, self._start = RECORDS / self._name, _STARTS / f"start-{self._name}"
+        self._path = self._cache.path(self._file)
+        self._location = digest(os.fsencode(self._path))[:32].encode()
+        trace = digest(json.dumps([store.repo.root, *who]).encode())[:32]
+        self._traces = [f"{folder}/{trace}" for folder in trace_folders(store)]
+
+    def peek(self) -> Record:
+        """Without the holder's copies, so it must not be saved."""
+        return self._record(self._cache.get(self._file), ())
+
+    def load(self) -> Record:
+        return self._record(*self._cache.get_both(self._file) or (None, ()))
+
+    def save(self, record: Record) -> bool:
+        holdings, copies = record.holder.dump()
+        members = {name: value for name, value in vars(record).items() if name != "holder"} | {"new": False}
+        if not self._cache.save(self._file, (members, holdings), copies):
+            return False
+        if self._trace() != self._location:
+            self._leave_trace(self._location)
+        return True
+
+    def starting_instructions(self) -> Dump:
+        """Kept for the whole clone too, since a subagent may work in another worktree than its parent."""
+        return self._store.shared.get(self._start) or self.peek().starting_instructions
+
+    def share_start(self, record: Record) -> None:
+        self._store.shared.save(self._start, record.starting_instructions)
+
+    def touch(self) -> None:
+        """Pruning goes by age, and a conversation to which nothing happens writes nothing."""
+        for path in (self._path, self._store.shared.path(self._start), *self._traces):
+            if files.is_older(path, DAY):
+                try:
+                    os.utime(path)
+                except OSError:
+                    pass
+
+    def give_up(self) -> bool:
+        """Where no record can be kept. Returns True once, so that the conversation is told once."""
+        return bool(self._trace()) and self._leave_trace(b"")
+
+    def locked(self) -> ExitStack:
+        """Hooks of one conversation run side by side, and only one may speak. Raises Busy."""
+        return files.locked_if_writable(self._path + ".lock", _LOCK_SECONDS) if self._store.key else ExitStack()
+
+    def _record(self, saved: tuple[dict[str, object], Dump] | None, copies: Dump) -> Record:
+        trace = self._trace()
+        if saved and trace in (None, self._location):
+            members, holdings = saved
+            return Record(Holder.restore(holdings, copies), members)
+        had_one = self._cache.has(self._file) or self._cache.has(_FIRST_RECORDS / self._name)  # 0.1 left no trace
+        return Record(Holder(), {"lost": trace is not None or had_one})
+
+    def _trace(self) -> bytes | None:
+        """That in the clone comes first: it is written only when the user's can no longer be."""
+        for path in reversed(self._traces):
+            try:
+                if (found := files.read(path)) is not None:
+                    return found
+            except OSError:
+                continue
+        return None
+
+    def _leave_trace(self, location: bytes) -> bool:
+        user, clone = self._traces
+        for path in [clone] if os.path.exists(clone) else [user, clone]:
+            try:
+                files.write(path, location, mode=0o600)
+            except OSError:
+                continue
+            return True
+        return False

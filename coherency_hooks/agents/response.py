@@ -1,0 +1,156 @@
+"""Decides what one call of a hook says. While nothing has moved, it neither writes, locks nor starts a program."""
+
+from coherency_hooks.agents.adapters.protocol import TIMEOUT_SECONDS, Call
+from coherency_hooks.agents.conversation import Conversation, Record
+from coherency_hooks.base.errors import Unverifiable
+from coherency_hooks.changes.comparison import Comparison, Scope
+from coherency_hooks.changes.main_branch import MainBranch
+from coherency_hooks.changes.notes import Notes
+from coherency_hooks.changes.values import Values
+from coherency_hooks.git.repo import Repo
+from coherency_hooks.verdict.holding import Thing
+from coherency_hooks.verifier.worktree import Worktree
+lazy from coherency_hooks.agents import notices
+lazy from coherency_hooks.agents.cleanup import clean_up
+lazy from coherency_hooks.changes.wording import once
+lazy from coherency_hooks.git import history
+
+_UNSAVED_BYTES = 1 << 20
+"""A silent call reads up to this much of a transcript again, rather than write how far it has read."""
+
+
+def respond(worktree: Worktree, call: Call, entry: str) -> str:
+    """The text for the model's context or, at a gate, the reason to deny the call. "" for silence.
+
+    `entry` names the entry in the settings through which the call came.
+    """
+    conversation, is_routine = Conversation(worktree.store, call.conversation), call.occasion in ("turn", "gate")
+    conversation.touch()
+    if not is_routine:
+        worktree.reread()
+    if call.occasion == "compact":
+        with conversation.locked():
+            record = conversation.load()
+            record.owed_greeting = True
+            conversation.save(record)
+        return ""
+    record = conversation.peek()
+    if record.new and call.inherits == "all":
+        with conversation.locked():
+            _copy_parent(conversation, Conversation(worktree.store, call.parent))
+        record = conversation.peek()
+
+    # A conversation that is first heard of at a gate needs all its holdings before the tool changes anything.
+    scope: Scope = "all" if call.occasion != "gate" else "enforceable" if record.new else "enforced"
+    comparison, said = Comparison.take(worktree, scope), ""
+    if not is_routine or _may_speak(call, record, comparison):
+        with conversation.locked():
+            said = _speak(worktree, conversation, comparison, call, entry)
+    if not is_routine:
+        clean_up(worktree.store)
+    worktree.save()
+    return said
+
+
+def _may_speak(call: Call, record: Record, comparison: Comparison) -> bool:
+    if record.new or comparison.has_news(record.holder):
+        return True
+    if call.occasion == "gate":
+        return bool(record.denial)
+    if record.owed_greeting or record.lost or comparison.troubles != record.troubles:
+        return True
+    if (main := comparison.of(MainBranch)) and main.head not in (None, record.head):
+        return True
+    start, end = record.transcript_read, call.transcript.size()
+    return not 0 <= end - start < _UNSAVED_BYTES or call.transcript.shows_compaction(start, end)
+
+
+def _speak(worktree: Worktree, conversation: Conversation, comparison: Comparison, call: Call, entry: str) -> str:
+    """It runs under the conversation's lock."""
+    record, occasion = conversation.load(), call.occasion
+    if first := record.new:
+        record.lost |= occasion == "resume"  # such as a fork, whose payload does not name its parent
+        record.transcript_read = call.transcript.size()
+        if call.inherits == "instructions" and not record.lost:
+            record.starting_instructions = Conversation(worktree.store, call.parent).starting_instructions()
+            record.hold_starting_instructions()
+        if not conversation.save(record):
+            # Every call will look like the first, so only a start may speak, and the first turn after a loss.
+            speaks = occasion not in ("turn", "gate") or (occasion == "turn" and conversation.give_up())
+            return notices.joined([notices.UNTRACKED, *_notes(comparison)]) if speaks else ""
+    elif comparison.scope == "enforceable":
+        return ""  # a parallel call was the first, and what this one would learn could not be said
+
+    enforced = {Thing.value(key) for key in comparison.settings.enforce}
+    changes = once(comparison.catch_up(record.holder), enforced)
+    here, elsewhere = ([each for each in changes if each.is_elsewhere is wanted] for wanted in (False, True))
+    if occasion == "resume" or not record.starting_instructions:
+        record.starting_instructions = record.instructions
+        # A conversation that moves to this worktree, or is compacted here, keeps what it started with.
+        if occasion == "resume" or (occasion == "start" and not conversation.starting_instructions()):
+            conversation.share_start(record)
+    main = comparison.of(MainBranch)
+    head = main.head if main else None
+    if head is None and (here or comparison.scope == "enforceable"):
+        head = _head(worktree.repo)
+    git_move = (
+        notices.git_move(history.last_move(worktree.repo)) if here and head and record.head not in ("", head) else ""
+    )
+    if head is not None and (first or occasion != "gate"):
+        record.head = head
+    if denied := [change for change in here if change.thing in enforced]:
+        record.denial = notices.joined([*record.denial.splitlines()[-2:], notices.changed(denied, git_move)])
+    if occasion == "gate":
+        if first:
+            record.hold_starting_instructions()  # a subagent is told of the difference at its next turn
+        reason, record.denial = record.denial, ""
+        # A denial that could not be recorded would come again at every call.
+        return notices.denial(reason) if conversation.save(record) and reason else ""
+
+    greets = _note_start(record, call, entry, worktree.clock().wall) or (first and occasion != "turn")
+    if greets:  # the greeting lists the notes that are current
+        here = [each for each in here if each.thing.kind != Notes.kind or not record.holder.holding(each.thing)]
+    troubles = [notices.trouble(each) for each in comparison.troubles if greets or each not in record.troubles]
+    lines = [notices.changed(here, git_move), *troubles, *notices.elsewhere(elsewhere)]
+    if greets:
+        values = comparison.of(Values)
+        lines += [notices.INTRODUCTION, notices.FORGOTTEN if record.lost else "", *_notes(comparison)]
+        lines += notices.brief(values.current(record.holder, comparison.settings.brief) if values else {})
+    record.troubles, record.owed_greeting, record.lost = comparison.troubles, False, False
+    conversation.save(record)
+    return notices.joined(lines)
+
+
+def _note_start(record: Record, call: Call, entry: str, now: float) -> bool:
+    """Updates the record. Returns whether the agent's context is new or was compacted, and so needs a greeting."""
+    start, record.transcript_read = record.transcript_read, call.transcript.size()
+    is_new = call.occasion == "start"
+    # The user's settings and the project's may both deliver one start. The next start repeats an entry.
+    if is_new and record.greeted_through and entry not in record.greeted_through:
+        is_new = abs(now - record.greeted_at) >= TIMEOUT_SECONDS
+        record.greeted_through.append(entry)
+    if is_new:
+        record.greeted_through, record.greeted_at = [entry], now
+    was_compacted = call.transcript.shows_compaction(start, record.transcript_read)
+    return is_new or was_compacted or record.owed_greeting or record.lost
+
+
+def _head(repo: Repo) -> str | None:
+    try:
+        return history.commit(repo)
+    except Unverifiable:
+        return None
+
+
+def _copy_parent(conversation: Conversation, parent: Conversation) -> None:
+    if (own := conversation.peek()).new and not own.lost:
+        record = parent.load()
+        record.lost |= record.new
+        record.owed_greeting, record.denial, record.greeted_through = True, "", []
+        record.hold_starting_instructions()
+        conversation.save(record)
+
+
+def _notes(comparison: Comparison) -> list[str]:
+    current = notes.current if (notes := comparison.of(Notes)) else None
+    return notices.listed_notes({label: entry.note["text"] for label, entry in (current or {}).items()})

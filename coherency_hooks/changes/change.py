@@ -1,0 +1,68 @@
+"""A change: one difference between what a holder holds and what a source has."""
+
+from typing import Literal, NamedTuple
+
+from coherency_hooks.base.cache import Dump
+from coherency_hooks.verdict.holding import Thing
+
+ORIGIN = "the origin"
+"""The source of an origin-scoped field. No branch can have this name."""
+
+# Groups that are treated apart. Any other is the name of a sort of fact, such as "command".
+WHOLE = "whole value"
+NOTE = "note"
+INSTRUCTIONS = "instruction file"
+MENDED = "mended file"
+DETAIL = "detail"
+"""A shipped value differs, although all of its facts are the same."""
+
+type Cause = Literal[
+    "added",
+    "removed",
+    "changed",
+    "hidden part changed",
+    "hidden part may have changed",
+    "broken",  # a file cannot be read
+    "mended",
+    "replaced",  # the value is another, and the old one is no longer stored
+    "reordered",
+    "stale",  # there is no value for the new inputs
+    "inputs changed",  # the same, on another branch
+    "void",  # the value was revoked, or its signer or log is gone
+    "unverifiable",
+    "undefined",
+]
+
+
+class Change(NamedTuple):
+    thing: Thing
+    cause: Cause
+    group: str = WHOLE
+    name: str = ""
+    """The fact's name within its group."""
+    old: str | None = None
+    new: str | None = None
+    file: str = ""
+    """The one that declares the fact."""
+    paths: tuple[str, ...] = ()
+    """The inputs that differ, where no one file is known."""
+    source: str = ""
+    """Empty for this worktree; else ORIGIN, or the name of a branch."""
+    reason: str = ""
+    """For "void" and "unverifiable"."""
+    is_from_files: bool = False
+    """Whether files in this worktree caused it, so that a merge or a checkout may explain it."""
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it is on another branch, and so not yet true for the holder."""
+        return self.source not in ("", ORIGIN)
+
+    def dump(self) -> Dump:
+        thing, *rest = self
+        return tuple(thing), *rest
+
+    @classmethod
+    def restore(cls, dump: Dump) -> Change:
+        thing, *rest = dump
+        return cls(Thing(*thing), *rest)

@@ -1,0 +1,121 @@
+"""The main branch as a source: the values that it has changed since this branch diverged from it.
+
+Each such change is one thing, which a holder holds once it has been told. Git is asked only after a ref has moved.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import TypedDict
+
+from coherency_hooks.base import files
+from coherency_hooks.base.cache import THIS_INSTALLATION, CacheFile, Dump
+from coherency_hooks.base.digests import canonical, digest
+from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.changes.things import Things
+from coherency_hooks.index.versions import Versions
+from coherency_hooks.store.entries import value_id
+from coherency_hooks.store.store import Store
+from coherency_hooks.tree import stats
+from coherency_hooks.verdict.holding import Thing
+from coherency_hooks.verifier.holders import Holder
+lazy from coherency_hooks.changes.change import DETAIL, Change
+lazy from coherency_hooks.changes.facts import between_values
+lazy from coherency_hooks.changes.wording import once, sentence
+lazy from coherency_hooks.derive.derived import Derived
+lazy from coherency_hooks.derive.values import derive_value
+lazy from coherency_hooks.git import history, mainline
+lazy from coherency_hooks.index.commit import CommitIndex
+lazy from coherency_hooks.manifest.inputs import changed_paths
+
+
+class _Known(TypedDict):
+    branch: tuple[str, str]
+    """The remote and the branch that the settings name."""
+    signatures: dict[str, stats.Signature | None]
+    head: str
+    fork: Dump | None
+    changes: dict[str, Dump]
+
+
+_KNOWN: CacheFile[_Known] = CacheFile("main-branch", format=THIS_INSTALLATION)
+_FORKS: CacheFile[dict[str, Dump]] = CacheFile("forks", format=THIS_INSTALLATION)
+_MOST_FORKS = 200
+
+
+class MainBranch(Things):
+    kind = "main"
+    head: str | None = None
+    """This worktree's commit. None if Git could not be asked."""
+
+    def versions(self) -> Mapping[Thing, str]:
+        origin, cache = self.look.definitions.settings.origin, self.look.store.local
+        branch = (origin.remote, origin.branch) if origin else ("origin", "")
+        known = known if (known := cache.get(_KNOWN)) and known["branch"] == branch else None
+        if not known or any(stats.signature(path) != was for path, was in known["signatures"].items()):
+            try:
+                cache.save(_KNOWN, known := self._ask_git(branch, known))
+            except Unverifiable:
+                return {}
+        self.head, self._changes = known["head"], known["changes"]
+        return {Thing(self.kind, name): name for name in self._changes}
+
+    def is_gone(self, thing: Thing) -> bool:
+        return False
+
+    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
+        for thing in moved:
+            holder.hold(thing, self.holding(thing.name))
+        return [Change.restore(self._changes[thing.name]) for thing in moved]
+
+    def _ask_git(self, branch: tuple[str, str], before: _Known | None) -> _Known:
+        repo, (remote, name) = self.worktree.repo, branch
+        # Git is asked after the signatures are taken, so that a ref which moves meanwhile is noticed next time.
+        refs = mainline.candidates(repo, remote, name)
+        signatures = {path: stats.signature(path) for path in mainline.watched(repo, remote, refs)}
+        fork = mainline.fork(repo, head, refs) if (head := history.commit(repo)) else None
+        changes = {}
+        try:
+            if fork:
+                changes = before["changes"] if before and before["fork"] == fork else _changes(self.look.store, fork)
+        except Exception:
+            pass  # as in a partial clone that lacks the files. The changes in this worktree must still be told
+        return _Known(branch=branch, signatures=signatures, head=head, fork=fork and tuple(fork), changes=changes)
+
+
+def _changes(store: Store, fork: mainline.Fork) -> dict[str, Dump]:
+    """By a digest of what each says. They are worked out once for all the worktrees that diverged at one commit."""
+    file = _FORKS / digest(canonical(fork))[:32]
+    if (known := store.shared.get(file)) is None:
+        known = {}
+        for each in once(change for change in _compare(store, fork) if change.group != DETAIL):
+            name = digest(canonical([each.thing, sentence(each), each.old, each.new]))[:16]
+            known[name] = each._replace(source=fork.name).dump()
+        store.shared.save(file, known)
+        files.keep_newest(store.shared.folder(_FORKS), _MOST_FORKS)
+    return known
+
+
+def _compare(store: Store, fork: mainline.Fork) -> Iterator[Change]:
+    index = CommitIndex(store, store.shared, "mainline", descend=False)
+    base, tip = index.versions(fork.base), index.versions(fork.tip)
+    index.save()
+    for key, field in base.definitions.fields.items():
+        # An origin-scoped field follows that branch already.
+        if field.origin or tip.fields.get(key, base.fields[key]) == base.fields[key]:
+            continue
+        paths = changed_paths(base.inputs(key), tip.inputs(key))
+        if not ((old := _derived(base, key)) and (new := _derived(tip, key))):
+            yield Change(Thing.value(key), "inputs changed", paths=tuple(paths))
+            continue
+        hidden = [label for label, part in new.hidden.items() if old.hidden.get(label) != part]
+        if hidden or value_id(old.value) != value_id(new.value):
+            yield from between_values(field, old.value, new.value, paths, hidden)
+
+
+def _derived(versions: Versions, key: str) -> Derived | None:
+    """None unless the package can derive it. It is not stored, since no worktree may ever ask for it."""
+    field = versions.definitions.fields[key]
+    try:
+        document = versions.definitions.documents[field.schema]
+        return derive_value(field, document, versions.view(key)) if field.derivable else None
+    except BadInput:
+        return None

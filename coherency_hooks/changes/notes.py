@@ -1,0 +1,42 @@
+"""Notes, as things that a conversation holds. A note's version here is the id of its current text."""
+
+from collections.abc import Mapping
+
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.changes.things import Things
+from coherency_hooks.store.entries import Entry
+from coherency_hooks.verdict.holding import Thing
+from coherency_hooks.verifier.holders import Holder
+from coherency_hooks.verifier.notes import current_notes, read_notes
+lazy from coherency_hooks.changes.change import NOTE, Cause, Change
+
+
+class Notes(Things):
+    kind = "note"
+    current: Mapping[str, Entry] | None = None
+    """By label. None if the settings are broken."""
+
+    def versions(self) -> Mapping[Thing, str]:
+        try:
+            self.current = current_notes(self.look)
+        except BadInput as error:
+            self.troubles.append(str(error))
+        return {Thing(self.kind, label): entry.value_id for label, entry in (self.current or {}).items()}
+
+    def is_gone(self, thing: Thing) -> bool:
+        return self.current is not None
+
+    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
+        notes, found = read_notes(self.worktree), []
+        for thing in sorted(moved):
+            held, shown = holder.holding(thing), notes.get(thing.name)
+            if shown and shown.note.state == "current":
+                if not held or held.value != shown.entry.value_id:
+                    found.append(Change(thing, "changed" if held else "added", NOTE, thing.name, new=shown.note.text))
+                holder.hold(thing, self.holding(shown.entry.value_id))
+            elif held:
+                state, paths = (shown.note.state, tuple(shown.note.changed)) if shown else ("", ())
+                cause: Cause = "stale" if state == "stale" else "unverifiable" if state == "unverifiable" else "removed"
+                found.append(Change(thing, cause, NOTE, thing.name, paths=paths, is_from_files=bool(paths)))
+                holder.release(thing)
+        return found

@@ -1,0 +1,60 @@
+"""What the comparison needs to know of one kind of thing at one source."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import ClassVar
+
+from coherency_hooks.base.clock import Instant
+from coherency_hooks.verdict.decide import Evidence, decide
+from coherency_hooks.verdict.holding import Holding, Thing
+from coherency_hooks.verifier.holders import Holder
+from coherency_hooks.verifier.look import Look
+from coherency_hooks.verifier.worktree import Worktree
+lazy from coherency_hooks.changes.change import Change
+
+
+class Things(ABC):
+    """The things of one kind, as one source has them in one look. `notes.py` is the shortest example."""
+
+    kind: ClassVar[str]
+    """That of each `Thing`."""
+    is_enforceable: ClassVar[bool] = False
+    """Whether these are also compared before a tool call, where a change under `enforce` denies it."""
+
+    def __init__(self, worktree: Worktree, look: Look, only: Collection[str] | None) -> None:
+        """`only` are the keys of the fields that matter in this call; None for all."""
+        self.worktree, self.look, self.only = worktree, look, only
+        self.troubles: list[str] = []
+        """Why some of these things cannot be compared for now. The holder is told."""
+
+    @abstractmethod
+    def versions(self) -> Mapping[Thing, str]:
+        """Each thing that the source has, with a text that is not empty and that changes whenever the thing does.
+
+        This runs once in every call of an agent's hook, so it should neither start a program nor write a file.
+        """
+
+    @abstractmethod
+    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
+        """Describe how these things differ from the holder's, and then have it hold the new ones or release them.
+
+        `moved` also has the things that it does not hold yet, and those that it holds and that are gone.
+        """
+
+    def evidence(self, thing: Thing, version: str, held: Holding | None) -> Evidence:
+        return Evidence(held, version)
+
+    def is_gone(self, thing: Thing) -> bool:
+        """Of a thing that is held, and that `versions` did not list."""
+        return True
+
+    def holding(self, version: str) -> Holding:
+        return Holding(version, version, self.look.match)
+
+
+def news(evidence: Evidence, now: Instant) -> str:
+    """Empty if `decide` finds that the holding matches. Otherwise all that the source has, for `Holder.told`."""
+    if not decide(evidence, now).has_moved:
+        return ""
+    stored = evidence.stored if evidence.held and evidence.held.version == evidence.version else ""
+    return repr((evidence.version, evidence.problem, evidence.log, evidence.revocations, stored))

@@ -1,0 +1,192 @@
+"""Turns changes into text, for notices and for `get --since`. Text from a repository is always quoted."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, zip_longest
+
+from coherency_hooks.base.files import leads_outside
+from coherency_hooks.base.formats import CONFLICT
+from coherency_hooks.base.text import plain, quoted, some, word
+from coherency_hooks.changes.change import DETAIL, INSTRUCTIONS, MENDED, NOTE, ORIGIN, WHOLE, Cause, Change
+from coherency_hooks.derive.facts import BROKEN
+from coherency_hooks.verdict.holding import Thing
+from coherency_hooks.verdict.report import Difference
+
+_FIRST = (INSTRUCTIONS, WHOLE, BROKEN, MENDED, "command", "package manager", "test tool", "build tool", "linter")
+_NEXT = ("formatter", "runtime", "MCP server", "")
+_BULK = ("dependency", "term", "package", "manifest", "source folder", "left out", DETAIL)
+"""The groups that matter least, and that change by the dozen. Any that is not listed ranks just above these."""
+_PLURALS = {"dependency": "dependencies", "CI": "CI files", "": "values", WHOLE: "fields or notes"}
+_PHRASES: Mapping[Cause, str] = {
+    "hidden part changed": "a hidden part changed",
+    "hidden part may have changed": "a hidden part may have changed",
+    "mended": "no longer broken",
+    "replaced": "has another value now",
+    "reordered": "changed in order or in a detail",
+    "stale": "stale, as its inputs or its definition changed",
+    "inputs changed": "its inputs or its definition changed",
+    "undefined": "no longer defined",
+}
+_OUTSIDE = "a file outside the repository"
+_ROOM, _NOTE_ROOM = 90, 400
+_MOST_OF_A_KIND, _MOST_COUNTS, _MOST_NAMED = 3, 4, 8
+
+
+def sentence(change: Change, git_move: str = "") -> str:
+    """Such as `test command: "jest" -> "vitest" (package.json, after a merge)`."""
+    why = ", ".join(filter(None, [_where(change), git_move]))
+    return f"{_subject(change)}: {_what(change)}" + (f" ({why})" if why else "")
+
+
+def once(changes: Iterable[Change], preferred: Collection[Thing] = ()) -> list[Change]:
+    """Several fields read one file, and each lists its problems. The change to a `preferred` thing is the one kept."""
+    kept: dict[object, Change] = {}
+    for change in changes:
+        if (
+            said := (sentence(change), change.old, change.new, change.is_elsewhere)
+        ) not in kept or change.thing in preferred:
+            kept[said] = change
+    return list(kept.values())
+
+
+def as_differences(changes: Iterable[Change]) -> list[Difference]:
+    """All of them, most important first."""
+    return [
+        Difference(each.thing.name.partition(".")[2], sentence(each), _subject(each), each.old, each.new, _where(each))
+        for each in once(sorted(changes, key=_rank))
+    ]
+
+
+def summary(changes: Sequence[Change], room: int, git_move: str = "") -> str:
+    """The most important in full, in about `room` characters, and the rest as counts. `git_move` is said once."""
+    groups: dict[str, list[Change]] = {}
+    for change in sorted(changes, key=_rank):
+        groups.setdefault(_group(change), []).append(change)
+    # Of many version bumps none matters more than the others.
+    listed = [
+        found if group in (INSTRUCTIONS, WHOLE) else found[:_MOST_OF_A_KIND]
+        for group, found in groups.items()
+        if group not in _BULK or len(found) <= _MOST_OF_A_KIND
+    ]
+    # Groups take turns, so that a dozen commands cannot crowd out the tool that they now run.
+    shown: set[Change] = set()
+    for change in filter(None, chain.from_iterable(zip_longest(*listed))):
+        room -= len(sentence(change))
+        if room < 0 and shown:
+            break
+        shown.add(change)
+
+    said, counted = [], []
+    for group, found in groups.items():
+        for change in (each for each in found if each in shown):
+            said.append(sentence(change, git_move if change.is_from_files else ""))
+            git_move = "" if change.is_from_files else git_move
+        if rest := [change for change in found if change not in shown]:
+            if group in (INSTRUCTIONS, WHOLE):
+                said.append(_named(group, rest))
+            else:
+                counted.append((len(rest), _count(group, rest, more=len(rest) < len(found))))
+    if len(counted) > _MOST_COUNTS:
+        counted[_MOST_COUNTS - 1 :] = [(0, f"{sum(n for n, _ in counted[_MOST_COUNTS - 1 :])} other changes")]
+    text = "; ".join(said + [count for _, count in counted])
+    return f"{text} ({git_move})" if git_move and any(change.is_from_files for change in changes) else text
+
+
+def named_paths(paths: Sequence[str]) -> str:
+    """The first few paths. One that leads out of the repository is not named."""
+    inside = [path for path in paths if not leads_outside(path)]
+    return ", ".join(filter(None, [some(inside), _OUTSIDE if len(inside) < len(paths) else ""]))
+
+
+def without_outside_paths(problem: str) -> str:
+    """A problem, without the path of an input that lies outside the repository."""
+    return re.sub(r'(?<=cannot read )"?(~|\.\.)?/.*(?= \()', _OUTSIDE, problem)
+
+
+def _group(change: Change) -> str:
+    return WHOLE if change.group == NOTE else change.group
+
+
+def _rank(change: Change) -> int:
+    """Lower matters more."""
+    order = (*_FIRST, *_NEXT, None, *_BULK)
+    return order.index(_group(change) if _group(change) in order else None)
+
+
+def _subject(change: Change) -> str:
+    group, name = change.group, change.name
+    if group in (WHOLE, DETAIL):
+        return word(change.thing.name)
+    if group in (BROKEN, MENDED):
+        return word(name)
+    if group == INSTRUCTIONS and not change.file:
+        return "an instruction file or import, outside the repository"
+    if not group:  # a member of a value in one of the repository's own schemas
+        return word(f"{change.thing.name.partition('.')[0]}.{name}")
+    return f"{word(name)} command" if group == "command" else f"{group} {word(name)}" if name else group
+
+
+def _what(change: Change) -> str:
+    cause, old, new = change.cause, change.old, change.new
+    if change.group == NOTE:
+        fixed = {"stale": "stale, as its inputs changed", "unverifiable": "cannot be verified", "removed": "removed"}
+        return fixed.get(cause) or "now " * (cause == "changed") + quoted(new or "", _NOTE_ROOM)
+    if change.group == INSTRUCTIONS:  # its value is a digest
+        return cause.removeprefix("hidden part ") if change.file or cause in _PHRASES else "changed"
+    match cause:
+        case "added":
+            return f"added, {quoted(new, _ROOM)}" if new else "added"
+        case "removed":
+            return f"removed, was {quoted(old, _ROOM)}" if old else "removed"
+        case "changed":
+            return _contrast(old or "", new or "") if old != new else "is declared in another file"
+        case "broken":
+            return CONFLICT if new == CONFLICT else f"is broken: {plain(new or '', _ROOM)}"
+        case "unverifiable":
+            return f"cannot be verified: {plain(without_outside_paths(change.reason), 300)}"
+        case "void":
+            return f"no longer holds: {change.reason}"
+    return _PHRASES[cause]
+
+
+def _where(change: Change) -> str:
+    if change.source == ORIGIN and not change.reason:
+        return "at the origin"
+    return word(change.file) if change.file not in ("", change.name) else named_paths(change.paths)
+
+
+def _contrast(old: str, new: str) -> str:
+    """Both values, cut so that the place where they differ is shown."""
+    before, after = _items(old), _items(new)
+    if before and after and before.keys() != after.keys() and len(old + new) > _ROOM:
+        sides = {
+            "gained": [i for i in after if i not in before],
+            "lost": [i for i in before if i not in after],
+        }
+        return "; ".join(f"{verb} {some(items)}" for verb, items in sides.items() if items)
+    same = next((n for n, (a, b) in enumerate(zip(old + "\0", new + "\1", strict=False)) if a != b), 0)
+    if same > _ROOM // 2 and max(len(old), len(new)) > _ROOM:
+        old, new = ("..." + each[same - _ROOM // 4 :] for each in (old, new))
+    return f"{quoted(old, _ROOM)} -> {quoted(new, _ROOM)}"
+
+
+def _items(text: str) -> dict[str, None]:
+    """The items of a fact that is a list."""
+    try:
+        return dict.fromkeys(map(str, json.loads(text))) if text.startswith("[") else {}
+    except ValueError, RecursionError:
+        return {}
+
+
+def _named(group: str, changes: Sequence[Change]) -> str:
+    names = [_subject(change).removeprefix(group + " ") for change in changes[:_MOST_NAMED]]
+    others = f" and {len(changes) - len(names)} more" if len(changes) > len(names) else ""
+    return f"{_PLURALS.get(group, group + 's')} that changed too: {', '.join(names)}{others}"
+
+
+def _count(group: str, changes: Sequence[Change], *, more: bool) -> str:
+    noun = (group or "value") if len(changes) == 1 else _PLURALS.get(group, group + "s")
+    added, removed = (sum(getattr(change, side) is None for change in changes) for side in ("old", "new"))
+    kinds = ", ".join(f"{n} {verb}" for n, verb in ((added, "added"), (removed, "removed")) if n)
+    return f"{len(changes)} {'more ' * more}{noun}" + (f" ({kinds})" if kinds else "")

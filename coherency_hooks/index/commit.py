@@ -1,0 +1,94 @@
+"""The versions of a commit. The manifest is moved there from the last commit, so the cost follows the diff."""
+
+from typing import TypedDict
+
+from coherency_hooks.base.cache import THIS_INSTALLATION, Cache, CacheFile, Dump
+from coherency_hooks.git.program import GitFailed
+from coherency_hooks.index.rules import CachedRules
+from coherency_hooks.index.versions import Caches, Versions
+from coherency_hooks.manifest.build import Manifest, ManifestState
+from coherency_hooks.manifest.matching import Matcher
+from coherency_hooks.schema.model import Definitions, NotePatterns
+from coherency_hooks.tree.commit import CommitTree, Submodules
+lazy from coherency_hooks.manifest.definitions import read_definitions
+
+
+class _Saved(TypedDict):
+    options: tuple[bool, NotePatterns]
+    commit: str
+    definitions: Dump
+    definition_hops: set[str]
+    submodules: Submodules
+    manifest: ManifestState
+
+
+class CommitIndex:
+    def __init__(
+        self, caches: Caches, cache: Cache, name: str, *, descend: bool = True, notes: NotePatterns | None = None
+    ) -> None:
+        """`name` is the file in `cache` from which to start, and which `save` writes."""
+        self._repo, self._cache, self._rules = caches.repo, cache, CachedRules(caches)
+        self._file: CacheFile[_Saved] = CacheFile(name, format=THIS_INSTALLATION)
+        self._descend, self._notes = descend, notes or {}
+        self._submodules: Submodules
+        self._reset()
+        # A new worktree starts from the main one's state.
+        saved = cache.get(self._file) or (cache is not caches.shared and caches.shared.get(self._file))
+        if saved and saved["options"] == (descend, self._notes):
+            self.commit, self._hops, self._submodules = saved["commit"], saved["definition_hops"], saved["submodules"]
+            self._define(Definitions.restore(saved["definitions"]), saved["manifest"])
+
+    def versions(self, commit: str = "", fetch_seconds: float | None = None) -> Versions:
+        """Of this commit, or of the last one. Raises GitFailed, and the index is then of no further use."""
+        tree = CommitTree(self._repo, commit or self.commit, descend=self._descend, fetch_seconds=fetch_seconds)
+        if commit:
+            self._move_to(tree)
+        manifest = self._manifest.copy()
+        return Versions(
+            self._definitions, manifest.versions, manifest.problems({}), lambda: (tree, manifest), self.commit
+        )
+
+    def versions_if_readable(self, commit: str) -> Versions | None:
+        """None if the commit is gone, or lies beyond a shallow clone."""
+        try:
+            return self.versions(commit)
+        except GitFailed:
+            return None
+
+    def save(self) -> None:
+        self._rules.save()
+        saved = _Saved(
+            options=(self._descend, self._notes),
+            commit=self.commit,
+            definitions=self._definitions.dump(),
+            definition_hops=self._hops,
+            submodules=self._submodules,
+            manifest=self._manifest.state,
+        )
+        self._cache.save(self._file, saved)
+
+    def _move_to(self, tree: CommitTree) -> None:
+        try:
+            diff = tree.diff_from(self.commit, self._submodules)
+        except GitFailed:
+            if not self.commit:
+                raise
+            self._reset()
+            diff = tree.diff_from("", self._submodules)
+        if not self.commit or not diff.touched.isdisjoint(self._hops):
+            found, self._hops = read_definitions(tree, self._notes)
+            same = self.commit and list(found.fields.values()) == list(self._definitions.fields.values())
+            self._define(found, self._manifest.state if same else None)
+            if self.commit and not same:
+                diff = tree.diff_from("", {})
+        self._manifest.update(tree, diff)
+        self.commit = tree.commit
+
+    def _reset(self) -> None:
+        self.commit, self._hops = "", set[str]()
+        self._submodules = {}
+        self._define(Definitions(), None)
+
+    def _define(self, definitions: Definitions, state: ManifestState | None) -> None:
+        self._definitions = definitions
+        self._manifest = Manifest(Matcher(definitions.fields.values(), self._rules.rules), state)

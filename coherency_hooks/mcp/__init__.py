@@ -1,0 +1,1 @@
+"""The MCP server: the verifier and the notes as tools."""

@@ -1,0 +1,215 @@
+"""The MCP server. It has one client, which is a holder in each worktree that it asks about."""
+
+import inspect
+import os
+from collections.abc import Callable
+from functools import wraps
+from threading import Lock
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from coherency_hooks.base.errors import BadInput, CoherencyError
+from coherency_hooks.base.package import __version__
+from coherency_hooks.base.text import plain, quoted, word
+from coherency_hooks.changes.wording import named_paths
+from coherency_hooks.derive import cutting
+from coherency_hooks.git import history
+from coherency_hooks.git.repo import Repo, locate
+from coherency_hooks.library import Verifier
+from coherency_hooks.verdict.report import Report
+from coherency_hooks.verifier.holders import Holder
+from coherency_hooks.verifier.note_edits import add_note, confirm_note, remove_note
+from coherency_hooks.verifier.notes import read_notes
+from coherency_hooks.verifier.worktree import Worktree
+
+Json = dict[str, Any]  # with a `type` statement, the SDK would wrap each answer in {"result": ...}
+
+_INSTRUCTIONS = (
+    "Facts about this repository that are checked against its files. `get` gives them, and `verify` says "
+    "whether those that you were given still hold. Each answer names its `worktree` and `branch`. If you work in "
+    "another worktree, pass its path as `directory`."
+)
+_VALUE_CHARACTERS = 4000
+_MOST_DIFFERENCES = 20
+_MOST_PATHS = 10
+
+
+class Tools:
+    """Each public method is a tool, and its docstring is what the model reads."""
+
+    def __init__(self, directory: str, schema: str) -> None:
+        self._directory, self._schema = directory, schema
+        self._holders: dict[Repo, Holder] = {}
+
+    def get(self, fields: list[str] | None = None, schema: str = "", full: bool = False, directory: str = "") -> Json:
+        """The current values of these fields, or of all, and what differs from those you were given before.
+
+        The default schema is the profile: stack, dependencies, topology, conventions and vocabulary.
+        For a field with the verdict CACHE_MISS, read its inputs after this call and `put` the value.
+        Long lists are cut, and `left_out` counts what is missing. Name fewer fields or pass `full` for the rest.
+        """
+        verifier, holder = self._open(schema, directory)
+        report = verifier.get(
+            *fields or (), since=holder.ticket(verifier.schema) if holder.values(verifier.schema) else None
+        )
+        if report.ticket:
+            holder.take(report.ticket, verifier.schema)
+        if full:
+            return report.to_json(values=True)
+        found, (values, left_out) = _short(report), cutting.cut(report.values, _VALUE_CHARACTERS)
+        if more := len(found.get("differences", ())[_MOST_DIFFERENCES:]):
+            found["differences"], left_out["differences"] = found["differences"][:_MOST_DIFFERENCES], more
+        return found | {"values": values} | ({"left_out": left_out} if left_out else {})
+
+    def verify(
+        self,
+        fields: list[str] | None = None,
+        schema: str = "",
+        directory: str = "",
+        ticket: str = "",
+        max_staleness: str = "",
+    ) -> Json:
+        """Whether the values that you were given may still be acted on. If `proceed` is false, `get` again.
+
+        `ticket` is needed only where several agents share this connection.
+        """
+        verifier, holder = self._open(schema, directory)
+        given = ticket or holder.ticket(verifier.schema)
+        report = verifier.verify(*fields or (), ticket=given, max_staleness=max_staleness or None)
+        if report.ticket and not ticket:
+            holder.take(report.ticket, verifier.schema)
+        return _short(report)
+
+    def put(self, values: Json, schema: str = "", directory: str = "", ticket: str = "") -> Json:
+        """Store {field: value}, worked out from inputs that you read after your last `get` of these fields.
+
+        It is refused if anything has happened since that `get`. Then `get`, and read the inputs, again.
+        `ticket` is needed only where several agents share this connection.
+        """
+        verifier, holder = self._open(schema, directory)
+        if not ticket and (unasked := [name for name in values if name not in holder.values(verifier.schema)]):
+            raise BadInput(f"you have not asked for {word(unasked[0])}; call get, read its inputs, then put")
+        result = verifier.put(values, ticket=ticket or holder.ticket(verifier.schema))
+        if result.ticket:
+            holder.take(result.ticket, verifier.schema, values)
+        return result.to_json()
+
+    def invalidate(
+        self, fields: list[str] | None = None, reason: str = "", schema: str = "", directory: str = ""
+    ) -> Json:
+        """Revoke the stored values of these fields, or of all, for every agent. For values that are wrong."""
+        verifier, _ = self._open(schema, directory)
+        return {"schema": verifier.schema, "revoked": verifier.invalidate(*fields or (), reason=reason)}
+
+    def note_list(self, directory: str = "") -> Json:
+        """The notes that hold for the files as they are. Of the others, only the name and what changed."""
+        found = [shown.note for shown in read_notes(Worktree(self._repo(directory))).values()]
+        withheld = (
+            {"name": note.name, "writer": note.writer, "state": note.state, "changed": named_paths(note.changed)}
+            for note in found
+            if note.state != "current"
+        )
+        current = (note for note in found if note.state == "current")
+        return {
+            "notes": [{"name": n.name, "writer": n.writer, "text": n.text, "inputs": n.inputs} for n in current],
+            "withheld": list(withheld),
+        }
+
+    def note_add(
+        self,
+        name: str,
+        text: str,
+        inputs: list[str],
+        replace: bool = False,
+        share: bool = False,
+        allow_missing: bool = False,
+        writer: str = "",
+        directory: str = "",
+    ) -> Json:
+        """Keep a fact that was costly to learn, for as long as the files matching `inputs` stay the same.
+
+        `inputs` are paths, or gitignore-style patterns from the root of the repository.
+        `replace` overwrites a note of this name. `share` lets the note be published to other people's clones.
+        `allow_missing` accepts inputs that match no file yet.
+        """
+        worktree, start = Worktree(self._repo(directory)), os.path.join(self._directory, directory)
+        options = {"replace": replace, "share": share, "allow_missing": allow_missing}
+        return {
+            "note": name,
+            "files": add_note(worktree, name, text, inputs, start=start, writer=writer, **options),
+        }
+
+    def note_confirm(self, name: str, writer: str = "", directory: str = "") -> Json:
+        """Say that a stale note, which you have checked, holds for the files as they are now. Returns its text."""
+        confirmed = confirm_note(Worktree(self._repo(directory)), name, writer)
+        return {"note": name, "texts": [note.text for note in confirmed]}
+
+    def note_remove(self, name: str, writer: str = "", directory: str = "") -> Json:
+        """Delete a note, in every worktree. `writer` says whose, where several have this name."""
+        remove_note(Worktree(self._repo(directory)), name, writer)
+        return {"note": name}
+
+    def _repo(self, directory: str) -> Repo:
+        own = locate(self._directory)
+        repo = locate(os.path.join(self._directory, directory))
+        if repo.common_dir != own.common_dir:
+            raise BadInput(f"{word(directory)} is in another repository; name a worktree of this one")
+        return repo
+
+    def _open(self, schema: str, directory: str) -> tuple[Verifier, Holder]:
+        repo, schema = self._repo(directory), schema or self._schema
+        return Verifier(repo.root, schema), self._holders.setdefault(repo, Holder())
+
+
+class _Server(MCPServer):
+    """The SDK drops an unknown argument. A misspelt `fields` would then make `invalidate` revoke every field."""
+
+    async def call_tool(self, name: str, arguments: Json, context: Any = None) -> Any:
+        known = list(inspect.signature(getattr(Tools, name)).parameters)[1:] if name in _NAMES else arguments
+        if unknown := [each for each in arguments if each not in known]:
+            raise ToolError(f"{name} has no argument {quoted(unknown[0])}; it takes {', '.join(known)}")
+        return await super().call_tool(name, arguments, context)
+
+
+_NAMES = [name for name in vars(Tools) if not name.startswith("_")]
+
+
+def serve(directory: str, schema: str) -> None:
+    server = _Server("coherency", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    tools, lock = Tools(directory, schema), Lock()
+    for name in _NAMES:
+        hints = ToolAnnotations(
+            read_only_hint=name in ("get", "verify", "note_list"),
+            destructive_hint=name in ("put", "invalidate", "note_add", "note_remove"),
+        )
+        server.tool(name, annotations=hints)(_guarded(tools, getattr(tools, name), lock))
+    server.run()
+
+
+def _guarded(tools: Tools, tool: Callable[..., Json], lock: Lock) -> Callable[..., Json]:
+    """One call at a time. Each answer names its worktree and branch, and so does an expected failure."""
+
+    @wraps(tool)
+    def call(**arguments: Any) -> Json:
+        where = ""
+        try:
+            with lock:
+                repo = tools._repo(arguments["directory"])
+                branch = history.branch_name(repo)
+                where = f" (in the worktree {word(repo.root, 500)}, on {word(branch) if branch else 'no branch'})"
+                return {"worktree": repo.root, "branch": branch or None} | tool(**arguments)
+        except CoherencyError as error:
+            raise ToolError(plain(str(error)) + where) from None
+
+    return call
+
+
+def _short(report: Report) -> Json:
+    """A report without values, and with the first few of each field's changed paths."""
+    found = report.to_json()
+    for field in found["fields"].values():
+        del field["changed"][_MOST_PATHS:]
+    return found

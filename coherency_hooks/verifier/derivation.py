@@ -1,0 +1,107 @@
+"""Fills the misses of one `get`: derives each value through its view, and stores it with the checks of `put`."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from coherency_hooks.base import files
+from coherency_hooks.base.clock import Instant
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.derive.values import validated
+from coherency_hooks.manifest.view import View
+from coherency_hooks.schema.model import Field
+from coherency_hooks.tree.nodes import InputChanged
+from coherency_hooks.verdict.holding import Holding
+from coherency_hooks.verifier import hidden
+from coherency_hooks.verifier.look import LiveField, Look
+from coherency_hooks.verifier.storing import Offer, refusal, store_values
+from coherency_hooks.verifier.worktree import Worktree
+
+type Deriver = Callable[[str, View], Any]
+
+WAIT_SECONDS = 600  # for another process's deriver, after which this one derives for itself
+
+
+class Derivation:
+    def __init__(self, worktree: Worktree, derive: Deriver | None, began: Instant) -> None:
+        self._worktree, self._derive, self._began = worktree, derive, began
+        self._derived_for: dict[str, Holding] = {}
+        self.values: dict[str, Any] = {}
+        """By name. They are kept here too, for where they cannot or must not be stored."""
+        self.failures: dict[tuple[str, str], str] = {}
+        """By name and version: why a file that is a field's value cannot be one."""
+
+    def has_value(self, look: Look, live: LiveField) -> bool:
+        """Whether this call has derived the value that the look calls for."""
+        held, now = self._derived_for.get(live.field.name), look.holding(live)
+        return held is not None and (held.version, held.revocations) == (now.version, now.revocations)
+
+    def has_tried(self, look: Look, live: LiveField) -> bool:
+        return self.has_value(look, live) or (live.field.name, live.version) in self.failures
+
+    def fill(self, look: Look, fields: Mapping[str, LiveField]) -> bool:
+        """Returns whether the look's versions may be handed out without another look at the tree.
+
+        A view checks every byte against the manifest, so what the package derives is right for the look's
+        version whatever the disk does next. A caller's code may have read the disk itself.
+        """
+        own = {name: live for name, live in fields.items() if not (self._derive and _takes_deriver(live.field))}
+        try:
+            is_accepted = self._derive_own(look, own)
+            for name, live in fields.items():
+                if self._derive and name not in own:
+                    self._derive_callers(look, live, self._derive)
+        except InputChanged:
+            return False
+        return is_accepted and own == fields
+
+    def _derive_own(self, look: Look, fields: Mapping[str, LiveField]) -> bool:
+        values = {}
+        for name, live in fields.items():
+            try:
+                values[name], _ = hidden.derive_and_record(look.store, live)
+            except BadInput as error:
+                if not live.field.file:
+                    raise
+                self.failures[name, live.version] = str(error)
+        offers = [Offer(fields[name], value, look.holding(fields[name])) for name, value in values.items()]
+        try:
+            kept = [offer for offer in offers if offer.live.field.cache]
+            if kept and not store_values(self._worktree, look, kept, "package").stored:
+                return False
+        except OSError, files.Busy:
+            pass
+        self._accept(offers)
+        return True
+
+    def _derive_callers(self, look: Look, live: LiveField, derive: Deriver) -> None:
+        """Of several processes that miss together, one derives."""
+        name, store = live.field.name, look.store
+        with ExitStack() as stack:
+            try:
+                if live.field.cache:
+                    stack.enter_context(files.locked(f"{store.folder}/deriving/{live.version}", WAIT_SECONDS))
+                    if store.served(store.ledger(), live.key, live.version):
+                        return
+            except OSError, files.Busy:
+                pass
+            value = validated("the derived value", {name: derive(name, live.versions.view(live.key))}, live.document)
+            later = self._worktree.look(began=self._began)
+            offer = Offer(later.fields(live.field.schema, [name], strict=False)[name], value[name], look.holding(live))
+            if refusal(self._worktree, later, [offer], "callback") is not None:
+                return
+            try:
+                if live.field.cache and not store_values(self._worktree, later, [offer], "callback").stored:
+                    return
+            except OSError, files.Busy:
+                pass
+            self._accept([offer])
+
+    def _accept(self, offers: list[Offer]) -> None:
+        for live, value, held in offers:
+            self.values[live.field.name], self._derived_for[live.field.name] = value, held
+
+
+def _takes_deriver(field: Field) -> bool:
+    """Whether a caller's deriver applies. It does not where a file or a list of paths is the value."""
+    return field.shipped or not field.derivable

@@ -1,0 +1,163 @@
+"""A look: the clock, the log and the versions, each read once. It gathers the evidence that `decide` judges."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+lazy import copy
+
+from coherency_hooks.base.clock import Instant
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.text import quoted, some
+from coherency_hooks.index.versions import Versions
+from coherency_hooks.schema.model import Field
+from coherency_hooks.store.entries import Entry
+from coherency_hooks.store.ledger import Ledger
+from coherency_hooks.store.store import Store
+from coherency_hooks.verdict.decide import Evidence, decide
+from coherency_hooks.verdict.holding import Holding, Match
+from coherency_hooks.verdict.report import FieldReport, OriginReport, reason_text
+lazy from coherency_hooks.index.origin import OriginIndex
+lazy from coherency_hooks.store import manifests
+lazy from coherency_hooks.store.histories import History
+
+
+class LiveField(NamedTuple):
+    """A field as its source has it in one look. That source is the working tree or the origin."""
+
+    field: Field
+    key: str
+    version: str
+    versions: Versions
+    problem: str
+    tolerance: float
+    origin: OriginReport | None = None
+
+    @property
+    def document(self) -> str:
+        return self.versions.definitions.documents.get(self.field.schema, "")
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether a tolerance runs from when a holding last matched. At the origin it runs from a contact."""
+        return bool(self.tolerance) and not self.origin
+
+
+class Look:
+    def __init__(
+        self, store: Store, now: Instant, ledger: Ledger, versions: Versions, origin: OriginIndex | None
+    ) -> None:
+        self.store, self.now, self.ledger, self.versions, self.origin = store, now, ledger, versions, origin
+        self.definitions = versions.definitions
+        self.announced = origin.versions() if origin else None
+        """The origin's versions as this clone knew them before the call."""
+        self.match = Match(now, store.worktree_name(), ledger.count, ledger.tip_at, ledger.tip[:12])
+        self.histories: dict[str, History] = {}
+        """Those of the notes, if the look was taken with them."""
+
+    def with_ledger(self, ledger: Ledger) -> Look:
+        """The same versions, judged by a later reading of the log. `match` keeps the log's earlier position."""
+        later = copy.copy(self)
+        later.ledger = ledger
+        return later
+
+    def defined(self, schema: str, names: Sequence[str] = ()) -> dict[str, Field]:
+        """These fields or all. Raises BadInput. An origin-scoped field exists whatever the local checkout holds."""
+        at_origin = self.origin.versions().definitions.fields.values() if self.origin else ()
+        remote = {field.name: field for field in at_origin if field.schema == schema}
+        scoped = {name: field for name, field in remote.items() if field.origin}
+        covered = scoped and scoped.keys() >= set(names or remote)
+        fields = ({} if covered and schema in self.definitions.errors else self.definitions.of(schema)) | scoped
+        if not fields:
+            raise self.definitions.unknown(schema)
+        if unknown := [name for name in names if name not in fields]:
+            raise BadInput(f"{schema} has no field {quoted(unknown[0])}; use one of {some(list(fields), 20)}")
+        return {name: fields[name] for name in names or fields}
+
+    def fields(
+        self, schema: str, names: Sequence[str] = (), *, ceiling: float = math.inf, strict: bool = True
+    ) -> dict[str, LiveField]:
+        """These or all, by name. This may contact the origin. `ceiling` lowers each tolerance.
+
+        Unless `strict`, a field that no longer exists has the version "", which no holder has.
+        """
+        defined, found = self.defined(schema, names if strict else ()), dict[str, LiveField]()
+        versions, written = self.versions, self.definitions.settings.tolerance
+        signed = self.ledger.worktree(self.match.worktree)["tolerances"]
+        for name in names or defined:
+            field = defined.get(name) or Field(schema, name, "", [], [], cache=False)
+            tolerance = min(signed.get(key := field.key, 0), written.get(key, 0), ceiling)
+            version, problem = versions.fields.get(key, ""), versions.problems.get(key, "")
+            found[name] = LiveField(field, key, version, versions, problem, tolerance)
+        if self.origin and (scoped := {name: live for name, live in found.items() if live.field.origin}):
+            ceilings = {live.key: min(written.get(live.key, ceiling), ceiling) for live in scoped.values()}
+            remote = self.origin.versions(ceilings)
+            for name, live in scoped.items():
+                key, version = live.key, remote.fields.get(live.key, "")
+                field, tolerance = (
+                    remote.definitions.fields.get(key, live.field),
+                    self.origin.tolerance(key, ceilings[key]),
+                )
+                origin = OriginReport(commit=remote.commit or None, local_differs=live.version != version)
+                found[name] = LiveField(field, key, version, remote, remote.problems[key], tolerance, origin)
+        return found
+
+    def entry(self, live: LiveField) -> Entry | None:
+        """The one to serve."""
+        entry = self.store.served(self.ledger, live.key, live.version) if live.field.cache else None
+        # Release 0.1 stored an `x-file` with its secrets, and at the same version. Such an entry is derived again.
+        return None if entry and live.field.file and not entry.derived else entry
+
+    def holding(self, live: LiveField, value: str = "", keyid: str = "") -> Holding:
+        """What a caller holds who is now handed the value with this id, signed by this key."""
+        signer = keyid[:12] if keyid and keyid != self.store.keyid else ""
+        terms = (self.ledger.log, self.ledger.revocations(live.key), signer)
+        return Holding(
+            live.version, value, self.match, *terms, live.versions.stamps.get(live.key, 0), live.versions.newest
+        )
+
+    def evidence(self, live: LiveField, held: Holding | None) -> Evidence:
+        ledger, key, problem = self.ledger, live.key, live.problem
+        if held is None or held.log != ledger.log:
+            return Evidence(held, live.version, problem, ledger.log, origin=bool(live.origin))
+        entry = self.store.served(ledger, key, held.version) if live.field.cache and held.version else None
+        invalidated_at, _ = ledger.worktree(self.match.worktree)["invalidated"].get(key, (0, []))
+        _, replacement, replaced_at = ledger.replacement(key, held.version)
+        if live.origin and self.announced:
+            # A change that this clone has fetched is a broadcast, whether or not the origin answers now.
+            is_announced = held.value and self.announced.fields.get(key, "") not in ("", held.version)
+            invalidated_at = held.match.seq + 1 if is_announced else 0
+            problem = "" if is_announced and live.version != held.version else problem
+        return Evidence(
+            held=held,
+            version=live.version,
+            problem=problem,
+            log=ledger.log,
+            log_is_behind=not self.store.log.once_ended(ledger, held.match.seq, held.match.tip_at, held.match.tip),
+            revocations=ledger.revocations(key),
+            signer_withdrawn=not any(keyid.startswith(held.signer) for keyid in self.store.trusted),
+            stored=entry.value_id if entry else replacement if replaced_at > held.match.seq else "",
+            invalidated_at=invalidated_at,
+            worktree=self.match.worktree,
+            tolerance=live.tolerance,
+            origin=bool(live.origin),
+            contact=live.versions.contacts.get(key),
+        )
+
+    def judge(self, live: LiveField, held: Holding | None) -> FieldReport:
+        verdict, reason, staleness = decide(evidence := self.evidence(live, held), self.now)
+        changed = self.changed(live, held) if held and held.value and live.version not in ("", held.version) else ()
+        _, revoked_for = self.ledger.reasons.get(live.key, ("", ""))
+        text = reason_text(reason, evidence, changed, revoked_for)
+        return FieldReport(
+            verdict, live.version or None, changed, text, round(staleness, 3), live.tolerance, live.origin
+        )
+
+    def changed(self, live: LiveField, held: Holding) -> list[str]:
+        """The inputs that differ from a holding's: from its manifest if that was kept, else from the log."""
+        if live.problem:
+            return []
+        for cache in (self.store.shared, self.store.local):
+            if (paths := manifests.changed_since(cache, held.version, live.versions, live.key)) is not None:
+                return paths
+        seq, paths = self.ledger.worktree(self.match.worktree)["invalidated"].get(live.key, (0, []))
+        return list(paths) if seq > held.match.seq and not live.origin else []
