@@ -7,9 +7,8 @@ lazy from coherency_hooks.base.clock import Instant
 lazy from coherency_hooks.base.errors import BadInput, CoherencyError, Unverifiable
 lazy from coherency_hooks.base.package import __version__
 lazy from coherency_hooks.library import Verifier
-lazy from coherency_hooks.manifest.view import View
-lazy from coherency_hooks.verdict.decide import Verdict
-lazy from coherency_hooks.verdict.report import Difference, FieldReport, PutResult, Report
+lazy from coherency_hooks.manifest import View
+lazy from coherency_hooks.verdict import Difference, FieldReport, PutResult, Report, Verdict
 
 __all__ = [
     "BadInput",

@@ -10,17 +10,11 @@ from typing import Any
 from coherency_hooks.base.clock import Clock, now
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.git.repo import NoRepository, locate
-from coherency_hooks.schema.model import NOTES, seconds
-from coherency_hooks.verdict.decide import Verdict
-from coherency_hooks.verdict.report import FieldReport, PutResult, Report
-from coherency_hooks.verdict.ticket import encode
-from coherency_hooks.verifier.holders import Holder
-from coherency_hooks.verifier.lookup import get, hand_out, verify
-from coherency_hooks.verifier.worktree import Worktree
-lazy from coherency_hooks.changes.values import differences
-lazy from coherency_hooks.verifier.command_holder import CommandHolder, caller
-lazy from coherency_hooks.verifier.derivation import Deriver
-lazy from coherency_hooks.verifier.storing import invalidate, put
+from coherency_hooks.schema import NOTES, seconds
+from coherency_hooks.verdict import FieldReport, PutResult, Report, Verdict, encode_ticket
+from coherency_hooks.verifier import Holder, Worktree, get, hand_out, verify
+lazy from coherency_hooks.changes import differences
+lazy from coherency_hooks.verifier import CommandHolder, Deriver, caller, invalidate, put
 
 
 class Verifier:
@@ -77,7 +71,7 @@ class Verifier:
         with self._lock:
             result, fields, stored = put(worktree := self._open(), self.schema, values, given, source)
             hand_out(worktree, self._holder_in(worktree), fields, stored)
-        return result._replace(ticket=encode(self.schema, given | stored)) if result.stored else result
+        return result._replace(ticket=encode_ticket(self.schema, given | stored)) if result.stored else result
 
     def invalidate(self, *fields: str, reason: str = "") -> list[str]:
         """Revoke these fields' values, or all, at every version and in every worktree. Returns the fields."""

@@ -56,7 +56,7 @@ class Machine(Project):
 
     def sync(self, **options):
         with self.acting():
-            return syncing.sync(Worktree(locate(str(self.root)), self.clock), **options)
+            return syncing.sync_with_remote(Worktree(locate(str(self.root)), self.clock), **options)
 
     def cut_off(self, how="false"):
         """A partition: the transport runs this in the place of Git's own server."""

@@ -7,8 +7,8 @@ import sys
 from coherency_hooks.agents.conversation import DAY, RECORDS, trace_folders
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import Unverifiable
-from coherency_hooks.store.store import Store
-from coherency_hooks.verifier.gc import KEEP_SECONDS
+from coherency_hooks.store import Store
+from coherency_hooks.verifier import KEEP_SECONDS
 
 _TRACE_SECONDS = 365 * DAY
 

@@ -10,10 +10,10 @@ from coherency_hooks.agents.adapters.protocol import ConversationId
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.digests import digest
-from coherency_hooks.changes.instructions import INSTRUCTION_FILES
-from coherency_hooks.store.store import Store
-from coherency_hooks.verdict.holding import Holding
-from coherency_hooks.verifier.holders import Holder
+from coherency_hooks.changes import INSTRUCTION_FILES
+from coherency_hooks.store import Store
+from coherency_hooks.verdict import Holding
+from coherency_hooks.verifier import Holder
 
 RECORDS: CacheFile[tuple[dict[str, object], Dump], Dump] = CacheFile("conversations", format=3)
 """A record's members with its holdings, and then its copies. The folder's other files are pruned with these."""

@@ -12,7 +12,7 @@ from coherency_hooks.base import clock as clocks
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.git.repo import NoRepository, Repo, locate
 from coherency_hooks.store import keys
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier import Worktree
 lazy from coherency_hooks.agents import subagents
 lazy from coherency_hooks.base.formats import Json
 lazy from coherency_hooks.git import program

@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.changes.change import Change
-from coherency_hooks.changes.wording import summary, without_outside_paths
+from coherency_hooks.changes import Change, summary, without_outside_paths
 from coherency_hooks.derive import outline
 
 PREFIX = "[coherency] "

@@ -3,16 +3,13 @@
 from coherency_hooks.agents.adapters.protocol import TIMEOUT_SECONDS, Call
 from coherency_hooks.agents.conversation import Conversation, Record
 from coherency_hooks.base.errors import Unverifiable
-from coherency_hooks.changes.comparison import Comparison, Scope
-from coherency_hooks.changes.main_branch import MainBranch
-from coherency_hooks.changes.notes import Notes
-from coherency_hooks.changes.values import Values
+from coherency_hooks.changes import Comparison, MainBranch, Notes, Scope, Values
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.verdict.holding import Thing
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verdict import Thing
+from coherency_hooks.verifier import Worktree
 lazy from coherency_hooks.agents import notices
 lazy from coherency_hooks.agents.cleanup import clean_up
-lazy from coherency_hooks.changes.wording import once
+lazy from coherency_hooks.changes import once
 lazy from coherency_hooks.git import history
 
 _UNSAVED_BYTES = 1 << 20

@@ -7,7 +7,7 @@ from coherency_hooks.agents.adapters.protocol import NO_TRANSCRIPT, Call
 from coherency_hooks.agents.conversation import RECORDS, Conversation
 from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.base.digests import digest
-from coherency_hooks.store.store import Store
+from coherency_hooks.store import Store
 
 _RUNNING: CacheFile[tuple[str, set[str]]] = CacheFile(RECORDS.name, format=1)
 """The id given to the subagent, and the delegations that are under way."""

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from coherency_hooks.base.cache import Dump
-from coherency_hooks.verdict.holding import Thing
+from coherency_hooks.verdict import Thing
 
 ORIGIN = "the origin"
 """The source of an origin-scoped field. No branch can have this name."""

@@ -9,11 +9,9 @@ from coherency_hooks.changes.main_branch import MainBranch
 from coherency_hooks.changes.notes import Notes
 from coherency_hooks.changes.things import Things, news
 from coherency_hooks.changes.values import Values
-from coherency_hooks.schema.model import Settings
-from coherency_hooks.verdict.holding import Thing
-from coherency_hooks.verifier.holders import Holder
-from coherency_hooks.verifier.look import Look
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.schema import Settings
+from coherency_hooks.verdict import Thing
+from coherency_hooks.verifier import Holder, Look, Worktree
 lazy from coherency_hooks.changes.change import Change
 
 type Scope = Literal["all", "enforceable", "enforced"]

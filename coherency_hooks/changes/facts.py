@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import HIDDEN
 from coherency_hooks.changes.change import DETAIL, MENDED, WHOLE, Cause, Change
-from coherency_hooks.derive.facts import BROKEN, Fact, Label, facts
-from coherency_hooks.schema.model import Field
-from coherency_hooks.verdict.holding import Thing
+from coherency_hooks.derive import BROKEN, Fact, Label, facts_of
+from coherency_hooks.schema import Field
+from coherency_hooks.verdict import Thing
 
 
 def between_values(
     field: Field, old: object, new: object, paths: Sequence[str] = (), hidden: Iterable[Label] = ()
 ) -> list[Change]:
     """Of two unequal values. `paths` are the inputs that differ, and `hidden` the facts whose hidden parts do."""
-    before, after = (facts(field.schema, field.name, each) for each in (old, new))
+    before, after = (facts_of(field.schema, field.name, each) for each in (old, new))
     found, _ = between_facts(field, before, after, paths, dict.fromkeys(hidden, True))
     return found
 

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 
 from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.changes.things import Things
-from coherency_hooks.verdict.holding import Thing
-from coherency_hooks.verifier.holders import Holder
+from coherency_hooks.verdict import Thing
+from coherency_hooks.verifier import Holder
 lazy from coherency_hooks.base.formats import Json
 lazy from coherency_hooks.changes.change import Change
 lazy from coherency_hooks.changes.facts import between_values
-lazy from coherency_hooks.derive.profile import instruction_files
+lazy from coherency_hooks.derive import instruction_files
 
 CONVENTIONS = "profile.conventions"
 """The field whose version covers every instruction file, and every file that one imports."""

@@ -11,20 +11,18 @@ from coherency_hooks.base.cache import THIS_INSTALLATION, CacheFile, Dump
 from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.changes.things import Things
-from coherency_hooks.index.versions import Versions
-from coherency_hooks.store.entries import value_id
-from coherency_hooks.store.store import Store
+from coherency_hooks.index import Versions
+from coherency_hooks.store import Store, value_id
 from coherency_hooks.tree import stats
-from coherency_hooks.verdict.holding import Thing
-from coherency_hooks.verifier.holders import Holder
+from coherency_hooks.verdict import Thing
+from coherency_hooks.verifier import Holder
 lazy from coherency_hooks.changes.change import DETAIL, Change
 lazy from coherency_hooks.changes.facts import between_values
 lazy from coherency_hooks.changes.wording import once, sentence
-lazy from coherency_hooks.derive.derived import Derived
-lazy from coherency_hooks.derive.values import derive_value
+lazy from coherency_hooks.derive import Derived, derive_value
 lazy from coherency_hooks.git import history, mainline
-lazy from coherency_hooks.index.commit import CommitIndex
-lazy from coherency_hooks.manifest.inputs import changed_paths
+lazy from coherency_hooks.index import CommitIndex
+lazy from coherency_hooks.manifest import changed_paths
 
 
 class _Known(TypedDict):

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.changes.things import Things
-from coherency_hooks.store.entries import Entry
-from coherency_hooks.verdict.holding import Thing
-from coherency_hooks.verifier.holders import Holder
-from coherency_hooks.verifier.notes import current_notes, read_notes
+from coherency_hooks.store import Entry
+from coherency_hooks.verdict import Thing
+from coherency_hooks.verifier import Holder, current_notes, read_notes
 lazy from coherency_hooks.changes.change import NOTE, Cause, Change
 
 

@@ -5,11 +5,8 @@ from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from coherency_hooks.base.clock import Instant
-from coherency_hooks.verdict.decide import Evidence, decide
-from coherency_hooks.verdict.holding import Holding, Thing
-from coherency_hooks.verifier.holders import Holder
-from coherency_hooks.verifier.look import Look
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verdict import Evidence, Holding, Thing, decide
+from coherency_hooks.verifier import Holder, Look, Worktree
 lazy from coherency_hooks.changes.change import Change
 
 

@@ -8,19 +8,16 @@ from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput, CoherencyError
 from coherency_hooks.base.text import word
 from coherency_hooks.changes.things import Things, news
-from coherency_hooks.schema.model import NOTES, Field
-from coherency_hooks.store.store import Store
-from coherency_hooks.verdict.decide import Evidence, Verdict, decide
-from coherency_hooks.verdict.holding import Holding, Thing
-from coherency_hooks.verifier.holders import Holder, last_handout
-from coherency_hooks.verifier.look import LiveField
+from coherency_hooks.schema import NOTES, Field
+from coherency_hooks.store import Store
+from coherency_hooks.verdict import Evidence, Holding, Thing, Verdict, decide
+from coherency_hooks.verifier import Holder, LiveField, last_handout
 lazy from coherency_hooks.changes.change import DETAIL, INSTRUCTIONS, MENDED, ORIGIN, Change
 lazy from coherency_hooks.changes.facts import between_facts, in_hidden_parts
 lazy from coherency_hooks.changes.wording import as_differences
-lazy from coherency_hooks.derive.facts import Fact, facts
-lazy from coherency_hooks.verdict.report import Difference
-lazy from coherency_hooks.verifier import hidden
-lazy from coherency_hooks.verifier.lookup import Lookup, get
+lazy from coherency_hooks.derive import Fact, facts_of
+lazy from coherency_hooks.verdict import Difference
+lazy from coherency_hooks.verifier import Lookup, get, hidden
 
 _HANDOUT = "handout"
 """The kind of a second thing for each field that only a `put` can fill: the value last handed out in the worktree.
@@ -183,7 +180,7 @@ def _compare(lookup: Lookup, name: str, held: Holding | None, copy: _Copy | None
     elif is_same:
         found = in_hidden_parts(field, parts, paths)
     elif (before := _facts_held(store, field, held, copy)) is not None:
-        found, still = between_facts(field, before, facts(field.schema, field.name, values[name]), paths, parts)
+        found, still = between_facts(field, before, facts_of(field.schema, field.name, values[name]), paths, parts)
         believed = None if still is None else list(map(tuple, still))
     else:
         found = [Change(thing, "replaced", paths=paths)]
@@ -205,10 +202,10 @@ def _without_value(lookup: Lookup, name: str, held: Holding, paths: tuple[str, .
 
 def _facts_held(store: Store, field: Field, held: Holding, copy: _Copy | None) -> list[Fact] | None:
     if copy:
-        return list(map(Fact._make, copy["believed"] or facts(field.schema, field.name, copy["value"])))
+        return list(map(Fact._make, copy["believed"] or facts_of(field.schema, field.name, copy["value"])))
     # The id is a digest, so it proves the value whoever signed the entry.
     entry = next((each for each in store.entries.at(field.key, held.version) if each.value_id == held.value), None)
-    return facts(field.schema, field.name, entry.value) if entry else None
+    return facts_of(field.schema, field.name, entry.value) if entry else None
 
 
 def _id(handout: Holding | None) -> str:

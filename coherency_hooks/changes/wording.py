@@ -9,9 +9,8 @@ from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import plain, quoted, some, word
 from coherency_hooks.changes.change import DETAIL, INSTRUCTIONS, MENDED, NOTE, ORIGIN, WHOLE, Cause, Change
-from coherency_hooks.derive.facts import BROKEN
-from coherency_hooks.verdict.holding import Thing
-from coherency_hooks.verdict.report import Difference
+from coherency_hooks.derive import BROKEN
+from coherency_hooks.verdict import Difference, Thing
 
 _FIRST = (INSTRUCTIONS, WHOLE, BROKEN, MENDED, "command", "package manager", "test tool", "build tool", "linter")
 _NEXT = ("formatter", "runtime", "MCP server", "")

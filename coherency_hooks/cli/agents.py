@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.cli import output
-lazy from coherency_hooks.agents.entry import answer, read_payload
+lazy from coherency_hooks.agents import answer, read_payload
 lazy from coherency_hooks.mcp import server
 
 

@@ -8,12 +8,10 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
 from coherency_hooks.cli import output, values
 from coherency_hooks.git.repo import NoRepository, locate
-from coherency_hooks.index.explanation import explanation_of
-from coherency_hooks.manifest.definitions import definitions_on_disk
-from coherency_hooks.manifest.inputs import FACT
-from coherency_hooks.schema import loading, validation
-from coherency_hooks.schema.model import Definitions
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.index import explanation_of
+from coherency_hooks.manifest import FACT, definitions_on_disk
+from coherency_hooks.schema import Definitions, loading, validation
+from coherency_hooks.verifier import Worktree
 
 
 def validate(args: Namespace) -> None:

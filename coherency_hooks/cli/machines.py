@@ -7,9 +7,8 @@ from coherency_hooks.base.text import some
 from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
 from coherency_hooks.store import keys
-from coherency_hooks.verifier.worktree import Worktree
-lazy from coherency_hooks.sync import publishing, syncing
-lazy from coherency_hooks.sync.peers import compare
+from coherency_hooks.verifier import Worktree
+lazy from coherency_hooks.sync import compare, publish_origin, sync_with_remote
 
 
 def key(args: Namespace) -> None:
@@ -42,7 +41,7 @@ def trust_list(args: Namespace) -> None:
 
 
 def sync(args: Namespace) -> int:
-    result = syncing.sync(Worktree(locate(args.directory)), args.remote, args.forget, restart=args.restart)
+    result = sync_with_remote(Worktree(locate(args.directory)), args.remote, args.forget, restart=args.restart)
     if args.json:
         output.data(result._asdict() | {"untrusted": [f"coherency trust add {key}" for key in result.untrusted]})
     else:
@@ -59,7 +58,7 @@ def sync(args: Namespace) -> int:
 
 
 def publish(args: Namespace) -> None:
-    count = publishing.publish(locate(args.directory, bare=True), args.remote, args.branch)
+    count = publish_origin(locate(args.directory, bare=True), args.remote, args.branch)
     output.data({"receipts": count}) if args.json else output.line(f"Receipts published: {count}.")
 
 

@@ -5,9 +5,8 @@ from argparse import Namespace
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
-from coherency_hooks.verifier.notes import Note, read_notes
-from coherency_hooks.verifier.worktree import Worktree
-lazy from coherency_hooks.verifier.note_edits import MAX_TEXT, add_note, confirm_note, remove_note, share_note
+from coherency_hooks.verifier import Note, Worktree, read_notes
+lazy from coherency_hooks.verifier import MAX_TEXT, add_note, confirm_note, remove_note, share_note
 
 
 def add(args: Namespace) -> None:

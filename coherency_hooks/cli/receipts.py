@@ -9,10 +9,10 @@ from coherency_hooks.base.formats import Json
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
-from coherency_hooks.schema.model import seconds
+from coherency_hooks.schema import seconds
+from coherency_hooks.store import Store
 from coherency_hooks.store.envelope import TYPES, Signed
-from coherency_hooks.store.store import Store
-lazy from coherency_hooks.verifier.gc import KEEP_SECONDS, prune
+lazy from coherency_hooks.verifier import KEEP_SECONDS, prune
 
 
 def log(args: Namespace) -> None:

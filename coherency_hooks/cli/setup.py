@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from coherency_hooks.agents import adapters
+from coherency_hooks.agents import adapter_named
 from coherency_hooks.agents.install import project_settings, user_settings
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.files import must_write
@@ -10,17 +10,15 @@ from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
-from coherency_hooks.githooks import advice, entry, failures, installing
-from coherency_hooks.githooks.routes import Route
-from coherency_hooks.manifest.definitions import definitions_on_disk
-from coherency_hooks.store.store import Store
-from coherency_hooks.verifier.recorder import Outcome, record
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.githooks import Route, advice, entry, failures, installing
+from coherency_hooks.manifest import definitions_on_disk
+from coherency_hooks.store import Store
+from coherency_hooks.verifier import Outcome, Worktree, record
 
 
 def init(args: Namespace) -> None:
     repo = locate(args.directory, bare=True)
-    agents = {name: adapters.named(name) for name in args.agent or ()}
+    agents = {name: adapter_named(name) for name in args.agent or ()}
     _refuse_bad_input(repo, list(agents), args.project)
     store = Store(repo)
     with must_write():

@@ -2,9 +2,8 @@
 
 from coherency_hooks.derive.derived import Derived, value_of
 from coherency_hooks.derive.inventory import files_with_role, is_auxiliary
-from coherency_hooks.ecosystems.document import Document, reader_named
-from coherency_hooks.ecosystems.findings import Findings
-from coherency_hooks.manifest.view import View
+from coherency_hooks.ecosystems import Document, Findings, reader_named
+from coherency_hooks.manifest import View
 
 
 def mcp_servers(view: View) -> Derived:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from coherency_hooks.base.secrets import redact
 from coherency_hooks.base.text import HIDDEN, plain
 from coherency_hooks.derive.facts import Label, label
-from coherency_hooks.ecosystems.findings import Item, Problem
-from coherency_hooks.manifest.view import View
+from coherency_hooks.ecosystems import Item, Problem
+from coherency_hooks.manifest import View
 
 MAX_CHARACTERS = 32_000_000
 """Of one value. That is about 300,000 dependencies."""

@@ -68,7 +68,7 @@ _MAIN = ("run", "url", "version", "specifier", "definition", "description", "det
 _UNSAID = ("name", "source", "invoke", "implied")  # the last two follow from other facts
 
 
-def facts(schema: str, field: str, value: object) -> list[Fact]:
+def facts_of(schema: str, field: str, value: object) -> list[Fact]:
     """The facts of any JSON value, most important first. Those of other schemas have the group ""."""
     groups = _GROUPS.get((schema, field))
     found = _grouped(groups, value) if groups and isinstance(value, dict) else _flat(field, value)

@@ -7,11 +7,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from coherency_hooks.base.files import leads_outside
-from coherency_hooks.ecosystems.document import Document, reader_named, without_conflict
-from coherency_hooks.ecosystems.findings import Findings
-from coherency_hooks.ecosystems.tables import Rule
-from coherency_hooks.manifest.rules import builtin_rules
-from coherency_hooks.manifest.view import View
+from coherency_hooks.ecosystems import Document, Findings, Rule, reader_named, without_conflict
+from coherency_hooks.manifest import View, builtin_rules
 
 _AT_RUN_TIME = ("frameworks", "data_stores", "api_styles")  # a package that only tests need shows none
 

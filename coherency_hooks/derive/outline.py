@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.derive.facts import Fact, facts
+from coherency_hooks.derive.facts import Fact, facts_of
 
 BUDGET = 3400
 """Characters for the values, which keeps the whole output of `get` near 4 KB."""
@@ -16,7 +16,7 @@ def lines(schema: str, values: Mapping[str, Any], budget: int | None = BUDGET) -
     """Each field's facts by group. Groups take turns, so that a long one cannot crowd out the rest."""
     groups: dict[tuple[str, str], list[Fact]] = {}
     for name, value in values.items():
-        for fact in facts(schema, name, value):
+        for fact in facts_of(schema, name, value):
             groups.setdefault((name, fact.group), []).append(fact)
     shown: dict[tuple[str, str], list[str]] = {key: [] for key in groups}
     left = 1 << 62 if budget is None else budget - sum(len(group) + 12 for _, group in groups)

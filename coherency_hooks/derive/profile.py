@@ -9,9 +9,8 @@ from coherency_hooks.base.text import HIDDEN
 from coherency_hooks.derive.derived import Derived, value_of
 from coherency_hooks.derive.facts import label
 from coherency_hooks.derive.inventory import Inventory, is_auxiliary, take_inventory
-from coherency_hooks.ecosystems.findings import Item
-from coherency_hooks.ecosystems.tables import Rule
-from coherency_hooks.manifest.view import View
+from coherency_hooks.ecosystems import Item, Rule
+from coherency_hooks.manifest import View
 
 _MAIN_COMMANDS = ("test", "build", "lint", "format")
 _NEXT_COMMANDS = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")

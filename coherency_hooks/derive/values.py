@@ -11,9 +11,9 @@ from coherency_hooks.base.secrets import redact
 from coherency_hooks.base.text import HIDDEN, word
 from coherency_hooks.derive.derived import Derived
 from coherency_hooks.derive.facts import leaves
-from coherency_hooks.ecosystems.findings import why_unreadable
-from coherency_hooks.manifest.view import View
-from coherency_hooks.schema.model import Field
+from coherency_hooks.ecosystems import why_unreadable
+from coherency_hooks.manifest import View
+from coherency_hooks.schema import Field
 lazy from coherency_hooks.derive import capabilities, profile
 lazy from coherency_hooks.schema import validation
 

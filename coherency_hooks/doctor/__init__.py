@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
+from coherency_hooks.agents import check_agents
+from coherency_hooks.base.diagnosis import Diagnosis, problem
 from coherency_hooks.base.errors import CoherencyError
-from coherency_hooks.doctor import agents, declarations, hooks, storage
-from coherency_hooks.doctor.findings import Finding, problem
+from coherency_hooks.doctor import declarations, storage
 from coherency_hooks.git.repo import Repo
+from coherency_hooks.githooks import check_failures, check_routes
 
 
-def examine(repo: Repo) -> Iterator[Finding]:
+def examine(repo: Repo) -> Iterator[Diagnosis]:
     """A check that cannot be made is a problem, and does not hold up the others."""
     checks = {
-        "hooks": hooks.check_routes,
-        "failures": hooks.check_failures,
+        "hooks": check_routes,
+        "failures": check_failures,
         "key": storage.check_key,
         "log": storage.check_log,
         "notes": storage.check_notes,
@@ -21,7 +23,7 @@ def examine(repo: Repo) -> Iterator[Finding]:
         checks |= {
             "schemas": declarations.check_schemas,
             "HEAD": declarations.check_head,
-            "agents": agents.check_agents,
+            "agents": check_agents,
         }
     for name, check in checks.items():
         try:

@@ -4,22 +4,19 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 
+from coherency_hooks.base.diagnosis import Diagnosis, ok, problem, warning
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import quoted, some
-from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.index.versions import Versions
-from coherency_hooks.manifest.matching import matches_nothing
-from coherency_hooks.schema.model import NOTES, SETTINGS, Definitions, NotePatterns
-from coherency_hooks.store.histories import patterns_of, read_histories
-from coherency_hooks.store.ledger import Ledger
-from coherency_hooks.store.store import Store
-from coherency_hooks.verifier.recorder import head_index, local_versions
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.index import Versions
+from coherency_hooks.manifest import matches_nothing
+from coherency_hooks.schema import NOTES, SETTINGS, Definitions, NotePatterns
+from coherency_hooks.store import Ledger, Store, patterns_of, read_histories
+from coherency_hooks.verifier import Worktree, head_index, local_versions
 
 
-def check_schemas(repo: Repo) -> Iterator[Finding]:
+def check_schemas(repo: Repo) -> Iterator[Diagnosis]:
     worktree = Worktree(repo)
     ledger = _ledger(worktree.store)
     noted = patterns_of(read_histories(worktree.store)) if ledger else {}
@@ -37,7 +34,7 @@ def check_schemas(repo: Repo) -> Iterator[Finding]:
         yield from _check_tolerances(definitions, signed)
 
 
-def check_head(repo: Repo) -> Iterator[Finding]:
+def check_head(repo: Repo) -> Iterator[Diagnosis]:
     store = Store(repo)
     if not (head := history.commit(repo)):
         yield ok("HEAD", "there is no commit yet; the first one gets the receipts")
@@ -56,7 +53,7 @@ def check_head(repo: Repo) -> Iterator[Finding]:
         yield ok("HEAD", f"the receipts cover {head[:12]}")
 
 
-def _check_patterns(repo: Repo, versions: Versions, noted: NotePatterns) -> Iterator[Finding]:
+def _check_patterns(repo: Repo, versions: Versions, noted: NotePatterns) -> Iterator[Diagnosis]:
     definitions, idle = versions.definitions, []
     for key, field in definitions.fields.items():
         if field.shipped or field.origin:  # an origin's files need not be in this checkout
@@ -77,7 +74,7 @@ def _check_patterns(repo: Repo, versions: Versions, noted: NotePatterns) -> Iter
         yield ok("patterns", "each matches a file")
 
 
-def _check_tolerances(definitions: Definitions, signed: Mapping[str, float]) -> Iterator[Finding]:
+def _check_tolerances(definitions: Definitions, signed: Mapping[str, float]) -> Iterator[Diagnosis]:
     for key, seconds in definitions.settings.tolerance.items():
         field = definitions.fields.get(key)
         if field and not field.origin and seconds > signed.get(key, 0):

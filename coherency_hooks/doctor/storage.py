@@ -5,18 +5,16 @@ import shlex
 import stat
 from collections.abc import Iterator
 
+from coherency_hooks.base.diagnosis import Diagnosis, ok, problem
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import word
-from coherency_hooks.doctor.findings import Finding, ok, problem
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.store import keys
-from coherency_hooks.store.log import Damaged
-from coherency_hooks.store.store import Store
+from coherency_hooks.store import Damaged, Store, keys
 
 _MOST_KEYS = 20
 
 
-def check_key(repo: Repo) -> Iterator[Finding]:
+def check_key(repo: Repo) -> Iterator[Diagnosis]:
     key, path = Store(repo).key, keys.key_path()
     if key is None:
         if os.path.lexists(path):
@@ -37,7 +35,7 @@ def check_key(repo: Repo) -> Iterator[Finding]:
         yield ok("key", public)
 
 
-def check_log(repo: Repo) -> Iterator[Finding]:
+def check_log(repo: Repo) -> Iterator[Diagnosis]:
     store = Store(repo)
     for path in (store.folder, store.log.path):
         if os.path.exists(path) and not os.access(path, os.W_OK):
@@ -57,7 +55,7 @@ def check_log(repo: Repo) -> Iterator[Finding]:
         yield problem("trust", detail, "if you know whose key it is, run", f"coherency trust add {key}")
 
 
-def check_notes(repo: Repo) -> Iterator[Finding]:
+def check_notes(repo: Repo) -> Iterator[Diagnosis]:
     entries = Store(repo).entries
     names = entries.keys(notes=True)
     damaged = [path for name in names for path in entries.damaged(name)]

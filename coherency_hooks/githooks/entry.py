@@ -10,10 +10,10 @@ from coherency_hooks.base.text import plain, some
 from coherency_hooks.git import history, hooks
 from coherency_hooks.git.repo import NoRepository, Repo, locate
 from coherency_hooks.githooks import failures, signing
-from coherency_hooks.store.store import Store
-from coherency_hooks.verifier.recorder import Outcome, record
+from coherency_hooks.store import Store
+from coherency_hooks.verifier import Outcome, record
 lazy from coherency_hooks.githooks import installing
-lazy from coherency_hooks.sync import publishing
+lazy from coherency_hooks.sync import publish_origin
 
 PROBE = "COHERENCY_PROBE"
 """While this is set a hook records nothing, and answers whether it could have."""
@@ -74,7 +74,7 @@ def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
 
 
 def publish(repo: Repo) -> int:
-    return publishing.publish(repo, remote=".", branch=None)
+    return publish_origin(repo, remote=".", branch=None)
 
 
 def describe(recorded: Outcome) -> str:

@@ -6,11 +6,10 @@ from coherency_hooks.base.cache import THIS_INSTALLATION, Cache, CacheFile, Dump
 from coherency_hooks.git.program import GitFailed
 from coherency_hooks.index.rules import CachedRules
 from coherency_hooks.index.versions import Caches, Versions
-from coherency_hooks.manifest.build import Manifest, ManifestState
-from coherency_hooks.manifest.matching import Matcher
-from coherency_hooks.schema.model import Definitions, NotePatterns
-from coherency_hooks.tree.commit import CommitTree, Submodules
-lazy from coherency_hooks.manifest.definitions import read_definitions
+from coherency_hooks.manifest import Manifest, ManifestState, Matcher
+from coherency_hooks.schema import Definitions, NotePatterns
+from coherency_hooks.tree import CommitTree, Submodules
+lazy from coherency_hooks.manifest import read_definitions
 
 
 class _Saved(TypedDict):

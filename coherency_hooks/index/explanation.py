@@ -7,9 +7,8 @@ from coherency_hooks.base.text import some
 from coherency_hooks.git import worktree
 from coherency_hooks.index.updater import Updater
 from coherency_hooks.index.worktree import WorktreeIndex
-from coherency_hooks.manifest.matching import selects
-from coherency_hooks.schema import patterns
-from coherency_hooks.schema.model import Field
+from coherency_hooks.manifest import selects
+from coherency_hooks.schema import Field, patterns
 from coherency_hooks.tree import nodes
 
 

@@ -17,11 +17,11 @@ from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import word
 from coherency_hooks.git.repo import tracking_ref
 from coherency_hooks.index.versions import Caches, Versions
-from coherency_hooks.schema.model import Definitions, OriginSettings
+from coherency_hooks.schema import Definitions, OriginSettings
 from coherency_hooks.tree import stats
 lazy from coherency_hooks.git import history, remote
 lazy from coherency_hooks.index.commit import CommitIndex
-lazy from coherency_hooks.manifest.build import Manifest
+lazy from coherency_hooks.manifest import Manifest
 lazy from coherency_hooks.tree.nodes import Tree
 
 

@@ -2,7 +2,7 @@
 
 from coherency_hooks.base.cache import THIS_INSTALLATION, CacheFile
 from coherency_hooks.index.versions import Caches
-from coherency_hooks.manifest.rules import Compiled, Rules, builtin_rules
+from coherency_hooks.manifest import Compiled, Rules, builtin_rules
 
 _FILE: CacheFile[Compiled] = CacheFile("tables", format=THIS_INSTALLATION)
 

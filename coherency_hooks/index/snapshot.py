@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from coherency_hooks.base.cache import Dump
-from coherency_hooks.schema.model import NotePatterns
+from coherency_hooks.schema import NotePatterns
 from coherency_hooks.tree import stats
 
 REREAD_SECONDS = 600

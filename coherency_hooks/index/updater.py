@@ -11,15 +11,11 @@ from coherency_hooks.git.repo import Repo, ignore_environment
 from coherency_hooks.index.rules import CachedRules
 from coherency_hooks.index.snapshot import REREAD_SECONDS, Snapshot
 from coherency_hooks.index.versions import Caches
-from coherency_hooks.manifest.build import Manifest, ManifestState
-from coherency_hooks.manifest.matching import Matcher
-from coherency_hooks.schema.model import Definitions, NotePatterns
-from coherency_hooks.tree import nodes, stats
-from coherency_hooks.tree.checkouts import Checkouts, CheckoutsState
-from coherency_hooks.tree.live import Folders, LiveTree
-from coherency_hooks.tree.watch import Hashed, Watch
+from coherency_hooks.manifest import Manifest, ManifestState, Matcher
+from coherency_hooks.schema import Definitions, NotePatterns
+from coherency_hooks.tree import Checkouts, CheckoutsState, Folders, Hashed, LiveTree, Watch, nodes, stats
 lazy from coherency_hooks.git import worktree
-lazy from coherency_hooks.manifest.definitions import read_definitions
+lazy from coherency_hooks.manifest import read_definitions
 
 _HASHED: CacheFile[tuple[tuple[str, ...], Dump, Hashed]] = CacheFile("hashed", format=1)
 """The digests of an update that has not ended, with whose they are and when it began. A killed call loses none."""

@@ -6,10 +6,8 @@ from typing import NamedTuple, Protocol
 from coherency_hooks.base.cache import Cache
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.schema.model import Definitions
-lazy from coherency_hooks.manifest.build import Manifest
-lazy from coherency_hooks.manifest.inputs import Inputs
-lazy from coherency_hooks.manifest.view import View
+from coherency_hooks.schema import Definitions
+lazy from coherency_hooks.manifest import Inputs, Manifest, View
 lazy from coherency_hooks.tree.nodes import InputChanged, Tree
 
 type Opener = Callable[[], tuple[Tree, Manifest]]

@@ -9,11 +9,11 @@ from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.git.repo import ignore_environment
 from coherency_hooks.index.snapshot import REREAD_SECONDS, Snapshot
 from coherency_hooks.index.versions import Caches, Versions
-from coherency_hooks.schema.model import Definitions, NotePatterns
+from coherency_hooks.schema import Definitions, NotePatterns
 from coherency_hooks.tree import stats
 lazy from coherency_hooks.index.updater import Updater, UpdaterState
-lazy from coherency_hooks.manifest.build import Manifest
-lazy from coherency_hooks.tree import watch
+lazy from coherency_hooks.manifest import Manifest
+lazy from coherency_hooks.tree import KEEP_EVERY_SECONDS
 lazy from coherency_hooks.tree.nodes import InputChanged, Tree
 
 _FILE: CacheFile[Dump, UpdaterState] = CacheFile("snapshot", format=THIS_INSTALLATION)
@@ -91,7 +91,7 @@ class WorktreeIndex:
                 continue
             self._updater, self._snapshot, self._definitions = updater, updater.snapshot, updater.definitions
             self._must_reread = False
-            if time.monotonic() - began > 2 * watch.KEEP_EVERY_SECONDS:
+            if time.monotonic() - began > 2 * KEEP_EVERY_SECONDS:
                 self.save()  # the call may yet be killed, as a hook is when it takes too long
             return updater
         raise Unverifiable("the inputs kept changing while they were read; try again")

@@ -4,11 +4,9 @@ import os
 from fnmatch import fnmatchcase
 
 from coherency_hooks.index.worktree import WorktreeIndex
-from coherency_hooks.manifest.build import Manifest
-from coherency_hooks.schema import patterns
-from coherency_hooks.schema.model import Field
-from coherency_hooks.tree import nodes, stats
-from coherency_hooks.tree.live import LiveTree
+from coherency_hooks.manifest import Manifest
+from coherency_hooks.schema import Field, patterns
+from coherency_hooks.tree import LiveTree, nodes, stats
 
 
 def written_since(index: WorktreeIndex, key: str, ctime: int) -> list[str]:

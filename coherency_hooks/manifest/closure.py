@@ -8,7 +8,7 @@ from coherency_hooks.manifest.matching import Matcher
 from coherency_hooks.schema import patterns
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.nodes import Target, Tree
-lazy from coherency_hooks.ecosystems.references import find_references
+lazy from coherency_hooks.ecosystems import find_references
 
 MAX_REFERENCES = 200_000
 

@@ -3,12 +3,8 @@
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.schema import loading
-from coherency_hooks.schema.model import FOLDER, Definitions, NotePatterns
-from coherency_hooks.tree import nodes
-from coherency_hooks.tree.checkouts import Checkouts
-from coherency_hooks.tree.live import LiveTree
-from coherency_hooks.tree.watch import Watch
+from coherency_hooks.schema import FOLDER, Definitions, NotePatterns, loading
+from coherency_hooks.tree import Checkouts, LiveTree, Watch, nodes
 
 
 def definitions_on_disk(repo: Repo) -> Definitions:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from coherency_hooks.manifest.inputs import Inputs
 from coherency_hooks.manifest.rules import UNKNOWN_FEEDS, FileKind, Rules
-from coherency_hooks.schema import patterns
-from coherency_hooks.schema.model import Field, Selector
+from coherency_hooks.schema import Field, Selector, patterns
 from coherency_hooks.tree import nodes
-lazy from coherency_hooks.schema.fields import selectors_of
+lazy from coherency_hooks.schema import selectors_of
 
 _NONE: frozenset[str] = frozenset()
 type Sets = frozenset[str]

@@ -6,7 +6,7 @@ from fnmatch import translate
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from coherency_hooks.ecosystems.tables import Rule, read_tables
+from coherency_hooks.ecosystems import Rule, read_tables
 from coherency_hooks.schema import patterns
 
 UNKNOWN_FEEDS = frozenset({"stack", "dependencies", "topology", "conventions"})

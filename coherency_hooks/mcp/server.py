@@ -14,16 +14,13 @@ from mcp.types import ToolAnnotations
 from coherency_hooks.base.errors import BadInput, CoherencyError
 from coherency_hooks.base.package import __version__
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.changes.wording import named_paths
-from coherency_hooks.derive import cutting
+from coherency_hooks.changes import named_paths
+from coherency_hooks.derive import cut
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
 from coherency_hooks.library import Verifier
-from coherency_hooks.verdict.report import Report
-from coherency_hooks.verifier.holders import Holder
-from coherency_hooks.verifier.note_edits import add_note, confirm_note, remove_note
-from coherency_hooks.verifier.notes import read_notes
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verdict import Report
+from coherency_hooks.verifier import Holder, Worktree, add_note, confirm_note, read_notes, remove_note
 
 Json = dict[str, Any]  # with a `type` statement, the SDK would wrap each answer in {"result": ...}
 
@@ -59,7 +56,7 @@ class Tools:
             holder.take(report.ticket, verifier.schema)
         if full:
             return report.to_json(values=True)
-        found, (values, left_out) = _short(report), cutting.cut(report.values, _VALUE_CHARACTERS)
+        found, (values, left_out) = _short(report), cut(report.values, _VALUE_CHARACTERS)
         if more := len(found.get("differences", ())[_MOST_DIFFERENCES:]):
             found["differences"], left_out["differences"] = found["differences"][:_MOST_DIFFERENCES], more
         return found | {"values": values} | ({"left_out": left_out} if left_out else {})

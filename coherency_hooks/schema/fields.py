@@ -52,7 +52,7 @@ def field(schema: str, name: str, document: Json, deriver: str = "") -> Field:
     )
 
 
-def note(name: str, inputs: list[str]) -> Field:
+def note_field(name: str, inputs: list[str]) -> Field:
     """What follows a slash in `name` tells apart the fields of one note, and is no part of their versions."""
     own = name.partition("/")[0]
     return field(NOTES, own, {"properties": {own: {"x-inputs": inputs}}})._replace(name=name)

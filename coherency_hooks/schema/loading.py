@@ -60,7 +60,7 @@ def load(names: Iterable[str], read: Callable[[str], bytes], notes: NotePatterns
             )
     for name, inputs in sorted(notes.items()):
         try:
-            found[f"{NOTES}.{name}"] = fields.note(name, inputs)
+            found[f"{NOTES}.{name}"] = fields.note_field(name, inputs)
         except BadInput:
             continue  # a peer's note; without a version it is never current
     return Definitions(found, chosen, documents, errors)

@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import canonical, digest
-from coherency_hooks.schema.model import NAME, NOTES
+from coherency_hooks.schema import NAME, NOTES
 from coherency_hooks.store import envelope
 from coherency_hooks.store.envelope import Malformed, Signed
 from coherency_hooks.store.keys import Key

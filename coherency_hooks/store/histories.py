@@ -7,7 +7,7 @@ only if a later entry of that history replaces it, so no text hides one that its
 from typing import NamedTuple
 
 from coherency_hooks.base.digests import digest
-from coherency_hooks.schema.model import NotePatterns
+from coherency_hooks.schema import NotePatterns
 from coherency_hooks.store.entries import Entry
 from coherency_hooks.store.ledger import Ledger
 from coherency_hooks.store.store import Store

@@ -10,9 +10,9 @@ from functools import lru_cache
 
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import Cache, CacheFile
-from coherency_hooks.index.versions import Versions
-from coherency_hooks.manifest.inputs import FACT, Inputs, changed_paths
-from coherency_hooks.schema.model import NOTES
+from coherency_hooks.index import Versions
+from coherency_hooks.manifest import FACT, Inputs, changed_paths
+from coherency_hooks.schema import NOTES
 
 OF_FIELDS: CacheFile[bytes] = CacheFile("manifests", format=1)
 OF_NOTES: CacheFile[bytes] = CacheFile("note-manifests", format=1)

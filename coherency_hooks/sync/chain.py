@@ -7,10 +7,9 @@ from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.git import chains
 from coherency_hooks.git.objects import Objects
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.store import entries, envelope
+from coherency_hooks.store import checked_entry, envelope, is_key, read_receipt
 from coherency_hooks.store.envelope import Malformed, Signed
 from coherency_hooks.store.keys import Key
-from coherency_hooks.store.receipts import read_receipt
 
 PREFIX = "refs/coherency/writers/"
 WRITER = re.compile(r"[0-9a-f]{64}-[0-9a-f]{16}")
@@ -110,7 +109,7 @@ def _signed_by(writer: str, raw: Any, *kinds: str) -> Signed:
 
 def _opened(writer: str, said: _Content) -> Batch:
     for revocation in said["revocations"]:
-        if not revocation["writer"].startswith(writer[:16]) or not entries.is_key(revocation["field"]):
+        if not revocation["writer"].startswith(writer[:16]) or not is_key(revocation["field"]):
             raise Malformed("a revocation is malformed")
     receipts = [_signed_by(writer, raw, "epoch", "invalidation") for raw in said["receipts"]]
     for receipt in map(read_receipt, receipts):
@@ -121,5 +120,5 @@ def _opened(writer: str, said: _Content) -> Batch:
             raise Malformed("a receipt is malformed")
     if not all(len(held) == 2 and held[0].isalnum() for held in said["holds"].values()):
         raise Malformed("a holding is malformed")
-    found = [entries.checked_entry(_signed_by(writer, raw, "entry")) for raw in said["entries"]]
+    found = [checked_entry(_signed_by(writer, raw, "entry")) for raw in said["entries"]]
     return Batch(found, said["revocations"], receipts, said["holds"])

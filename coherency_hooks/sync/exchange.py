@@ -10,10 +10,10 @@ from coherency_hooks.git import chains, history
 from coherency_hooks.git.objects import Objects
 from coherency_hooks.git.program import GitFailed
 from coherency_hooks.git.remote import Remote
-from coherency_hooks.store.store import Store
+from coherency_hooks.store import Store
 from coherency_hooks.sync import chain
 from coherency_hooks.sync.chain import PREFIX, BadChain, Batch, Tip
-lazy from coherency_hooks.store.receipts import Epoch
+lazy from coherency_hooks.store import Epoch
 
 TRANSFER_FACTOR = 12  # a transfer may take this many times as long as a contact
 _ATTEMPTS = 3

@@ -4,11 +4,8 @@ from collections import Counter
 from typing import cast
 
 from coherency_hooks.base import progress
-from coherency_hooks.store.entries import Entry
+from coherency_hooks.store import Entry, Ledger, Receipt, Revocation, Store
 from coherency_hooks.store.envelope import Signed
-from coherency_hooks.store.ledger import Ledger
-from coherency_hooks.store.receipts import Receipt, Revocation
-from coherency_hooks.store.store import Store
 from coherency_hooks.sync.chain import Batch
 
 MOST_RECEIPTS = 100  # a new clone needs the origin's latest receipts, not its whole past

@@ -8,15 +8,12 @@ from coherency_hooks.base.cache import THIS_INSTALLATION, CacheFile
 from coherency_hooks.base.secrets import redact
 from coherency_hooks.git import history, remote
 from coherency_hooks.git.worktree import worktrees
-from coherency_hooks.index.commit import CommitIndex
-from coherency_hooks.schema.model import NOTES, NotePatterns
-from coherency_hooks.store.entries import Entry
-from coherency_hooks.store.histories import patterns_of, read_histories
-from coherency_hooks.store.ledger import writer_of
+from coherency_hooks.index import CommitIndex
+from coherency_hooks.schema import NOTES, NotePatterns
+from coherency_hooks.store import Entry, patterns_of, read_histories, writer_of
 from coherency_hooks.sync.chain import Batch, SharedRevocation
 from coherency_hooks.sync.exchange import Exchange
-from coherency_hooks.verifier.holders import last_handout
-from coherency_hooks.verifier.look import Look
+from coherency_hooks.verifier import Look, last_handout
 
 MAX_BATCH_BYTES = 16 << 20
 _PUSHED: CacheFile[tuple[NotePatterns, dict[str, Mapping[str, str]]]] = CacheFile("pushed", format=THIS_INSTALLATION)

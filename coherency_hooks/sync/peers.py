@@ -6,15 +6,10 @@ from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.git import history
 from coherency_hooks.git import repo as repos
 from coherency_hooks.git.worktree import worktrees
-from coherency_hooks.store import keys
-from coherency_hooks.store.ledger import Ledger
-from coherency_hooks.store.store import Store
+from coherency_hooks.store import Ledger, Store, keys
 from coherency_hooks.sync import exchange
 from coherency_hooks.sync.syncing import remote_of
-from coherency_hooks.verifier.holders import last_handout
-from coherency_hooks.verifier.look import Look
-from coherency_hooks.verifier.recorder import head_index, local_versions
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier import Look, Worktree, head_index, last_handout, local_versions
 
 
 class Held(NamedTuple):

@@ -10,17 +10,16 @@ from coherency_hooks.base.text import word
 from coherency_hooks.git import history
 from coherency_hooks.git.remote import HERE, Remote
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.index.commit import CommitIndex
-from coherency_hooks.schema.model import Settings
-from coherency_hooks.store.log import sign_receipt
-from coherency_hooks.store.store import Store
+from coherency_hooks.index import CommitIndex
+from coherency_hooks.schema import Settings
+from coherency_hooks.store import Store, sign_receipt
 from coherency_hooks.sync.chain import Batch
 from coherency_hooks.sync.exchange import TRANSFER_FACTOR, Exchange
 from coherency_hooks.sync.syncing import remote_of
-from coherency_hooks.verifier.recorder import receipts_between
+from coherency_hooks.verifier import receipts_between
 
 
-def publish(repo: Repo, remote: str | None = None, branch: str | None = None) -> int:
+def publish_origin(repo: Repo, remote: str | None = None, branch: str | None = None) -> int:
     """Sign what moved on the branch since its last receipt. Returns the number of receipts."""
     store = Store(repo)
     with must_write():

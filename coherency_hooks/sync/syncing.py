@@ -8,14 +8,13 @@ from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import quoted, some, word
 from coherency_hooks.git import history, remote
-from coherency_hooks.index.versions import Versions
-from coherency_hooks.schema.model import NOTES, Settings
-from coherency_hooks.schema.settings import REMOTE_SECONDS
+from coherency_hooks.index import Versions
+from coherency_hooks.schema import NOTES, REMOTE_SECONDS, Settings
 from coherency_hooks.sync import inbox
 from coherency_hooks.sync.chain import Batch
 from coherency_hooks.sync.exchange import TRANSFER_FACTOR, Exchange
 from coherency_hooks.sync.outbox import Outbox
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier import Worktree
 
 _COUNTED = ("entries", "notes", "revocations", "receipts")
 
@@ -40,7 +39,7 @@ def remote_of(settings: Settings, name: str | None = None) -> tuple[str, float]:
     return name or (named if named != remote.HERE else "origin"), timeout
 
 
-def sync(
+def sync_with_remote(
     worktree: Worktree, name: str | None = None, forget: str | None = None, *, restart: bool = False
 ) -> SyncResult:
     """Raises Unverifiable if the remote cannot be reached at all."""

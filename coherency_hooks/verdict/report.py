@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.text import quoted, some
-from coherency_hooks.verdict.decide import Evidence, Reason, Verdict
+from coherency_hooks.verdict.decision import Evidence, Reason, Verdict
 lazy from coherency_hooks.base.formats import Json
 
 MOST_PATHS = 100

@@ -12,14 +12,14 @@ PREFIX = "ct1_"  # it has the format version
 MAX_BYTES = 1 << 20
 
 
-def encode(schema: str, holdings: Mapping[str, Holding]) -> str:
+def encode_ticket(schema: str, holdings: Mapping[str, Holding]) -> str:
     """`holdings` go by the fields' names."""
     data = [schema, {name: held.dump() for name, held in holdings.items()}]
     packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode())
     return PREFIX + b2a_base64(packed, newline=False, padded=False, alphabet=URLSAFE_BASE64_ALPHABET).decode()
 
 
-def decode(word: str) -> tuple[str, dict[str, Holding]]:
+def decode_ticket(word: str) -> tuple[str, dict[str, Holding]]:
     """Raises BadInput. zlib's checksum catches a garbled word. A forged one misleads only its own holder."""
     try:
         word = word.strip()

@@ -5,10 +5,8 @@ import os
 from coherency_hooks.base import files, platform
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.store.store import Store
-from coherency_hooks.store.temporary import make_temporary_folder, temporary_folder
-from coherency_hooks.verdict import ticket
-from coherency_hooks.verdict.holding import Holding, Match, Thing
+from coherency_hooks.store import Store, make_temporary_folder, temporary_folder
+from coherency_hooks.verdict import Holding, Match, Thing, decode_ticket, encode_ticket
 from coherency_hooks.verifier.holders import Holder
 
 SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID")
@@ -112,7 +110,7 @@ def _read(path: str) -> bytes | None:
 def _parsed(data: bytes | None) -> dict[str, Holding]:
     """A record is a ticket with one holding, under a label. A ticket has a checksum and a version."""
     try:
-        return ticket.decode(data.decode("latin-1"))[1] if data else {}
+        return decode_ticket(data.decode("latin-1"))[1] if data else {}
     except BadInput:
         return {}
 
@@ -121,7 +119,7 @@ def _write(path: str, label: str, held: Holding) -> None:
     folder = os.path.dirname(path)
     is_new = not os.path.isdir(folder)
     try:
-        files.write(path, ticket.encode("", {label: held}).encode(), mode=0o600)
+        files.write(path, encode_ticket("", {label: held}).encode(), mode=0o600)
     except OSError:
         files.empty(path)  # or an older `get` would speak for this one
         return

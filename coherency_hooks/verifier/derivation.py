@@ -7,11 +7,11 @@ from typing import Any
 from coherency_hooks.base import files
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.derive.values import validated
-from coherency_hooks.manifest.view import View
-from coherency_hooks.schema.model import Field
+from coherency_hooks.derive import validated
+from coherency_hooks.manifest import View
+from coherency_hooks.schema import Field
 from coherency_hooks.tree.nodes import InputChanged
-from coherency_hooks.verdict.holding import Holding
+from coherency_hooks.verdict import Holding
 from coherency_hooks.verifier import hidden
 from coherency_hooks.verifier.look import LiveField, Look
 from coherency_hooks.verifier.storing import Offer, refusal, store_values

@@ -6,9 +6,7 @@ from collections import Counter
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.git.worktree import worktrees
-from coherency_hooks.store import manifests
-from coherency_hooks.store.entries import Entry
-from coherency_hooks.store.store import Store
+from coherency_hooks.store import Entry, Store, manifests
 from coherency_hooks.verifier import hidden
 from coherency_hooks.verifier.worktree import Worktree
 

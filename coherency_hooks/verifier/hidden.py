@@ -11,11 +11,10 @@ from coherency_hooks.base import files
 from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.base.digests import canonical
 from coherency_hooks.base.errors import CoherencyError
-from coherency_hooks.schema.model import Field
-from coherency_hooks.store.store import Store
+from coherency_hooks.schema import Field
+from coherency_hooks.store import Store
 from coherency_hooks.verifier.look import LiveField
-lazy from coherency_hooks.derive.facts import Label
-lazy from coherency_hooks.derive.values import derive_value
+lazy from coherency_hooks.derive import Label, derive_value
 lazy from coherency_hooks.tree.nodes import InputChanged
 
 FILES: CacheFile[Digests] = CacheFile("hidden", format=1)

@@ -10,9 +10,8 @@ from typing import Any, Self
 from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted, word
-from coherency_hooks.store.store import Store
-from coherency_hooks.verdict import ticket as tickets
-from coherency_hooks.verdict.holding import Holding, Match, Thing
+from coherency_hooks.store import Store
+from coherency_hooks.verdict import Holding, Match, Thing, decode_ticket, encode_ticket
 
 _HANDOUT: CacheFile[Dump] = CacheFile("held", format=2)
 
@@ -46,11 +45,11 @@ class Holder:
         return {name: held for (owner, _, name), held in own if owner == schema}
 
     def ticket(self, schema: str) -> str:
-        return tickets.encode(schema, self.values(schema))
+        return encode_ticket(schema, self.values(schema))
 
     def take(self, ticket: str, schema: str, names: Collection[str] | None = None) -> Self:
         """Hold what a ticket holds of these fields, or of all. Raises BadInput."""
-        written_for, holdings = tickets.decode(ticket)
+        written_for, holdings = decode_ticket(ticket)
         if written_for != schema:
             raise BadInput(f"the ticket is for the schema {quoted(written_for)}; pass -s {word(written_for)}")
         for name, held in holdings.items():

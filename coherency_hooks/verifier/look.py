@@ -8,17 +8,12 @@ lazy import copy
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted, some
-from coherency_hooks.index.versions import Versions
-from coherency_hooks.schema.model import Field
-from coherency_hooks.store.entries import Entry
-from coherency_hooks.store.ledger import Ledger
-from coherency_hooks.store.store import Store
-from coherency_hooks.verdict.decide import Evidence, decide
-from coherency_hooks.verdict.holding import Holding, Match
-from coherency_hooks.verdict.report import FieldReport, OriginReport, reason_text
-lazy from coherency_hooks.index.origin import OriginIndex
-lazy from coherency_hooks.store import manifests
-lazy from coherency_hooks.store.histories import History
+from coherency_hooks.index import Versions
+from coherency_hooks.schema import Field
+from coherency_hooks.store import Entry, Ledger, Store
+from coherency_hooks.verdict import Evidence, FieldReport, Holding, Match, OriginReport, decide, reason_text
+lazy from coherency_hooks.index import OriginIndex
+lazy from coherency_hooks.store import History, manifests
 
 
 class LiveField(NamedTuple):

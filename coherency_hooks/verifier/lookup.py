@@ -4,12 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from coherency_hooks.base import files
-from coherency_hooks.store.entries import value_id
-from coherency_hooks.store.store import Store
-from coherency_hooks.verdict import ticket as tickets
-from coherency_hooks.verdict.decide import Verdict
-from coherency_hooks.verdict.holding import Holding, Thing
-from coherency_hooks.verdict.report import Report
+from coherency_hooks.store import Store, value_id
+from coherency_hooks.verdict import Holding, Report, Thing, Verdict, encode_ticket
 from coherency_hooks.verifier.holders import Holder, save_handout
 from coherency_hooks.verifier.look import LiveField, Look
 from coherency_hooks.verifier.worktree import Worktree
@@ -75,7 +71,7 @@ def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver |
             holdings[name] = held if report.verdict.proceed else held._replace(value="")
         if live.version and not live.problem:  # so that a later report can name the files that changed
             manifests.keep(look.store.shared_or_local, live.versions, live.key)
-    ticket = tickets.encode(schema, holdings) if holdings else None
+    ticket = encode_ticket(schema, holdings) if holdings else None
     untrusted = sorted(look.store.strangers)
     return Lookup(Report(schema, reports, ticket, values, untrusted=untrusted), look, fields, holdings)
 
@@ -94,7 +90,7 @@ def verify(
         if held:
             holdings[name] = held
     worktree.save()
-    ticket = tickets.encode(schema, holdings) if holdings else None
+    ticket = encode_ticket(schema, holdings) if holdings else None
     return Report(schema, reports, ticket, {}, untrusted=sorted(look.store.strangers))
 
 

@@ -9,13 +9,20 @@ from coherency_hooks.base.files import must_write
 from coherency_hooks.base.secrets.redact import holds_secret
 from coherency_hooks.base.text import quoted, some, word
 from coherency_hooks.git import history as git_history
-from coherency_hooks.index.writes import has_private_input
-from coherency_hooks.manifest.matching import matches_nothing
-from coherency_hooks.schema import fields
-from coherency_hooks.schema.model import NAME, NOTES
-from coherency_hooks.store.entries import Entry, EntryPredicate, NoteValue, sign_entry, value_id
-from coherency_hooks.store.histories import History, patterns_of, read_histories
-from coherency_hooks.store.store import Store
+from coherency_hooks.index import has_private_input
+from coherency_hooks.manifest import matches_nothing
+from coherency_hooks.schema import NAME, NOTES, note_field
+from coherency_hooks.store import (
+    Entry,
+    EntryPredicate,
+    History,
+    NoteValue,
+    Store,
+    patterns_of,
+    read_histories,
+    sign_entry,
+    value_id,
+)
 from coherency_hooks.verifier.note_patterns import note_pattern
 from coherency_hooks.verifier.notes import YOU, Note, Shown, note_version, read_notes
 from coherency_hooks.verifier.storing import MOST_REPLACED, revocation
@@ -49,7 +56,7 @@ def add_note(
         raise BadInput(f"a note needs 1 to {MAX_PATTERNS} patterns; name the files it depends on with --inputs")
     root, store = worktree.repo.root, worktree.store
     patterns = [note_pattern(root, start or root, each) for each in inputs]
-    fields.note(name, patterns)  # refuses a malformed pattern
+    note_field(name, patterns)  # refuses a malformed pattern
     if share:
         _refuse_secret(name, text)
     store.refresh()

@@ -3,10 +3,8 @@
 from typing import Literal, NamedTuple
 
 from coherency_hooks.base.cache import CacheFile
-from coherency_hooks.schema.model import NOTES
-from coherency_hooks.store import keys
-from coherency_hooks.store.entries import Entry
-from coherency_hooks.store.histories import History
+from coherency_hooks.schema import NOTES
+from coherency_hooks.store import Entry, History, keys
 from coherency_hooks.verifier.look import Look
 from coherency_hooks.verifier.worktree import Worktree
 lazy from coherency_hooks.store import manifests

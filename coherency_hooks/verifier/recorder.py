@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from coherency_hooks.git import history
-from coherency_hooks.index.commit import CommitIndex
-from coherency_hooks.index.versions import Versions
-from coherency_hooks.manifest.inputs import changed_paths
-from coherency_hooks.store.store import Store
-lazy from coherency_hooks.store.receipts import Epoch, Invalidation, Receipt, Tolerance
-lazy from coherency_hooks.verdict.report import manifest_digest
+from coherency_hooks.index import CommitIndex, Versions
+from coherency_hooks.manifest import changed_paths
+from coherency_hooks.store import Store
+lazy from coherency_hooks.store import Epoch, Invalidation, Receipt, Tolerance
+lazy from coherency_hooks.verdict import manifest_digest
 
 MOST_PATHS = 20  # a field, so that a receipt stays small however much changed
 

@@ -8,17 +8,14 @@ from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import quoted, word
-from coherency_hooks.index.writes import came_and_went, has_private_input, written_since
-from coherency_hooks.store.entries import EntryPredicate, sign_entry, value_id
-from coherency_hooks.store.ledger import writer_of
-from coherency_hooks.store.store import Store
-from coherency_hooks.verdict.holding import Holding
-from coherency_hooks.verdict.report import PutResult
+from coherency_hooks.index import came_and_went, has_private_input, written_since
+from coherency_hooks.store import EntryPredicate, Store, sign_entry, value_id, writer_of
+from coherency_hooks.verdict import Holding, PutResult
 from coherency_hooks.verifier.look import LiveField, Look
 from coherency_hooks.verifier.worktree import Worktree
-lazy from coherency_hooks.derive.values import validated
+lazy from coherency_hooks.derive import validated
 lazy from coherency_hooks.git import history
-lazy from coherency_hooks.store.receipts import Replacement, Revocation
+lazy from coherency_hooks.store import Replacement, Revocation
 
 MAX_REASON = 1000
 MOST_REPLACED = 100

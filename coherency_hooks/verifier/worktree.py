@@ -3,12 +3,12 @@
 from coherency_hooks.base import clock
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.index.worktree import WorktreeIndex
-from coherency_hooks.schema.model import NotePatterns
-from coherency_hooks.store.store import Store
+from coherency_hooks.index import WorktreeIndex
+from coherency_hooks.schema import NotePatterns
+from coherency_hooks.store import Store
 from coherency_hooks.verifier.look import Look
-lazy from coherency_hooks.index.origin import OriginIndex
-lazy from coherency_hooks.store.histories import patterns_of, read_histories
+lazy from coherency_hooks.index import OriginIndex
+lazy from coherency_hooks.store import patterns_of, read_histories
 
 
 class Worktree:

@@ -14,7 +14,7 @@ ADAPTERS = {
 }
 
 
-def named(name: str) -> Adapter:
+def adapter_named(name: str) -> Adapter:
     if name not in ADAPTERS:
         raise BadInput(f"there is no agent {quoted(name)}; use one of {', '.join(ADAPTERS)}")
     return ADAPTERS[name]
@@ -24,4 +24,4 @@ def of_sender(name: str, payload: Json) -> Adapter:
     """Other agents also run the hooks that they find in Claude Code's settings."""
     if cursor.is_sender(payload):
         return cursor.ADAPTER
-    return copilot.ADAPTER if name == "claude" and copilot.is_sender(payload) else named(name)
+    return copilot.ADAPTER if name == "claude" and copilot.is_sender(payload) else adapter_named(name)

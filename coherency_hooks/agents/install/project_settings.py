@@ -1,6 +1,6 @@
 """An agent's settings in the worktree, which can be committed: `init --agent NAME --project`."""
 
-from coherency_hooks.agents.adapters import ADAPTERS, named
+from coherency_hooks.agents.adapters import ADAPTERS, adapter_named
 from coherency_hooks.agents.install.settings_file import SettingsFile
 from coherency_hooks.git.repo import Repo
 
@@ -22,7 +22,7 @@ def _list(name: str) -> str:
 
 
 def file(repo: Repo, name: str) -> SettingsFile:
-    relative = named(name).settings
+    relative = adapter_named(name).settings
     return SettingsFile(
         name,
         f"{repo.root}/{relative}",

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 
 from coherency_hooks.agents import clones
-from coherency_hooks.agents.adapters import ADAPTERS, named
+from coherency_hooks.agents.adapters import ADAPTERS, adapter_named
 from coherency_hooks.agents.install import launcher
 from coherency_hooks.agents.install.settings_file import SettingsFile
 from coherency_hooks.base import files
@@ -20,7 +20,7 @@ _LOCK_SECONDS = 120
 
 def file(name: str, path: str = "") -> SettingsFile:
     """Without a path, the one that the agent would read in this environment."""
-    path = path or named(name).user_settings()
+    path = path or adapter_named(name).user_settings()
     stem = f"{clones.user_folder()}/settings/{name}-{digest(os.fsencode(path))[:16]}"
     return SettingsFile(name, path, path, launcher.command(name), original=stem + ".before")
 

@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from coherency_hooks import Instant, Verdict
-from coherency_hooks.verdict.decide import Evidence, Reason, decide
+from coherency_hooks.verdict.decision import Evidence, Reason, decide
 from coherency_hooks.verdict.holding import Holding, Match
 
 THEN, NOW = Instant(1000, 100, "boot"), Instant(1010, 110, "boot")

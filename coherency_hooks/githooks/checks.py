@@ -1,22 +1,21 @@
-"""Whether each event reaches us, and whether a hook has failed."""
+"""For `doctor`: whether each Git event starts our hook, and whether a hook has failed."""
 
 import os
 import time
 from collections.abc import Iterator
 
+from coherency_hooks.base.diagnosis import Diagnosis, ok, problem, warning
 from coherency_hooks.base.text import some
-from coherency_hooks.doctor import probes
-from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git import hooks
 from coherency_hooks.git.repo import Repo
-from coherency_hooks.githooks import advice, failures, installing, managers, placement, routes, scripts
+from coherency_hooks.githooks import advice, failures, installing, managers, placement, probes, routes, scripts
 from coherency_hooks.githooks.routes import Route
 
 _INIT = "run `coherency init`"
 _INIT_OR_COMMIT = f"{_INIT}; or, once pre-commit is installed here, your next commit does it"
 
 
-def check_routes(repo: Repo) -> Iterator[Finding]:
+def check_routes(repo: Repo) -> Iterator[Diagnosis]:
     configured, plan = hooks.configured(repo), routes.plan(repo)
     stanza = None if repo.bare else managers.stanza(repo.root)
     runners = {route.event: name for route in plan if stanza and (name := _runner(route, configured))}
@@ -46,7 +45,7 @@ def _runner(route: Route, configured: dict[str, list[str]]) -> str:
     return route.manager if route.manager in ("pre-commit", "prek") else ""
 
 
-def _check_stanza(stanza: managers.Stanza, runners: dict[str, str], *, needs_init: bool) -> Iterator[Finding]:
+def _check_stanza(stanza: managers.Stanza, runners: dict[str, str], *, needs_init: bool) -> Iterator[Diagnosis]:
     """A runner stashes at each stage that it is installed for, whether or not any hook is due there."""
     needless = {event: name for event, name in runners.items() if event not in stanza.stages_of_others}
     steps = []
@@ -61,7 +60,7 @@ def _check_stanza(stanza: managers.Stanza, runners: dict[str, str], *, needs_ini
         update = [f"update the rev of coherency with `{name} autoupdate`"] if needs_init else []
         remedy = "unless another hook needs these stages: " + "; ".join([*edit, *update, "run this in each clone"])
         line = f"{name} uninstall -t {' -t '.join(events)}" + (" && coherency init" if needs_init else "")
-        yield Finding("pre-commit", "warning", detail, remedy, line)
+        yield Diagnosis("pre-commit", "warning", detail, remedy, line)
     if edit and not needless:
         yield warning(
             "pre-commit", "a new clone would run the id coherency after checkouts, and not only at commits", edit[0]
@@ -74,7 +73,7 @@ def _comes_back(route: Route) -> bool:
     return restored and placement.is_vacant(route.path, route.event)
 
 
-def check_failures(repo: Repo) -> Iterator[Finding]:
+def check_failures(repo: Repo) -> Iterator[Diagnosis]:
     found = failures.read(repo)
     for failure in found:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(failure.time))
@@ -87,7 +86,7 @@ def check_failures(repo: Repo) -> Iterator[Finding]:
         yield ok("failures", "no hook has recorded one")
 
 
-def _absence(repo: Repo, route: Route, registered: bool) -> Finding | None:
+def _absence(repo: Repo, route: Route, registered: bool) -> Diagnosis | None:
     """What the files alone show to be missing."""
     event = route.event
     if route.kind == "manual":
@@ -123,7 +122,7 @@ def _displacement(repo: Repo, route: Route) -> str:
     return ""
 
 
-def _trial(repo: Repo, route: Route) -> Finding:
+def _trial(repo: Repo, route: Route) -> Diagnosis:
     how = advice.summary(repo, route)
     answer = probes.probe(repo, route)
     if answer.ready:

@@ -1,4 +1,4 @@
-"""Whether each agent's hooks run. Each is fired for a trial, as from a desktop launcher, and stores nothing."""
+"""For `doctor`: whether each agent's hooks run with a desktop launcher's PATH. A trial stores nothing."""
 
 import json
 import os
@@ -10,8 +10,8 @@ from coherency_hooks.agents.adapters import ADAPTERS
 from coherency_hooks.agents.entry import TRIAL
 from coherency_hooks.agents.install import launcher, project_settings, user_settings
 from coherency_hooks.agents.install.settings_file import SettingsFile
+from coherency_hooks.base.diagnosis import Diagnosis, ok, problem, warning
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.doctor.findings import Finding, ok, problem, warning
 from coherency_hooks.git.repo import Repo
 
 _CHECK = "agents"
@@ -19,7 +19,7 @@ _BARE_PATH = "/usr/bin:/bin"
 _SECONDS = 30
 
 
-def check_agents(repo: Repo) -> Iterator[Finding]:
+def check_agents(repo: Repo) -> Iterator[Diagnosis]:
     served = set()
     for file in user_settings.known():
         yield (finding := _in_user_settings(repo, file))
@@ -30,7 +30,7 @@ def check_agents(repo: Repo) -> Iterator[Finding]:
             yield _in_project(repo, project_settings.file(repo, name))
 
 
-def _in_user_settings(repo: Repo, file: SettingsFile) -> Finding:
+def _in_user_settings(repo: Repo, file: SettingsFile) -> Diagnosis:
     again = f"run `coherency init --agent {file.agent}`"
     if not (clone := clones.find(repo)):
         return warning(_CHECK, f"the hooks in {file.shown} do not act in this clone", "run `coherency init`")
@@ -50,7 +50,7 @@ def _in_user_settings(repo: Repo, file: SettingsFile) -> Finding:
     return ok(_CHECK, f"the hook in {file.shown} answers with PATH={_BARE_PATH}")
 
 
-def _in_project(repo: Repo, file: SettingsFile) -> Finding:
+def _in_project(repo: Repo, file: SettingsFile) -> Diagnosis:
     """The trial runs our own command, never the file's: a repository does not choose what is run."""
     remedy = f"run `coherency init --agent {file.agent}`, whose hooks need no PATH"
     if file.former_command != file.command and file.former_command in file.commands().values():
