@@ -49,7 +49,7 @@ def main():
             [[who, *(found[name] for name in FAILURES)] for who, found in simulation.failures.items()],
         )
         rows = [sync_costs(Path(scratch, f"writers{count}"), count) for count in (5, 50)]
-        table(["Writers", "First sync", "One writer has news", "Nothing new"], rows)
+        table(["Writers", "First sync", "One writer has a change", "Nothing new"], rows)
     return any(simulation.failures["ours"].values())
 
 

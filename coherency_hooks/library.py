@@ -18,7 +18,7 @@ lazy from coherency_hooks.verifier import CommandHolder, Deriver, caller, invali
 
 
 class Verifier:
-    """Hands out a schema's values, and says whether they still hold.
+    """Hands out a schema's values, and says whether they are still current.
 
     Keep one for as long as you like: every call looks at the disk again. Bad arguments, schemas and
     settings raise BadInput. Whatever cannot be checked is reported as UNVERIFIABLE.
@@ -66,7 +66,10 @@ class Verifier:
         return report
 
     def put(self, values: Mapping[str, Any], *, ticket: str, source: str = "the values") -> PutResult:
-        """Store `{field: value}`, unless anything has happened since the ticket. `source` names it in errors."""
+        """Store `{field: value}`, unless the inputs or the entry changed since the ticket.
+
+        `source` names the values in error messages.
+        """
         given = Holder().take(ticket, self.schema).values(self.schema)
         with self._lock:
             result, fields, stored = put(worktree := self._open(), self.schema, values, given, source)

@@ -8,7 +8,7 @@ from support import FILES, SUMMARY, FakeClock, Project, schema
 from coherency_hooks.git.repo import locate
 from coherency_hooks.store import keys
 from coherency_hooks.sync import syncing
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import Worktree
 
 TOLERANCE = 30
 SETTINGS = f'[origin]\nremote = "origin"\nbranch = "main"\ntimeout = "20s"\n[tolerance]\nshared = {TOLERANCE}\n'

@@ -29,7 +29,7 @@ def _prune(folder: str, seconds: float) -> None:
 
 
 def _daily(store: Store) -> None:
-    """`gc` runs apart from the hook: it looks at every worktree, and the agent must not wait."""
+    """`gc` runs in a process of its own: it looks at every worktree, and the agent must not wait."""
     stamp = store.folder + "/collected"
     due = files.is_older(stamp, DAY)
     if store.shared.writable() and (due or not os.path.exists(stamp)):

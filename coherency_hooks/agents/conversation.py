@@ -16,7 +16,7 @@ from coherency_hooks.verdict import Holding
 from coherency_hooks.verifier import Holder
 
 RECORDS: CacheFile[tuple[dict[str, object], Dump], Dump] = CacheFile("conversations", format=3)
-"""A record's members with its holdings, and then its copies. The folder's other files are pruned with these."""
+"""First a record's members and holdings, then its copies. The folder's other files are pruned with these."""
 _FIRST_RECORDS: CacheFile[object] = CacheFile(RECORDS.name, format=1)
 _STARTS: CacheFile[Dump] = CacheFile(RECORDS.name, format=2)
 
@@ -33,15 +33,15 @@ class Record:
         """It had an earlier record, and has not yet been told that this is gone."""
         self.starting_instructions: Dump = ()
         """`instructions` as the agent read them when it started. It hands those to its subagents."""
-        self.troubles: list[str] = []
+        self.problems: list[str] = []
         """The problems that it was told of, for as long as they last."""
         self.head = ""
-        self.owed_greeting = False
+        self.needs_greeting = False
         self.greeted_at = 0.0
         self.greeted_through: list[str] = []
         """The entries in the settings that have delivered its last start."""
         self.transcript_read = 0
-        """How many bytes of its transcript are known to show no compaction that it was not greeted after."""
+        """How many bytes of its transcript have been searched for a compaction."""
         self.denial = ""
         """The notice with which the next tool call is to be denied."""
         vars(self).update(saved)
@@ -60,15 +60,15 @@ class Record:
 
 
 def trace_folders(store: Store) -> list[str]:
-    """The first outlasts the worktree, the clone and the key. The second serves where the first is read-only."""
+    """The first survives the loss of the worktree, clone or key. The second is used if the first is read-only."""
     return [clones.user_folder() + "/traces", store.folder + "/traces"]
 
 
 class Conversation:
     """One conversation's record in one worktree's cache.
 
-    A trace outside the worktree says where the record was put. So a record that is lost can be told from one
-    that never was, and an older one, under another key or in another folder, is not taken for the last.
+    A trace outside the worktree says where the record was put. It shows that a missing record was lost, and
+    keeps an older one, under another key or in another folder, from being mistaken for the latest.
     """
 
     def __init__(self, store: Store, who: ConversationId) -> None:
@@ -104,7 +104,7 @@ class Conversation:
         self._store.shared.save(self._start, record.starting_instructions)
 
     def touch(self) -> None:
-        """Pruning goes by age, and a conversation to which nothing happens writes nothing."""
+        """Keeps an unchanged record from being pruned by age."""
         for path in (self._path, self._store.shared.path(self._start), *self._traces):
             if files.is_older(path, DAY):
                 try:
@@ -112,12 +112,12 @@ class Conversation:
                 except OSError:
                     pass
 
-    def give_up(self) -> bool:
-        """Where no record can be kept. Returns True once, so that the conversation is told once."""
+    def mark_untracked(self) -> bool:
+        """For when no record can be saved. Returns True once, so that the conversation is told once."""
         return bool(self._trace()) and self._leave_trace(b"")
 
     def locked(self) -> ExitStack:
-        """Hooks of one conversation run side by side, and only one may speak. Raises Busy."""
+        """Hooks of one conversation run side by side, and only one may give a notice. Raises Busy."""
         return files.locked_if_writable(self._path + ".lock", _LOCK_SECONDS) if self._store.key else ExitStack()
 
     def _record(self, saved: tuple[dict[str, object], Dump] | None, copies: Dump) -> Record:
@@ -129,7 +129,7 @@ class Conversation:
         return Record(Holder(), {"lost": trace is not None or had_one})
 
     def _trace(self) -> bytes | None:
-        """That in the clone comes first: it is written only when the user's can no longer be."""
+        """The clone's trace is read first, since it is written only when the user's folder cannot be."""
         for path in reversed(self._traces):
             try:
                 if (found := files.read(path)) is not None:

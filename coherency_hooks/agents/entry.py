@@ -36,16 +36,15 @@ def read_payload() -> Json:
 def answer(
     name: str, payload: Json, start: str = ".", clock: clocks.Clock = clocks.now, *, user_entry: bool = False
 ) -> Json | None:
-    """What to print, if anything. A relative directory in the payload runs from `start`.
+    """What to print, if anything. A relative directory in the payload is relative to `start`.
 
-    In a clone where `init` ran, this process takes on the variables that chose the key and the trust list
-    then. An entry in the user's settings acts in no other clone.
+    In a clone where `init` ran, this process sets the variables that chose the key and the trust list
+    at that time. An entry in the user's settings acts in no other clone.
     """
     adapter = adapters.of_sender(name, payload)
     is_trial = text(payload, "hook_event_name") == TRIAL
-    if not (
-        call := Call(TRIAL, "turn", ConversationId(""), [text(payload, "cwd")]) if is_trial else adapter.read(payload)
-    ):
+    call = Call(TRIAL, "turn", ConversationId(""), [text(payload, "cwd")]) if is_trial else adapter.read(payload)
+    if not call:
         return None
     for repo in _worktrees(call, start):
         if (clone := clones.find(repo)) or not user_entry:

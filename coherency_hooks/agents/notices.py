@@ -1,6 +1,6 @@
-"""The notices that an agent is given, around the words of `changes/wording.py`.
+"""The notices that an agent is given. `changes/wording.py` describes the changes in them.
 
-They state facts, since an agent may take an order for a prompt injection.
+They state facts, since an agent may mistake an order for a prompt injection.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,44 +16,44 @@ MOST_CHARACTERS = 7000
 
 _ROOM, _ROOM_ELSEWHERE = 500, 300
 _NOTES_ROOM = 2500
-_MOVES = ("merge", "pull", "rebase", "checkout", "reset", "cherry-pick", "revert", "commit")
+_GIT_COMMANDS = ("merge", "pull", "rebase", "checkout", "reset", "cherry-pick", "revert", "commit")
 
 INTRODUCTION = (
     PREFIX + "`coherency get` prints this repository's profile: stack, dependencies, layout and commands. "
     "Changes to it are reported here."
 )
 UNTRACKED = PREFIX + "`coherency get` prints the profile. Nothing can be written, so changes go unreported."
-FORGOTTEN = (
+LOST_TRACK = (
     PREFIX + "This hook has lost track of what this session knew here. With no record of that, changes before now "
     "go unreported, so earlier values and instruction files may be out of date."
 )
 
 
-def changed(changes: Sequence[Change], git_move: str) -> str:
-    return f"{PREFIX}Changed: {summary(changes, _ROOM, git_move)}." if changes else ""
+def changed(changes: Sequence[Change], git_command: str) -> str:
+    return f"{PREFIX}Changed: {summary(changes, _ROOM, git_command)}." if changes else ""
 
 
 def elsewhere(changes: Sequence[Change]) -> list[str]:
     """One line for each other branch."""
     return [
-        f"{PREFIX}On the branch {word(branch)}, not in this worktree, since this branch left it: "
+        f"{PREFIX}On the branch {word(branch)}, not in this worktree, since this branch diverged from it: "
         f"{summary([change for change in changes if change.source == branch], _ROOM_ELSEWHERE)}."
         for branch in dict.fromkeys(change.source for change in changes)
     ]
 
 
-def trouble(problem: str) -> str:
-    return f"{PREFIX}Some changes cannot be reported for now: {plain(without_outside_paths(problem), 400)}."
+def problem(text: str) -> str:
+    return f"{PREFIX}Some changes cannot be reported for now: {plain(without_outside_paths(text), 400)}."
 
 
 def denial(notice: str) -> str:
-    return f"{notice}\n{PREFIX}This call was held back once because of that. It can be repeated."
+    return f"{notice}\n{PREFIX}This call was denied once because of that. It can be repeated."
 
 
-def git_move(move: str) -> str:
-    """From what last moved HEAD, as the reflog has it."""
-    verb = "merge" if move == "commit (merge)" else move.partition(" ")[0]
-    return f"after a {verb}" if verb in _MOVES else ""
+def git_command(action: str) -> str:
+    """Such as "after a merge", from the action in the last line of HEAD's reflog."""
+    verb = "merge" if action == "commit (merge)" else action.partition(" ")[0]
+    return f"after a {verb}" if verb in _GIT_COMMANDS else ""
 
 
 def listed_notes(texts: Mapping[str, str]) -> list[str]:
@@ -65,7 +65,7 @@ def listed_notes(texts: Mapping[str, str]) -> list[str]:
             lines.append(f"  and {len(texts) - len(lines)} more, which `coherency note list` prints")
             break
         lines.append(line)
-    return [PREFIX + "Notes that hold for these files:", *lines] if lines else []
+    return [PREFIX + "Notes that are current for these files:", *lines] if lines else []
 
 
 def brief(values: Mapping[str, Mapping[str, Any]]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Decides what one call of a hook says. While nothing has moved, it neither writes, locks nor starts a program."""
+"""Decides the answer to one call of a hook. If nothing has changed, it neither writes, locks nor starts a program."""
 
 from coherency_hooks.agents.adapters.protocol import TIMEOUT_SECONDS, Call
 from coherency_hooks.agents.conversation import Conversation, Record
@@ -17,7 +17,7 @@ _UNSAVED_BYTES = 1 << 20
 
 
 def respond(worktree: Worktree, call: Call, entry: str) -> str:
-    """The text for the model's context or, at a gate, the reason to deny the call. "" for silence.
+    """The text for the model's context or, before a tool call (a gate), the reason to deny the call. "" for silence.
 
     `entry` names the entry in the settings through which the call came.
     """
@@ -28,7 +28,7 @@ def respond(worktree: Worktree, call: Call, entry: str) -> str:
     if call.occasion == "compact":
         with conversation.locked():
             record = conversation.load()
-            record.owed_greeting = True
+            record.needs_greeting = True
             conversation.save(record)
         return ""
     record = conversation.peek()
@@ -37,24 +37,24 @@ def respond(worktree: Worktree, call: Call, entry: str) -> str:
             _copy_parent(conversation, Conversation(worktree.store, call.parent))
         record = conversation.peek()
 
-    # A conversation that is first heard of at a gate needs all its holdings before the tool changes anything.
+    # A conversation whose first call is a gate needs all its holdings before the tool changes anything.
     scope: Scope = "all" if call.occasion != "gate" else "enforceable" if record.new else "enforced"
     comparison, said = Comparison.take(worktree, scope), ""
-    if not is_routine or _may_speak(call, record, comparison):
+    if not is_routine or _needs_update(call, record, comparison):
         with conversation.locked():
-            said = _speak(worktree, conversation, comparison, call, entry)
+            said = _update(worktree, conversation, comparison, call, entry)
     if not is_routine:
         clean_up(worktree.store)
     worktree.save()
     return said
 
 
-def _may_speak(call: Call, record: Record, comparison: Comparison) -> bool:
-    if record.new or comparison.has_news(record.holder):
+def _needs_update(call: Call, record: Record, comparison: Comparison) -> bool:
+    if record.new or comparison.has_changes(record.holder):
         return True
     if call.occasion == "gate":
         return bool(record.denial)
-    if record.owed_greeting or record.lost or comparison.troubles != record.troubles:
+    if record.needs_greeting or record.lost or comparison.problems != record.problems:
         return True
     if (main := comparison.of(MainBranch)) and main.head not in (None, record.head):
         return True
@@ -62,8 +62,8 @@ def _may_speak(call: Call, record: Record, comparison: Comparison) -> bool:
     return not 0 <= end - start < _UNSAVED_BYTES or call.transcript.shows_compaction(start, end)
 
 
-def _speak(worktree: Worktree, conversation: Conversation, comparison: Comparison, call: Call, entry: str) -> str:
-    """It runs under the conversation's lock."""
+def _update(worktree: Worktree, conversation: Conversation, comparison: Comparison, call: Call, entry: str) -> str:
+    """Brings the record up to date, and returns the notice. The caller holds the conversation's lock."""
     record, occasion = conversation.load(), call.occasion
     if first := record.new:
         record.lost |= occasion == "resume"  # such as a fork, whose payload does not name its parent
@@ -72,31 +72,30 @@ def _speak(worktree: Worktree, conversation: Conversation, comparison: Compariso
             record.starting_instructions = Conversation(worktree.store, call.parent).starting_instructions()
             record.hold_starting_instructions()
         if not conversation.save(record):
-            # Every call will look like the first, so only a start may speak, and the first turn after a loss.
-            speaks = occasion not in ("turn", "gate") or (occasion == "turn" and conversation.give_up())
-            return notices.joined([notices.UNTRACKED, *_notes(comparison)]) if speaks else ""
+            # Every call will look like the first, so only a start is answered, and the first turn after a loss.
+            answers = occasion not in ("turn", "gate") or (occasion == "turn" and conversation.mark_untracked())
+            return notices.joined([notices.UNTRACKED, *_notes(comparison)]) if answers else ""
     elif comparison.scope == "enforceable":
-        return ""  # a parallel call was the first, and what this one would learn could not be said
+        return ""  # a parallel call came first, and a gate could not report what this one finds
 
     enforced = {Thing.value(key) for key in comparison.settings.enforce}
-    changes = once(comparison.catch_up(record.holder), enforced)
+    changes = once(comparison.update(record.holder), enforced)
     here, elsewhere = ([each for each in changes if each.is_elsewhere is wanted] for wanted in (False, True))
     if occasion == "resume" or not record.starting_instructions:
         record.starting_instructions = record.instructions
-        # A conversation that moves to this worktree, or is compacted here, keeps what it started with.
+        # A conversation that comes to this worktree, or is compacted here, keeps what it started with.
         if occasion == "resume" or (occasion == "start" and not conversation.starting_instructions()):
             conversation.share_start(record)
     main = comparison.of(MainBranch)
     head = main.head if main else None
     if head is None and (here or comparison.scope == "enforceable"):
         head = _head(worktree.repo)
-    git_move = (
-        notices.git_move(history.last_move(worktree.repo)) if here and head and record.head not in ("", head) else ""
-    )
+    head_changed = here and head and record.head not in ("", head)
+    git_command = notices.git_command(history.last_move(worktree.repo)) if head_changed else ""
     if head is not None and (first or occasion != "gate"):
         record.head = head
     if denied := [change for change in here if change.thing in enforced]:
-        record.denial = notices.joined([*record.denial.splitlines()[-2:], notices.changed(denied, git_move)])
+        record.denial = notices.joined([*record.denial.splitlines()[-2:], notices.changed(denied, git_command)])
     if occasion == "gate":
         if first:
             record.hold_starting_instructions()  # a subagent is told of the difference at its next turn
@@ -104,21 +103,21 @@ def _speak(worktree: Worktree, conversation: Conversation, comparison: Compariso
         # A denial that could not be recorded would come again at every call.
         return notices.denial(reason) if conversation.save(record) and reason else ""
 
-    greets = _note_start(record, call, entry, worktree.clock().wall) or (first and occasion != "turn")
+    greets = _record_start(record, call, entry, worktree.clock().wall) or (first and occasion != "turn")
     if greets:  # the greeting lists the notes that are current
         here = [each for each in here if each.thing.kind != Notes.kind or not record.holder.holding(each.thing)]
-    troubles = [notices.trouble(each) for each in comparison.troubles if greets or each not in record.troubles]
-    lines = [notices.changed(here, git_move), *troubles, *notices.elsewhere(elsewhere)]
+    problems = [notices.problem(each) for each in comparison.problems if greets or each not in record.problems]
+    lines = [notices.changed(here, git_command), *problems, *notices.elsewhere(elsewhere)]
     if greets:
         values = comparison.of(Values)
-        lines += [notices.INTRODUCTION, notices.FORGOTTEN if record.lost else "", *_notes(comparison)]
+        lines += [notices.INTRODUCTION, notices.LOST_TRACK if record.lost else "", *_notes(comparison)]
         lines += notices.brief(values.current(record.holder, comparison.settings.brief) if values else {})
-    record.troubles, record.owed_greeting, record.lost = comparison.troubles, False, False
+    record.problems, record.needs_greeting, record.lost = comparison.problems, False, False
     conversation.save(record)
     return notices.joined(lines)
 
 
-def _note_start(record: Record, call: Call, entry: str, now: float) -> bool:
+def _record_start(record: Record, call: Call, entry: str, now: float) -> bool:
     """Updates the record. Returns whether the agent's context is new or was compacted, and so needs a greeting."""
     start, record.transcript_read = record.transcript_read, call.transcript.size()
     is_new = call.occasion == "start"
@@ -129,7 +128,7 @@ def _note_start(record: Record, call: Call, entry: str, now: float) -> bool:
     if is_new:
         record.greeted_through, record.greeted_at = [entry], now
     was_compacted = call.transcript.shows_compaction(start, record.transcript_read)
-    return is_new or was_compacted or record.owed_greeting or record.lost
+    return is_new or was_compacted or record.needs_greeting or record.lost
 
 
 def _head(repo: Repo) -> str | None:
@@ -143,7 +142,7 @@ def _copy_parent(conversation: Conversation, parent: Conversation) -> None:
     if (own := conversation.peek()).new and not own.lost:
         record = parent.load()
         record.lost |= record.new
-        record.owed_greeting, record.denial, record.greeted_through = True, "", []
+        record.needs_greeting, record.denial, record.greeted_through = True, "", []
         record.hold_starting_instructions()
         conversation.save(record)
 

@@ -8,11 +8,11 @@ from coherency_hooks.verdict import Thing
 ORIGIN = "the origin"
 """The source of an origin-scoped field. No branch can have this name."""
 
-# Groups that are treated apart. Any other is the name of a sort of fact, such as "command".
+# Groups with wording of their own. Any other group is the name of a sort of fact, such as "command".
 WHOLE = "whole value"
 NOTE = "note"
 INSTRUCTIONS = "instruction file"
-MENDED = "mended file"
+FIXED = "fixed file"
 DETAIL = "detail"
 """A shipped value differs, although all of its facts are the same."""
 
@@ -23,11 +23,11 @@ type Cause = Literal[
     "hidden part changed",
     "hidden part may have changed",
     "broken",  # a file cannot be read
-    "mended",
-    "replaced",  # the value is another, and the old one is no longer stored
+    "fixed",
+    "replaced",  # the value differs, and the old one is no longer stored
     "reordered",
     "stale",  # there is no value for the new inputs
-    "inputs changed",  # the same, on another branch
+    "inputs changed",  # like "stale", but on another branch
     "void",  # the value was revoked, or its signer or log is gone
     "unverifiable",
     "undefined",
@@ -43,13 +43,13 @@ class Change(NamedTuple):
     old: str | None = None
     new: str | None = None
     file: str = ""
-    """The one that declares the fact."""
+    """The file that declares the fact."""
     paths: tuple[str, ...] = ()
     """The inputs that differ, where no one file is known."""
     source: str = ""
     """Empty for this worktree; else ORIGIN, or the name of a branch."""
     reason: str = ""
-    """For "void" and "unverifiable"."""
+    """Why, if the cause is "void" or "unverifiable"."""
     is_from_files: bool = False
     """Whether files in this worktree caused it, so that a merge or a checkout may explain it."""
 

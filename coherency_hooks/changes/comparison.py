@@ -7,7 +7,7 @@ from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.changes.instructions import Instructions
 from coherency_hooks.changes.main_branch import MainBranch
 from coherency_hooks.changes.notes import Notes
-from coherency_hooks.changes.things import Things, news
+from coherency_hooks.changes.things import Things, source_state
 from coherency_hooks.changes.values import Values
 from coherency_hooks.schema import Settings
 from coherency_hooks.verdict import Thing
@@ -15,18 +15,18 @@ from coherency_hooks.verifier import Holder, Look, Worktree
 lazy from coherency_hooks.changes.change import Change
 
 type Scope = Literal["all", "enforceable", "enforced"]
-"""Every kind; the kinds that `enforce` can name; or only the fields that it does name."""
+"""What is compared: every kind, the kinds that the setting `enforce` can name, or only the fields that it names."""
 
 KINDS: list[type[Things]] = [Instructions, Values, Notes, MainBranch]
 
 
 class Comparison:
-    """One look at the sources. While nothing has moved, taking it is all that an agent's hook does."""
+    """One look at the sources. If nothing has changed, an agent's hook does no more than take it."""
 
     def __init__(
-        self, scope: Scope, look: Look | None, found: dict[Things, Mapping[Thing, str]], trouble: str = ""
+        self, scope: Scope, look: Look | None, found: dict[Things, Mapping[Thing, str]], problem: str = ""
     ) -> None:
-        self.scope, self._look, self._found, self._trouble = scope, look, found, trouble
+        self.scope, self._look, self._found, self._problem = scope, look, found, problem
         self.settings = look.definitions.settings if look else Settings()
 
     @classmethod
@@ -40,32 +40,32 @@ class Comparison:
             return cls(scope, None, {}, str(error))
 
     @property
-    def troubles(self) -> list[str]:
+    def problems(self) -> list[str]:
         """Why some things cannot be compared."""
-        found = [self._trouble, *(trouble for things in self._found for trouble in things.troubles)]
+        found = [self._problem, *(problem for things in self._found for problem in things.problems)]
         return list(dict.fromkeys(filter(None, found)))
 
     def of[Kind: Things](self, kind: type[Kind]) -> Kind | None:
         return next((things for things in self._found if isinstance(things, kind)), None)
 
-    def has_news(self, holder: Holder) -> bool:
-        return any(self._moved(things, holder) for things in self._found)
+    def has_changes(self, holder: Holder) -> bool:
+        return any(self._differing(things, holder) for things in self._found)
 
-    def catch_up(self, holder: Holder) -> list[Change]:
+    def update(self, holder: Holder) -> list[Change]:
         """Returns what the holder has to be told, and updates it so that it is told once."""
         found = []
         for things in self._found:
-            if moved := self._moved(things, holder):
-                found += things.catch_up(holder, moved)
+            if differing := self._differing(things, holder):
+                found += things.update(holder, differing)
         return found
 
-    def _moved(self, things: Things, holder: Holder) -> list[Thing]:
+    def _differing(self, things: Things, holder: Holder) -> list[Thing]:
         assert self._look
         versions, now = self._found[things], self._look.now
         held = (thing for thing in holder.holdings if thing.kind == things.kind)
-        moved = []
+        differing = []
         for thing in [*versions, *(thing for thing in held if thing not in versions and things.is_gone(thing))]:
             evidence = things.evidence(thing, versions.get(thing, ""), holder.holding(thing))
-            if news(evidence, now) != holder.told.get(thing, ""):
-                moved.append(thing)
-        return moved
+            if source_state(evidence, now) != holder.told.get(thing, ""):
+                differing.append(thing)
+        return differing

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import HIDDEN
-from coherency_hooks.changes.change import DETAIL, MENDED, WHOLE, Cause, Change
+from coherency_hooks.changes.change import DETAIL, FIXED, WHOLE, Cause, Change
 from coherency_hooks.derive import BROKEN, Fact, Label, facts_of
 from coherency_hooks.schema import Field
 from coherency_hooks.verdict import Thing
@@ -13,7 +13,7 @@ from coherency_hooks.verdict import Thing
 def between_values(
     field: Field, old: object, new: object, paths: Sequence[str] = (), hidden: Iterable[Label] = ()
 ) -> list[Change]:
-    """Of two unequal values. `paths` are the inputs that differ, and `hidden` the facts whose hidden parts do."""
+    """The values must be unequal. `paths` are the inputs that differ, and `hidden` the facts whose secrets differ."""
     before, after = (facts_of(field.schema, field.name, each) for each in (old, new))
     found, _ = between_facts(field, before, after, paths, dict.fromkeys(hidden, True))
     return found
@@ -23,12 +23,12 @@ def between_facts(
     field: Field, before: list[Fact], after: list[Fact], paths: Sequence[str], hidden: Mapping[Label, bool]
 ) -> tuple[list[Change], list[Fact] | None]:
     """Differences that come only from a broken file are left out. If there are any, this also returns the facts
-    that a holder believes who was told the rest."""
+    that the holder believes after it is told of the other differences."""
     old, new = set(before), set(after)
-    gone, come = [fact for fact in before if fact not in new], [fact for fact in after if fact not in old]
-    unknown = _from_broken_files(before, after, gone, come, set(paths))
-    pairs = list(_pairs([f for f in gone if f not in unknown], [f for f in come if f not in unknown]))
-    believed = [fact for fact in after if fact not in unknown] + [fact for fact in gone if fact in unknown]
+    removed, added = [fact for fact in before if fact not in new], [fact for fact in after if fact not in old]
+    unknown = _from_broken_files(before, after, removed, added, set(paths))
+    pairs = list(_pairs([f for f in removed if f not in unknown], [f for f in added if f not in unknown]))
+    believed = [fact for fact in after if fact not in unknown] + [fact for fact in removed if fact in unknown]
 
     found = [_change(field, was, now, paths) for was, now in pairs if not _is_still_broken(was, now)]
     visible = {now.label for _, now in pairs if now}
@@ -52,7 +52,7 @@ def _change(field: Field, was: Fact | None, now: Fact | None, paths: Sequence[st
     if fact.group == BROKEN and now:
         return Change(thing, "broken", BROKEN, fact.name, new=fact.value)
     if fact.group == BROKEN:
-        return Change(thing, "mended", MENDED, fact.name, old=fact.value)
+        return Change(thing, "fixed", FIXED, fact.name, old=fact.value)
     cause: Cause = "changed" if was and now else "added" if now else "removed"
     old, new = (each.value if each else None for each in (was, now))
     return Change(thing, cause, fact.group, fact.name, old, new, fact.source, () if fact.group else tuple(paths))
@@ -64,25 +64,25 @@ def _is_still_broken(was: Fact | None, now: Fact | None) -> bool:
 
 
 def _from_broken_files(
-    before: list[Fact], after: list[Fact], gone: list[Fact], come: list[Fact], edited: set[str]
+    before: list[Fact], after: list[Fact], removed: list[Fact], added: list[Fact], edited: set[str]
 ) -> set[Fact]:
     broken = {fact.source for fact in after if fact.group == BROKEN}
-    unknown = {fact for fact in gone + come if fact.source in broken and fact.group != BROKEN}
-    if missing := {(fact.group, fact.name) for fact in gone if fact in unknown}:
+    unknown = {fact for fact in removed + added if fact.source in broken and fact.group != BROKEN}
+    if missing := {(fact.group, fact.name) for fact in removed if fact in unknown}:
         # Without a file's facts a deriver takes others, such as a tool's usual command for the declared one.
         known = {fact.label for fact in before}
         unknown |= {
-            f for f in come if (f.group, f.name) in missing and f.label not in known and f.group != "dependency"
+            f for f in added if (f.group, f.name) in missing and f.label not in known and f.group != "dependency"
         }
         if edited:
-            unknown |= {f for f in gone + come if f.source and f.source not in edited and f.group != BROKEN}
+            unknown |= {f for f in removed + added if f.source and f.source not in edited and f.group != BROKEN}
     return unknown
 
 
-def _pairs(gone: list[Fact], come: list[Fact]) -> Iterator[tuple[Fact | None, Fact | None]]:
+def _pairs(removed: list[Fact], added: list[Fact]) -> Iterator[tuple[Fact | None, Fact | None]]:
     """Each fact before and after. Facts of one name are paired within a file first, and then across files."""
-    left = {fact.label: fact for fact in gone}
-    pairs = [(left.pop(fact.label, None), fact) for fact in come]
+    left = {fact.label: fact for fact in removed}
+    pairs = [(left.pop(fact.label, None), fact) for fact in added]
     by_name: dict[tuple[str, str], list[Fact]] = {}
     for fact in reversed(left.values()):
         by_name.setdefault((fact.group, fact.name), []).append(fact)

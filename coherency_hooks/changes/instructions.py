@@ -1,7 +1,7 @@
-"""Instruction files, followed apart from the profile's value.
+"""Instruction files, which are compared separately from the profile's value.
 
-That value may have been replaced by a `put`, or come from the origin, or be out of reach behind broken
-settings. An agent reads the files in its own worktree all the same.
+That value may have been replaced by a `put`, come from the origin, or be unavailable because the settings are
+broken. In each case an agent still reads the files in its own worktree.
 """
 
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ class Instructions(Things):
     def is_gone(self, thing: Thing) -> bool:
         return False
 
-    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
+    def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
         cache, versions = self.look.store.local, self.look.versions
         version, new = cache.get(_LAST) or ("", {})
         if version != versions.fields[CONVENTIONS]:

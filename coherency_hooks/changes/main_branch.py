@@ -1,6 +1,6 @@
 """The main branch as a source: the values that it has changed since this branch diverged from it.
 
-Each such change is one thing, which a holder holds once it has been told. Git is asked only after a ref has moved.
+Each such change is one thing, which a holder holds once it has been told. Git is asked only after a ref has changed.
 """
 
 from collections.abc import Iterator, Mapping
@@ -59,14 +59,14 @@ class MainBranch(Things):
     def is_gone(self, thing: Thing) -> bool:
         return False
 
-    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
-        for thing in moved:
+    def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
+        for thing in differing:
             holder.hold(thing, self.holding(thing.name))
-        return [Change.restore(self._changes[thing.name]) for thing in moved]
+        return [Change.restore(self._changes[thing.name]) for thing in differing]
 
     def _ask_git(self, branch: tuple[str, str], before: _Known | None) -> _Known:
         repo, (remote, name) = self.worktree.repo, branch
-        # Git is asked after the signatures are taken, so that a ref which moves meanwhile is noticed next time.
+        # Git is asked after the signatures are taken, so that a ref which changes meanwhile is noticed next time.
         refs = mainline.candidates(repo, remote, name)
         signatures = {path: stats.signature(path) for path in mainline.watched(repo, remote, refs)}
         fork = mainline.fork(repo, head, refs) if (head := history.commit(repo)) else None

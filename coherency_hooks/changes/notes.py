@@ -19,15 +19,15 @@ class Notes(Things):
         try:
             self.current = current_notes(self.look)
         except BadInput as error:
-            self.troubles.append(str(error))
+            self.problems.append(str(error))
         return {Thing(self.kind, label): entry.value_id for label, entry in (self.current or {}).items()}
 
     def is_gone(self, thing: Thing) -> bool:
         return self.current is not None
 
-    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
+    def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
         notes, found = read_notes(self.worktree), []
-        for thing in sorted(moved):
+        for thing in sorted(differing):
             held, shown = holder.holding(thing), notes.get(thing.name)
             if shown and shown.note.state == "current":
                 if not held or held.value != shown.entry.value_id:

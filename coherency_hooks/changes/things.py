@@ -14,14 +14,14 @@ class Things(ABC):
     """The things of one kind, as one source has them in one look. `notes.py` is the shortest example."""
 
     kind: ClassVar[str]
-    """That of each `Thing`."""
+    """The `kind` of each `Thing` that this class compares."""
     is_enforceable: ClassVar[bool] = False
     """Whether these are also compared before a tool call, where a change under `enforce` denies it."""
 
     def __init__(self, worktree: Worktree, look: Look, only: Collection[str] | None) -> None:
         """`only` are the keys of the fields that matter in this call; None for all."""
         self.worktree, self.look, self.only = worktree, look, only
-        self.troubles: list[str] = []
+        self.problems: list[str] = []
         """Why some of these things cannot be compared for now. The holder is told."""
 
     @abstractmethod
@@ -32,26 +32,27 @@ class Things(ABC):
         """
 
     @abstractmethod
-    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
+    def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
         """Describe how these things differ from the holder's, and then have it hold the new ones or release them.
 
-        `moved` also has the things that it does not hold yet, and those that it holds and that are gone.
+        `differing` also has the things that it does not hold yet, and those that it holds and that are gone.
         """
 
     def evidence(self, thing: Thing, version: str, held: Holding | None) -> Evidence:
         return Evidence(held, version)
 
     def is_gone(self, thing: Thing) -> bool:
-        """Of a thing that is held, and that `versions` did not list."""
+        """Whether a thing that is held, and that `versions` did not list, was removed."""
         return True
 
     def holding(self, version: str) -> Holding:
+        """What to pass to `Holder.hold` for a thing at this version."""
         return Holding(version, version, self.look.match)
 
 
-def news(evidence: Evidence, now: Instant) -> str:
-    """Empty if `decide` finds that the holding matches. Otherwise all that the source has, for `Holder.told`."""
-    if not decide(evidence, now).has_moved:
+def source_state(evidence: Evidence, now: Instant) -> str:
+    """Empty if `decide` finds that the holding matches. Otherwise the source's state, which `Holder.told` keeps."""
+    if not decide(evidence, now).differs:
         return ""
     stored = evidence.stored if evidence.held and evidence.held.version == evidence.version else ""
     return repr((evidence.version, evidence.problem, evidence.log, evidence.revocations, stored))

@@ -7,12 +7,12 @@ from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput, CoherencyError
 from coherency_hooks.base.text import word
-from coherency_hooks.changes.things import Things, news
+from coherency_hooks.changes.things import Things, source_state
 from coherency_hooks.schema import NOTES, Field
 from coherency_hooks.store import Store
 from coherency_hooks.verdict import Evidence, Holding, Thing, Verdict, decide
 from coherency_hooks.verifier import Holder, LiveField, last_handout
-lazy from coherency_hooks.changes.change import DETAIL, INSTRUCTIONS, MENDED, ORIGIN, Change
+lazy from coherency_hooks.changes.change import DETAIL, FIXED, INSTRUCTIONS, ORIGIN, Change
 lazy from coherency_hooks.changes.facts import between_facts, in_hidden_parts
 lazy from coherency_hooks.changes.wording import as_differences
 lazy from coherency_hooks.derive import Fact, facts_of
@@ -24,12 +24,12 @@ _HANDOUT = "handout"
 Such a value can be stored and go stale between two calls of a hook."""
 
 _FAILED_CONTACT: CacheFile[tuple[Dump, float, str]] = CacheFile("failed-contact", format=1)
-"""When it ended, for how many seconds the origin is then not asked, and the trouble to report."""
+"""When it ended, for how many seconds the origin is then not asked, and the problem to report."""
 _PAUSE_FACTOR = 20  # times as long as the failed contact took
 _LONGEST_PAUSE = 600
 _BUG = "deriving failed, which is a bug; `coherency get -s {}` gives the details"
 _AGAIN = "again"
-"""In `Holder.told`. No news equals it, so the next call compares the field again."""
+"""In `Holder.told`. No state of a source equals it, so the next call compares the field again."""
 
 
 class _Copy(TypedDict):
@@ -55,7 +55,7 @@ class Values(Things):
                     self._add_schema(schema)
             except BadInput as error:
                 self._failed.add(schema)
-                self.troubles.append(str(error))
+                self.problems.append(str(error))
         found = {Thing.value(key): live.version for key, live in self._fields.items()}
         fillable = (key for key, live in self._fields.items() if not live.field.derivable)
         return found | {Thing(_HANDOUT, key): _id(last_handout(self.look.store, key)) for key in fillable}
@@ -68,8 +68,8 @@ class Values(Things):
         is_undefined = thing.name not in self._defined and thing.name.partition(".")[0] not in self._failed
         return self.only is None and is_undefined
 
-    def catch_up(self, holder: Holder, moved: list[Thing]) -> list[Change]:
-        keys, found = {thing.name for thing in moved}, list[Change]()
+    def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
+        keys, found = {thing.name for thing in differing}, list[Change]()
         by_source: dict[tuple[str, bool], list[str]] = {}
         for live in (live for key, live in self._fields.items() if key in keys):
             by_source.setdefault((live.field.schema, bool(live.origin)), []).append(live.field.name)
@@ -78,10 +78,10 @@ class Values(Things):
                 lookup = get(self.worktree, schema, names)
             except Exception as error:  # one schema's failure, even a bug of ours, must not silence the others
                 self._failed.add(schema)
-                self.troubles.append(str(error) if isinstance(error, CoherencyError) else _BUG.format(word(schema)))
+                self.problems.append(str(error) if isinstance(error, CoherencyError) else _BUG.format(word(schema)))
                 continue
-            found += [change for name in names for change in _catch_up(holder, lookup, name)]
-        for thing in (thing for thing in moved if thing.name not in self._fields):
+            found += [change for name in names for change in _update_field(holder, lookup, name)]
+        for thing in (thing for thing in differing if thing.name not in self._fields):
             if (held := holder.holding(thing)) and held.value:
                 found.append(Change(thing, "undefined"))
             holder.release(thing)
@@ -89,7 +89,7 @@ class Values(Things):
         return found
 
     def current(self, holder: Holder, keys: Iterable[str]) -> dict[str, dict[str, Any]]:
-        """After `catch_up`: by schema and name, those of these values that the holder holds and that are current."""
+        """After `update`: by schema and name, those of these values that the holder holds and that are current."""
         found: dict[str, dict[str, Any]] = {}
         for field in (self._fields[key].field for key in keys if key in self._fields):
             thing = Thing.value(field.key)
@@ -109,15 +109,15 @@ class Values(Things):
     def _at_origin(self, schema: str, names: list[str]) -> Iterable[LiveField]:
         """Nothing if the origin does not answer, or has not answered a short while ago."""
         cache, began, origin = self.look.store.local, self.worktree.clock(), self.look.origin
-        ended, pause, trouble = cache.get(_FAILED_CONTACT) or (began, 0, "")
+        ended, pause, problem = cache.get(_FAILED_CONTACT) or (began, 0, "")
         if began.since(Instant(*ended)) >= pause:
             fields = self.look.fields(schema, names).values()
             if not origin or not any(live.problem.startswith(origin.unconfirmed) for live in fields):
                 return fields
             # Git's own message is left out, as it may differ from one attempt to the next.
-            trouble, now = origin.unconfirmed + ", so origin-scoped values may be out of date", self.worktree.clock()
-            cache.save(_FAILED_CONTACT, (tuple(now), min(_PAUSE_FACTOR * now.since(began), _LONGEST_PAUSE), trouble))
-        self.troubles.append(trouble)
+            problem, now = origin.unconfirmed + ", so origin-scoped values may be out of date", self.worktree.clock()
+            cache.save(_FAILED_CONTACT, (tuple(now), min(_PAUSE_FACTOR * now.since(began), _LONGEST_PAUSE), problem))
+        self.problems.append(problem)
         return ()
 
 
@@ -130,7 +130,7 @@ def differences(holder: Holder, lookup: Lookup) -> list[Difference]:
     return as_differences(found)
 
 
-def _catch_up(holder: Holder, lookup: Lookup, name: str) -> list[Change]:
+def _update_field(holder: Holder, lookup: Lookup, name: str) -> list[Change]:
     look, live = lookup.look, lookup.fields[name]
     held = holder.holding(thing := Thing.value(live.key))
     held = held if held and held.value else None
@@ -141,7 +141,7 @@ def _catch_up(holder: Holder, lookup: Lookup, name: str) -> list[Change]:
             found, _ = _compare(lookup, name, handout, None)
         holder.hold(Thing(_HANDOUT, live.key), Holding(_id(handout), _id(handout), look.match))
     elif live.problem and not held:
-        found = [Change(thing, "unverifiable", reason=live.problem)]  # or silence would pass for no change
+        found = [Change(thing, "unverifiable", reason=live.problem)]  # silence would mean that nothing changed
 
     # A value that cannot be read just now stays held, to be compared once it can.
     if name in lookup.report.values:
@@ -153,12 +153,12 @@ def _catch_up(holder: Holder, lookup: Lookup, name: str) -> list[Change]:
         holder.hold(thing, look.holding(live))
     kept_changing = live.field.shipped and not live.problem and name not in lookup.report.values
     holder.told.pop(thing, None)
-    if told := _AGAIN if kept_changing else news(look.evidence(live, holder.holding(thing)), look.now):
+    if told := _AGAIN if kept_changing else source_state(look.evidence(live, holder.holding(thing)), look.now):
         holder.told[thing] = told
 
-    unsaid = (DETAIL, MENDED, None if live.origin else INSTRUCTIONS)  # `Instructions` reports those of this worktree
+    omitted = (DETAIL, FIXED, None if live.origin else INSTRUCTIONS)  # `Instructions` reports those of this worktree
     is_from_files = bool(held and held.version != live.version and not live.origin)
-    return [change._replace(is_from_files=is_from_files) for change in found if change.group not in unsaid]
+    return [change._replace(is_from_files=is_from_files) for change in found if change.group not in omitted]
 
 
 def _compare(lookup: Lookup, name: str, held: Holding | None, copy: _Copy | None) -> tuple[list[Change], _Copy | None]:
@@ -195,7 +195,7 @@ def _without_value(lookup: Lookup, name: str, held: Holding, paths: tuple[str, .
     thing, decision = Thing.value(live.key), decide(look.evidence(live, held), look.now)
     if report.verdict is Verdict.UNVERIFIABLE:
         return [Change(thing, "unverifiable", reason=report.reason)]
-    if decision.reason in ("invalidated", "moved") and held.version != live.version:
+    if decision.reason in ("invalidated", "changed") and held.version != live.version:
         return [Change(thing, "stale", paths=paths)]
     return [] if decision.verdict.proceed else [Change(thing, "void", reason=look.judge(live, held).reason)]
 

@@ -8,11 +8,11 @@ from itertools import chain, zip_longest
 from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import plain, quoted, some, word
-from coherency_hooks.changes.change import DETAIL, INSTRUCTIONS, MENDED, NOTE, ORIGIN, WHOLE, Cause, Change
+from coherency_hooks.changes.change import DETAIL, FIXED, INSTRUCTIONS, NOTE, ORIGIN, WHOLE, Cause, Change
 from coherency_hooks.derive import BROKEN
 from coherency_hooks.verdict import Difference, Thing
 
-_FIRST = (INSTRUCTIONS, WHOLE, BROKEN, MENDED, "command", "package manager", "test tool", "build tool", "linter")
+_FIRST = (INSTRUCTIONS, WHOLE, BROKEN, FIXED, "command", "package manager", "test tool", "build tool", "linter")
 _NEXT = ("formatter", "runtime", "MCP server", "")
 _BULK = ("dependency", "term", "package", "manifest", "source folder", "left out", DETAIL)
 """The groups that matter least, and that change by the dozen. Any that is not listed ranks just above these."""
@@ -20,7 +20,7 @@ _PLURALS = {"dependency": "dependencies", "CI": "CI files", "": "values", WHOLE:
 _PHRASES: Mapping[Cause, str] = {
     "hidden part changed": "a hidden part changed",
     "hidden part may have changed": "a hidden part may have changed",
-    "mended": "no longer broken",
+    "fixed": "no longer broken",
     "replaced": "has another value now",
     "reordered": "changed in order or in a detail",
     "stale": "stale, as its inputs or its definition changed",
@@ -32,33 +32,32 @@ _ROOM, _NOTE_ROOM = 90, 400
 _MOST_OF_A_KIND, _MOST_COUNTS, _MOST_NAMED = 3, 4, 8
 
 
-def sentence(change: Change, git_move: str = "") -> str:
+def sentence(change: Change, git_command: str = "") -> str:
     """Such as `test command: "jest" -> "vitest" (package.json, after a merge)`."""
-    why = ", ".join(filter(None, [_where(change), git_move]))
+    why = ", ".join(filter(None, [_where(change), git_command]))
     return f"{_subject(change)}: {_what(change)}" + (f" ({why})" if why else "")
 
 
 def once(changes: Iterable[Change], preferred: Collection[Thing] = ()) -> list[Change]:
-    """Several fields read one file, and each lists its problems. The change to a `preferred` thing is the one kept."""
+    """Drops repeats, as when several fields report one broken file. A change to a `preferred` thing is kept."""
     kept: dict[object, Change] = {}
     for change in changes:
-        if (
-            said := (sentence(change), change.old, change.new, change.is_elsewhere)
-        ) not in kept or change.thing in preferred:
+        said = (sentence(change), change.old, change.new, change.is_elsewhere)
+        if said not in kept or change.thing in preferred:
             kept[said] = change
     return list(kept.values())
 
 
 def as_differences(changes: Iterable[Change]) -> list[Difference]:
-    """All of them, most important first."""
+    """For `get --since`: every change, the most important first."""
     return [
         Difference(each.thing.name.partition(".")[2], sentence(each), _subject(each), each.old, each.new, _where(each))
         for each in once(sorted(changes, key=_rank))
     ]
 
 
-def summary(changes: Sequence[Change], room: int, git_move: str = "") -> str:
-    """The most important in full, in about `room` characters, and the rest as counts. `git_move` is said once."""
+def summary(changes: Sequence[Change], room: int, git_command: str = "") -> str:
+    """The most important in full, in about `room` characters, and the rest as counts. `git_command` appears once."""
     groups: dict[str, list[Change]] = {}
     for change in sorted(changes, key=_rank):
         groups.setdefault(_group(change), []).append(change)
@@ -68,7 +67,7 @@ def summary(changes: Sequence[Change], room: int, git_move: str = "") -> str:
         for group, found in groups.items()
         if group not in _BULK or len(found) <= _MOST_OF_A_KIND
     ]
-    # Groups take turns, so that a dozen commands cannot crowd out the tool that they now run.
+    # One from each group in turn, so that a dozen changed commands leave room for the tool that they now run.
     shown: set[Change] = set()
     for change in filter(None, chain.from_iterable(zip_longest(*listed))):
         room -= len(sentence(change))
@@ -79,8 +78,8 @@ def summary(changes: Sequence[Change], room: int, git_move: str = "") -> str:
     said, counted = [], []
     for group, found in groups.items():
         for change in (each for each in found if each in shown):
-            said.append(sentence(change, git_move if change.is_from_files else ""))
-            git_move = "" if change.is_from_files else git_move
+            said.append(sentence(change, git_command if change.is_from_files else ""))
+            git_command = "" if change.is_from_files else git_command
         if rest := [change for change in found if change not in shown]:
             if group in (INSTRUCTIONS, WHOLE):
                 said.append(_named(group, rest))
@@ -89,7 +88,7 @@ def summary(changes: Sequence[Change], room: int, git_move: str = "") -> str:
     if len(counted) > _MOST_COUNTS:
         counted[_MOST_COUNTS - 1 :] = [(0, f"{sum(n for n, _ in counted[_MOST_COUNTS - 1 :])} other changes")]
     text = "; ".join(said + [count for _, count in counted])
-    return f"{text} ({git_move})" if git_move and any(change.is_from_files for change in changes) else text
+    return f"{text} ({git_command})" if git_command and any(change.is_from_files for change in changes) else text
 
 
 def named_paths(paths: Sequence[str]) -> str:
@@ -117,7 +116,7 @@ def _subject(change: Change) -> str:
     group, name = change.group, change.name
     if group in (WHOLE, DETAIL):
         return word(change.thing.name)
-    if group in (BROKEN, MENDED):
+    if group in (BROKEN, FIXED):
         return word(name)
     if group == INSTRUCTIONS and not change.file:
         return "an instruction file or import, outside the repository"
@@ -159,10 +158,7 @@ def _contrast(old: str, new: str) -> str:
     """Both values, cut so that the place where they differ is shown."""
     before, after = _items(old), _items(new)
     if before and after and before.keys() != after.keys() and len(old + new) > _ROOM:
-        sides = {
-            "gained": [i for i in after if i not in before],
-            "lost": [i for i in before if i not in after],
-        }
+        sides = {"gained": [i for i in after if i not in before], "lost": [i for i in before if i not in after]}
         return "; ".join(f"{verb} {some(items)}" for verb, items in sides.items() if items)
     same = next((n for n, (a, b) in enumerate(zip(old + "\0", new + "\1", strict=False)) if a != b), 0)
     if same > _ROOM // 2 and max(len(old), len(new)) > _ROOM:

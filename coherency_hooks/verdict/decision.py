@@ -2,7 +2,7 @@
 
 Invariants:
 1. CACHE_CURRENT needs positive evidence: the version held is the one seen in this very call.
-2. No tolerance outlives a broadcast.
+2. An invalidation ends a tolerance.
 3. Staleness runs from when the value was last seen to match, and is infinite if the clocks are in doubt.
 """
 
@@ -39,7 +39,7 @@ type Reason = Literal[
     "replaced",
     "not asked",
     "invalidated",
-    "moved",
+    "changed",
 ]
 """Which rule gave the verdict. It is "" for CACHE_CURRENT."""
 
@@ -58,7 +58,7 @@ class Evidence(NamedTuple):
     stored: str = ""
     """The id of the value that the store now has for the version held, if it has one."""
     invalidated_at: int = 0
-    """The last receipt that invalidated the field in this worktree."""
+    """The number of the last receipt that invalidated the field in this worktree."""
     worktree: str = ""
     tolerance: float = 0
     origin: bool = False
@@ -72,13 +72,13 @@ class Decision(NamedTuple):
     staleness: float = 0
 
     @property
-    def has_moved(self) -> bool:
-        """Whether the source is not known to have what is held. A tolerance does not change that."""
+    def differs(self) -> bool:
+        """Whether the holding may differ from the source, even within a tolerance."""
         return self.reason not in ("", "not asked")
 
 
 def decide(evidence: Evidence, now: Instant) -> Decision:
-    """The first rule that fits."""
+    """The first rule that fits gives the verdict. The order is that of the table in `docs/concepts.md`."""
     held = evidence.held
     if evidence.problem or evidence.log_is_behind:
         return Decision(Verdict.UNVERIFIABLE, "problem" if evidence.problem else "rolled back")
@@ -103,10 +103,10 @@ def decide(evidence: Evidence, now: Instant) -> Decision:
             return Decision(Verdict.CACHE_WITHIN_TOLERANCE, "not asked", unconfirmed)
     elif evidence.invalidated_at > held.match.seq:
         return Decision(Verdict.INVALIDATION_BROADCASTED, "invalidated", shown)
-    # No tolerance applies to a value that matched another worktree, or that the origin is known to have left.
+    # No tolerance applies to a value that matched another worktree, or that the origin is known to have changed.
     elif held.match.worktree == evidence.worktree and not evidence.origin and _is_within(age, evidence.tolerance):
-        return Decision(Verdict.CACHE_WITHIN_TOLERANCE, "moved", age)
-    return Decision(Verdict.CACHE_STALE_INVALIDATE, "moved", shown)
+        return Decision(Verdict.CACHE_WITHIN_TOLERANCE, "changed", age)
+    return Decision(Verdict.CACHE_STALE_INVALIDATE, "changed", shown)
 
 
 def _is_within(age: float, tolerance: float) -> bool:

@@ -17,7 +17,7 @@ class Thing(NamedTuple):
 
 
 class Match(NamedTuple):
-    """When and in which worktree a holding was last seen to match, and how the log ended then."""
+    """When and in which worktree a holding was last seen to match, and where the log ended then."""
 
     at: Instant
     worktree: str

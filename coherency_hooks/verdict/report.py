@@ -26,14 +26,14 @@ _REASONS: Mapping[Reason, str] = {
     "replaced": "another value was stored for the same inputs",
     "not asked": "the origin was not asked in this call",
     "invalidated": "a receipt invalidated it",
-    "moved": "its inputs or its definition changed",
+    "changed": "its inputs or its definition changed",
 }
 
 
 def reason_text(reason: Reason, evidence: Evidence, changed: Sequence[str], revoked_for: str) -> str:
     if reason == "revoked" and revoked_for:
         return f"{_REASONS[reason]}: {quoted(revoked_for)}"
-    if reason in ("invalidated", "moved") and changed:
+    if reason in ("invalidated", "changed") and changed:
         return f"{some(changed)} changed" + (" at the origin" if evidence.origin else "")
     return evidence.problem if reason == "problem" else _REASONS[reason]
 
@@ -61,11 +61,7 @@ class FieldReport(NamedTuple):
     """Only for an origin-scoped field."""
 
     def to_json(self) -> Json:
-        found = {
-            **self._asdict(),
-            "changed": list(self.changed[:MOST_PATHS]),
-            "changed_count": len(self.changed),
-        }
+        found = {**self._asdict(), "changed": list(self.changed[:MOST_PATHS]), "changed_count": len(self.changed)}
         return {name: value for name, value in found.items() if name != "origin" or value}
 
 

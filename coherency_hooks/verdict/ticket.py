@@ -13,7 +13,7 @@ MAX_BYTES = 1 << 20
 
 
 def encode_ticket(schema: str, holdings: Mapping[str, Holding]) -> str:
-    """`holdings` go by the fields' names."""
+    """The keys of `holdings` are the fields' names."""
     data = [schema, {name: held.dump() for name, held in holdings.items()}]
     packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode())
     return PREFIX + b2a_base64(packed, newline=False, padded=False, alphabet=URLSAFE_BASE64_ALPHABET).decode()

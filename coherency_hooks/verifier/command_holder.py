@@ -51,14 +51,9 @@ class CommandHolder(Holder):
             return None  # a later `get` could not have replaced the record
         held = self._last_handed(key)
         renewed = held and _parsed(_read(f"{folder}/{_RENEWED}{key}")).get(self._label(key))
-        if (
-            held
-            and renewed
-            and renewed._replace(match=held.match) == held
-            and renewed.match.at.wall > held.match.at.wall
-        ):
-            return renewed
-        return held
+        if not (held and renewed and renewed._replace(match=held.match) == held):
+            return held
+        return renewed if renewed.match.at.wall > held.match.at.wall else held
 
     def hold(self, thing: Thing, held: Holding, *, timed: bool = False) -> None:
         key, old = thing.name, self.holding(thing)
@@ -76,13 +71,11 @@ class CommandHolder(Holder):
             _write(f"{folder}/{_RENEWED}{thing.name}", self._label(thing.name), held._replace(match=match))
 
     def _last_handed(self, key: str) -> Holding | None:
-        own, temporary = (
-            _read(f"{self._inside(self._store.local_folder)}/{key}"),
-            self._inside(temporary_folder(self._store.repo)),
-        )
+        own = _read(f"{self._inside(self._store.local_folder)}/{key}")
+        temporary = self._inside(temporary_folder(self._store.repo))
         found = _parsed(data := _read(f"{temporary}/{key}") if temporary else None)
         if not found and (data is not None or make_temporary_folder(self._store.repo)):
-            return None  # it is damaged or lost. Where there can be none, the Git folder's record is the only one
+            return None  # it is damaged or lost. Without a temporary folder, the Git folder's record is the only one
         return found.get(self._label(key, own)) or _parsed(own).get(self._label(key))
 
     def _writable(self) -> str:
@@ -121,7 +114,7 @@ def _write(path: str, label: str, held: Holding) -> None:
     try:
         files.write(path, encode_ticket("", {label: held}).encode(), mode=0o600)
     except OSError:
-        files.empty(path)  # or an older `get` would speak for this one
+        files.empty(path)  # otherwise the record of an older `get` would be used
         return
     if is_new:
         files.keep_newest(os.path.dirname(folder), MOST_HOLDERS)

@@ -13,9 +13,8 @@ from coherency_hooks.schema import Field
 from coherency_hooks.tree.nodes import InputChanged
 from coherency_hooks.verdict import Holding
 from coherency_hooks.verifier import hidden
-from coherency_hooks.verifier.look import LiveField, Look
+from coherency_hooks.verifier.look import LiveField, Look, Worktree
 from coherency_hooks.verifier.storing import Offer, refusal, store_values
-from coherency_hooks.verifier.worktree import Worktree
 
 type Deriver = Callable[[str, View], Any]
 
@@ -27,12 +26,12 @@ class Derivation:
         self._worktree, self._derive, self._began = worktree, derive, began
         self._derived_for: dict[str, Holding] = {}
         self.values: dict[str, Any] = {}
-        """By name. They are kept here too, for where they cannot or must not be stored."""
+        """By name. They are kept here too, since some cannot or must not be stored."""
         self.failures: dict[tuple[str, str], str] = {}
-        """By name and version: why a file that is a field's value cannot be one."""
+        """By name and version: why the file of an `x-file` field cannot be used."""
 
     def has_value(self, look: Look, live: LiveField) -> bool:
-        """Whether this call has derived the value that the look calls for."""
+        """Whether this call has derived the value for the look's version."""
         held, now = self._derived_for.get(live.field.name), look.holding(live)
         return held is not None and (held.version, held.revocations) == (now.version, now.revocations)
 

@@ -1,4 +1,4 @@
-"""`gc`: drops entries and caches that nobody is likely to ask for. Never a receipt, and never a note."""
+"""`gc`: drops entries and caches that nobody is likely to ask for. It keeps every receipt and note."""
 
 import os
 from collections import Counter
@@ -8,10 +8,10 @@ from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.git.worktree import worktrees
 from coherency_hooks.store import Entry, Store, manifests
 from coherency_hooks.verifier import hidden
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import Worktree
 
 KEEP_SECONDS = 14 * 86400
-KEEP_SPARE = 10  # entries a field, for the branches that no worktree is on
+KEEP_SPARE = 10  # entries for each field, for the branches that no worktree is on
 _ABANDONED_SECONDS = 3600
 
 
@@ -20,24 +20,22 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
     live, dropped, removed = _live_versions(store), set[str](), 0
     with store.writing() as ledger:
         for key in store.entries.keys(notes=False):
-            doomed = store.entries.damaged(key)
+            unwanted = store.entries.damaged(key)
             trusted = store.drop_untrusted(store.entries.of(key))
             spare = [entry for entry in trusted if entry.version not in live]
             spare.sort(key=lambda entry: -os.lstat(entry.path).st_mtime_ns)
             kept = live | {e.version for e in spare[:KEEP_SPARE] if not files.is_older(e.path, keep_seconds)}
             kept |= _disputed([entry for entry in trusted if entry.stands(ledger)], store.keyid)
-            doomed += [entry.path for entry in trusted if entry.version not in kept or not entry.stands(ledger)]
+            unwanted += [entry.path for entry in trusted if entry.version not in kept or not entry.stands(ledger)]
             dropped.update(entry.version for entry in spare if entry.version not in kept)
-            for path in doomed:
+            for path in unwanted:
                 store.entries.remove(path)
-            removed += len(doomed)
+            removed += len(unwanted)
         hidden.forget(store, dropped)
         for key in store.entries.keys(notes=True):
             live.update(files.names(store.entries.folder(key)))
-        for folder in (
-            *map(store.shared.folder, (manifests.OF_FIELDS, manifests.OF_NOTES)),
-            store.folder + "/deriving",
-        ):
+        folders = [store.shared.folder(each) for each in (manifests.OF_FIELDS, manifests.OF_NOTES)]
+        for folder in (*folders, store.folder + "/deriving"):
             for version in files.names(folder):
                 if version in dropped or (version not in live and files.is_older(f"{folder}/{version}", keep_seconds)):
                     files.remove(f"{folder}/{version}")
@@ -49,7 +47,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
 
 
 def _disputed(standing: list[Entry], keyid: str) -> set[str]:
-    """The versions at which a peer's value may have beaten another. No receipt says so, only the entry itself."""
+    """The versions at which a peer's value may have been chosen over another. Only its entry shows that."""
     values = Counter(version for version, _ in {(entry.version, entry.value_id) for entry in standing})
     # The entry that lost may be gone already, while its ticket is still held.
     may_have_won = (e for e in standing if e.keyid != keyid and (e.generation > 1 or not e.derived))

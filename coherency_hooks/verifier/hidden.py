@@ -1,6 +1,6 @@
 """Keyed digests of what a value hides, so that a change to a secret counts although no secret is stored.
 
-They lie in the sealed cache by version. They are no part of a value's id and are never synced, so two users
+They are kept in the sealed cache by version. They are no part of a value's id and are never synced, so two users
 derive one value, and each makes the digests again with their own key.
 """
 
@@ -47,7 +47,7 @@ def derive_and_record(store: Store, live: LiveField) -> tuple[Any, Digests]:
 
 
 def load_or_derive(store: Store, live: LiveField) -> Digests | None:
-    """None if there is no record, and the inputs have moved on."""
+    """None if there is no record, and the inputs have changed since the look."""
     if (digests := load(store, live.version)) is None:
         try:
             _, digests = derive_and_record(store, live)

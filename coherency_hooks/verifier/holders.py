@@ -1,4 +1,4 @@
-"""A holder is one caller, with what it was given. Nobody's record speaks for anybody else.
+"""A holder is one caller, with what it was given. One holder's record is never used for another.
 
 A `Verifier` and an MCP client each keep a `Holder` in memory. A ticket is one written as a word, a conversation's
 record has one in the cache, and a command has a `CommandHolder`.
@@ -22,17 +22,17 @@ class Holder:
         self.copies: dict[Thing, Any] = {}
         """What it was given, where that is needed to describe a change. Each kind of thing has its own type."""
         self.told: dict[Thing, str] = {}
-        """For a thing that it was told of, and could not be given again: what the source had then."""
+        """For a thing that changed and has no new value to hold: the source's state when the holder was told."""
 
     def holding(self, thing: Thing) -> Holding | None:
         return self.holdings.get(thing)
 
     def hold(self, thing: Thing, held: Holding, *, timed: bool = False) -> None:
-        """It was handed this. `timed` says that a tolerance runs from the time of the last match."""
+        """Record that it was given this. `timed` says that a tolerance runs from the time of the last match."""
         self.holdings[thing] = held
 
     def renew(self, thing: Thing, held: Holding, match: Match, *, timed: bool = False) -> None:
-        """What it holds was seen to match again."""
+        """Record that a holding was seen to match again."""
         self.holdings[thing] = held._replace(match=match)
 
     def release(self, thing: Thing) -> None:

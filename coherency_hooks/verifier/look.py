@@ -1,19 +1,63 @@
-"""A look: the clock, the log and the versions, each read once. It gathers the evidence that `decide` judges."""
+"""A look at a worktree reads the clock, the log and the versions once each, and gathers the evidence for `decide`."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 lazy import copy
 
+from coherency_hooks.base import clock
 from coherency_hooks.base.clock import Instant
-from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, some
-from coherency_hooks.index import Versions
-from coherency_hooks.schema import Field
+from coherency_hooks.git.repo import Repo
+from coherency_hooks.index import Versions, WorktreeIndex
+from coherency_hooks.schema import Field, NotePatterns
 from coherency_hooks.store import Entry, Ledger, Store
 from coherency_hooks.verdict import Evidence, FieldReport, Holding, Match, OriginReport, decide, reason_text
 lazy from coherency_hooks.index import OriginIndex
-lazy from coherency_hooks.store import History, manifests
+lazy from coherency_hooks.store import History, manifests, patterns_of, read_histories
+
+
+class Worktree:
+    """One worktree with its store and its index. Every interface starts by taking a look at one."""
+
+    def __init__(self, repo: Repo, clock: clock.Clock = clock.now) -> None:
+        self.repo, self.clock, self.store = repo, clock, Store(repo)
+        self.index = WorktreeIndex(self.store)
+
+    def look(self, *, began: Instant | None = None, notes: NotePatterns | None = None) -> Look:
+        """`began` is when the call started, if this is not its first look. Raises Unverifiable."""
+        self.store.refresh()
+        # The clock, then the log, then the tree: in this order nothing is dated later than it was seen.
+        now, ledger = self.clock(), self.store.ledger()
+        versions, origin = self.index.versions(now, notes), None
+        if settings := versions.definitions.settings.origin:
+            origin = OriginIndex(self.store, settings, self.clock, now, began or now)
+            origin.take_in_fetches()
+        return Look(self.store, now, ledger, versions, origin)
+
+    def look_with_notes(self) -> Look:
+        self.store.refresh()
+        histories = read_histories(self.store)
+        strangers = self.store.strangers
+        look = self.look(notes=patterns_of(histories))
+        look.histories = histories
+        self.store.strangers |= strangers  # a look empties that set
+        return look
+
+    def reread(self) -> None:
+        """Hash every input again, which finds writes that changed no timestamp."""
+        try:
+            if self.index.reread(self.clock()):
+                self.save()
+        except Unverifiable:
+            pass  # the next look tries again, and reports it
+
+    def save(self) -> None:
+        """Write the caches if that is possible. A call with bad input ends before this."""
+        if self.store.ensure_key():
+            self.index.save()
+            self.store.save()
 
 
 class LiveField(NamedTuple):
@@ -47,7 +91,7 @@ class Look:
         """The origin's versions as this clone knew them before the call."""
         self.match = Match(now, store.worktree_name(), ledger.count, ledger.tip_at, ledger.tip[:12])
         self.histories: dict[str, History] = {}
-        """Those of the notes, if the look was taken with them."""
+        """The notes' histories, if the look was taken with them."""
 
     def with_ledger(self, ledger: Ledger) -> Look:
         """The same versions, judged by a later reading of the log. `match` keeps the log's earlier position."""
@@ -56,7 +100,7 @@ class Look:
         return later
 
     def defined(self, schema: str, names: Sequence[str] = ()) -> dict[str, Field]:
-        """These fields or all. Raises BadInput. An origin-scoped field exists whatever the local checkout holds."""
+        """The named fields, or all. Raises BadInput. An origin-scoped field need not exist in this worktree."""
         at_origin = self.origin.versions().definitions.fields.values() if self.origin else ()
         remote = {field.name: field for field in at_origin if field.schema == schema}
         scoped = {name: field for name, field in remote.items() if field.origin}
@@ -71,7 +115,7 @@ class Look:
     def fields(
         self, schema: str, names: Sequence[str] = (), *, ceiling: float = math.inf, strict: bool = True
     ) -> dict[str, LiveField]:
-        """These or all, by name. This may contact the origin. `ceiling` lowers each tolerance.
+        """The named fields, or all, by name. This may contact the origin. `ceiling` lowers each tolerance.
 
         Unless `strict`, a field that no longer exists has the version "", which no holder has.
         """
@@ -88,22 +132,20 @@ class Look:
             remote = self.origin.versions(ceilings)
             for name, live in scoped.items():
                 key, version = live.key, remote.fields.get(live.key, "")
-                field, tolerance = (
-                    remote.definitions.fields.get(key, live.field),
-                    self.origin.tolerance(key, ceilings[key]),
-                )
+                field = remote.definitions.fields.get(key, live.field)
+                tolerance = self.origin.tolerance(key, ceilings[key])
                 origin = OriginReport(commit=remote.commit or None, local_differs=live.version != version)
                 found[name] = LiveField(field, key, version, remote, remote.problems[key], tolerance, origin)
         return found
 
     def entry(self, live: LiveField) -> Entry | None:
-        """The one to serve."""
+        """The entry whose value `get` returns."""
         entry = self.store.served(self.ledger, live.key, live.version) if live.field.cache else None
         # Release 0.1 stored an `x-file` with its secrets, and at the same version. Such an entry is derived again.
         return None if entry and live.field.file and not entry.derived else entry
 
     def holding(self, live: LiveField, value: str = "", keyid: str = "") -> Holding:
-        """What a caller holds who is now handed the value with this id, signed by this key."""
+        """The holding for a value that is handed out now. `value` is its id, and `keyid` the key that signed it."""
         signer = keyid[:12] if keyid and keyid != self.store.keyid else ""
         terms = (self.ledger.log, self.ledger.revocations(live.key), signer)
         return Holding(

@@ -7,8 +7,7 @@ from coherency_hooks.base import files
 from coherency_hooks.store import Store, value_id
 from coherency_hooks.verdict import Holding, Report, Thing, Verdict, encode_ticket
 from coherency_hooks.verifier.holders import Holder, save_handout
-from coherency_hooks.verifier.look import LiveField, Look
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import LiveField, Look, Worktree
 lazy from coherency_hooks.store import manifests
 lazy from coherency_hooks.verifier import hidden
 lazy from coherency_hooks.verifier.derivation import Derivation, Deriver
@@ -18,7 +17,7 @@ _NO_DERIVER = "no value is stored for these inputs; derive one, and `put` it wit
 
 
 class Lookup(NamedTuple):
-    """What a `get` found. The mappings go by the fields' names."""
+    """What a `get` found. The keys of the mappings are the fields' names."""
 
     report: Report
     look: Look
@@ -27,7 +26,7 @@ class Lookup(NamedTuple):
 
 
 def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver | None = None) -> Lookup:
-    """All is judged by one look at the tree, and by the log as it is after the last derivation."""
+    """Every field is judged by one look at the tree, and by the log as it is after the last derivation."""
     look = worktree.look()
     began, fields, derivation = look.now, look.fields(schema, names), None
     if not look.ledger.log and _start_log(look.store):
@@ -79,7 +78,7 @@ def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver |
 def verify(
     worktree: Worktree, holder: Holder, schema: str, names: Sequence[str], ceiling: float, *, strict: bool
 ) -> Report:
-    """Judges these fields, or all, and renews the holdings that match. The report's ticket has those judged."""
+    """Judges these fields, or all, and renews the holdings that match. The new ticket covers the same fields."""
     look, reports, holdings = worktree.look(), {}, {}
     for name, live in look.fields(schema, names, ceiling=ceiling, strict=strict).items():
         held = holder.holding(thing := Thing.value(live.key))
@@ -97,7 +96,7 @@ def verify(
 def hand_out(
     worktree: Worktree, holder: Holder, fields: Mapping[str, LiveField], holdings: Mapping[str, Holding]
 ) -> None:
-    """Record that a holder is given these."""
+    """Record that a holder is given these holdings, and write the caches."""
     worktree.save()
     for name, held in holdings.items():
         holder.hold(Thing.value(fields[name].key), held, timed=fields[name].is_timed)

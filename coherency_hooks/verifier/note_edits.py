@@ -1,5 +1,6 @@
 """Adds, confirms, shares and removes notes. No text is lost unless that is asked for."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,10 +24,9 @@ from coherency_hooks.store import (
     sign_entry,
     value_id,
 )
-from coherency_hooks.verifier.note_patterns import note_pattern
+from coherency_hooks.verifier.look import Worktree
 from coherency_hooks.verifier.notes import YOU, Note, Shown, note_version, read_notes
 from coherency_hooks.verifier.storing import MOST_REPLACED, revocation
-from coherency_hooks.verifier.worktree import Worktree
 
 MAX_TEXT = 4000
 MAX_NOTES = 1000
@@ -47,7 +47,7 @@ def add_note(
     allow_missing: bool = False,
     writer: str = "",
 ) -> int:
-    """Store a note for the inputs as they are now. Paths run from `start`. Returns how many files they match."""
+    """Store a note for the inputs as they are now, with paths relative to `start`. Returns how many files match."""
     if not re.fullmatch(NAME, name):
         raise BadInput(f"{quoted(name)} cannot name a note; use up to 64 letters, digits, dots, - and _")
     if not text.strip() or len(text) > MAX_TEXT:
@@ -55,7 +55,7 @@ def add_note(
     if not 0 < len(inputs) <= MAX_PATTERNS:
         raise BadInput(f"a note needs 1 to {MAX_PATTERNS} patterns; name the files it depends on with --inputs")
     root, store = worktree.repo.root, worktree.store
-    patterns = [note_pattern(root, start or root, each) for each in inputs]
+    patterns = [_pattern(root, start or root, each) for each in inputs]
     note_field(name, patterns)  # refuses a malformed pattern
     if share:
         _refuse_secret(name, text)
@@ -84,23 +84,15 @@ def add_note(
                 "or pass --allow-missing for a file that does not exist yet"
             )
     share = share or (bool(same) and all(each.note.shared for each in same) and not holds_secret(text))
+    value, histories = NoteValue(text=text, inputs=patterns), [each.history for each in replaced]
     with _writing(store, name, known):
-        value = NoteValue(text=text, inputs=patterns)
-        _write(
-            store,
-            name,
-            version,
-            value,
-            [each.history for each in replaced],
-            share,
-            has_private_input(worktree.index, key),
-        )
-    read_notes(worktree)  # keeps the manifest, and that it holds in this worktree
+        _write(store, name, version, value, histories, share, has_private_input(worktree.index, key))
+    read_notes(worktree)  # this records its manifest, and that it is current in this worktree
     return len(matched)
 
 
 def confirm_note(worktree: Worktree, name: str, writer: str = "") -> list[Note]:
-    """Say that the text which this worktree shows holds for the inputs as they are now."""
+    """Record that the text which this worktree shows is true for the inputs as they are now."""
     chosen = _chosen(worktree, name, writer)
     for note, history, entry, version in chosen:
         if not version:
@@ -113,7 +105,7 @@ def confirm_note(worktree: Worktree, name: str, writer: str = "") -> list[Note]:
 
 
 def share_note(worktree: Worktree, name: str, writer: str = "") -> list[Note]:
-    """Let `sync` publish the text that this worktree shows, for each version at which it is known to hold."""
+    """Let `sync` publish the text that this worktree shows, for each version at which it is known to be true."""
     store, chosen = worktree.store, _chosen(worktree, name, writer)
     for note, history, shown, _ in chosen:
         _refuse_secret(name, note.text)
@@ -133,7 +125,7 @@ def remove_note(worktree: Worktree, name: str, writer: str = "") -> None:
     store, chosen = worktree.store, _chosen(worktree, name, writer)
     for _, history, _, _ in chosen:
         with _writing(store, name, {name: history}, only=True):
-            # A note that never left needs no revocation, which would also withhold a peer's note of its name.
+            # A note that was never shared needs no revocation, which would also hide a peer's note of its name.
             if texts := history.published_texts():
                 store.append({**revocation(store, [f"{NOTES}.{name}"], "the note was removed"), "values": texts})
             for entry in reversed(history.entries):  # oldest first, so that a crash brings no older text back
@@ -164,16 +156,15 @@ def _chosen(worktree: Worktree, name: str, writer: str) -> list[Shown]:
     named = [each for each in read_notes(worktree).values() if each.note.name == name]
     writers = list(dict.fromkeys(each.note.writer for each in named))
     writer = writer or (writers[0] if len(writers) == 1 else YOU)
-    if not (
-        found := [e for e in named if writer == e.note.writer or (len(writer) > 7 and e.note.key.startswith(writer))]
-    ):
+    found = [e for e in named if writer == e.note.writer or (len(writer) > 7 and e.note.key.startswith(writer))]
+    if not found:
         raise BadInput(f"{word(name)} is by {some(writers, 20)}; pass --writer with one of them")
     return found
 
 
 @contextmanager
 def _writing(store: Store, name: str, seen: dict[str, History], *, only: bool = False) -> Iterator[None]:
-    """Hold the lock, unless the note has changed since it was `seen`. With `only`, others of its name may have."""
+    """Hold the lock, unless the note has changed since it was `seen`. With `only`, ignore others of its name."""
     with must_write(), store.writing():
         before, now = (
             {h.entries[0].path for h in each.values() if h.name == name} for each in (seen, read_histories(store))
@@ -210,3 +201,32 @@ def _write(
     for entry in older:
         if entry.version == version and entry.keyid == store.keyid:
             store.entries.remove(entry.path)
+
+
+def _pattern(root: str, start: str, given: str) -> str:
+    """A path that exists, seen from the folder `start`, means that file or folder. Anything else is a pattern."""
+    negation = "!" if given.startswith("!") and not os.path.lexists(os.path.join(start, given)) else ""
+    written = given.removeprefix(negation)
+    full = os.path.abspath(os.path.join(os.path.realpath(start), written))
+    exists = bool(written) and os.path.lexists(full)
+    if not exists and not written.startswith(("/", "./", "../")):
+        return given
+    if (inside := _from_root(root, full)) is None:
+        if written.startswith("/"):
+            return given  # as in a .gitignore, `/Makefile` and `/lib` start at the root
+        raise BadInput(f"{quoted(given)} lies outside the repository; name a file or a folder in it")
+    if not exists:
+        return f"{negation}/{inside}{'/' * written.endswith('/')}"
+    escaped = re.sub(r"[][*?{}\\]| $", lambda found: "\\" + found[0], inside)
+    is_folder = os.path.isdir(full)
+    return f"{negation}/{escaped}{'/' * is_folder}" if inside else negation + "/**"
+
+
+def _from_root(root: str, full: str) -> str | None:
+    """The root may be reached through a symlink. Those inside the repository are kept, as they are inputs too."""
+    parts = full.split("/")
+    for depth in range(1, len(parts) + 1):
+        real = os.path.realpath("/".join(parts[:depth]) or "/")
+        if real == root or real.startswith(root + "/"):
+            return "/".join(filter(None, [real[len(root) + 1 :], *parts[depth:]]))
+    return None

@@ -1,18 +1,16 @@
-"""Notes as one worktree sees them: which text of each is shown, and whether it holds."""
+"""Notes as one worktree sees them: which text of each is shown, and whether it is current."""
 
 from typing import Literal, NamedTuple
 
 from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.schema import NOTES
 from coherency_hooks.store import Entry, History, keys
-from coherency_hooks.verifier.look import Look
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import Look, Worktree
 lazy from coherency_hooks.store import manifests
 
 YOU = "you"
 _LAST_CURRENT: CacheFile[dict[str, str]] = CacheFile("notes-last-current", format=1)
-"""In a worktree's cache: by note, the version at which it last held there."""
-
+"""In a worktree's cache: by note, the version at which it was last current there."""
 
 type NoteState = Literal["current", "stale", "revoked", "unverifiable"]
 
@@ -72,10 +70,11 @@ def note_version(look: Look, field: str) -> str:
 def _labels(histories: dict[str, History], keyid: str) -> dict[str, str]:
     labels: dict[str, str] = {}
     for field, history in histories.items():
-        label = (
-            field if field == history.name else f"{history.name}@{_writer(history.writer(history.entries[0]), keyid)}"
-        )
-        labels[field] = field if label != field and label in labels.values() else label
+        if field == history.name:
+            labels[field] = field
+        else:
+            label = f"{history.name}@{_writer(history.writer(history.entries[0]), keyid)}"
+            labels[field] = field if label in labels.values() else label
     return labels
 
 
@@ -100,7 +99,6 @@ def _shown(look: Look, field: str, last: str) -> Shown:
     else:
         state, changed = "stale", manifests.changed_since(look.store.shared, entry.version, look.versions, key) or []
     writer, shared = history.writer(entry), entry.shared or entry.keyid != look.store.keyid
-    about = (_writer(writer, look.store.keyid), writer, shared)
-    return Shown(
-        Note(history.name, entry.note["text"], entry.note["inputs"], state, changed, *about), history, entry, live
-    )
+    label = _writer(writer, look.store.keyid)
+    note = Note(history.name, entry.note["text"], entry.note["inputs"], state, changed, label, writer, shared)
+    return Shown(note, history, entry, live)

@@ -1,4 +1,4 @@
-"""Turns a move from one commit to another into receipts. The working tree is never read here."""
+"""Writes the receipts for a change of HEAD. The working tree is never read here."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from coherency_hooks.store import Store
 lazy from coherency_hooks.store import Epoch, Invalidation, Receipt, Tolerance
 lazy from coherency_hooks.verdict import manifest_digest
 
-MOST_PATHS = 20  # a field, so that a receipt stays small however much changed
+MOST_PATHS = 20  # for each field, so that a receipt stays small however much changed
 
 
 class Outcome(NamedTuple):
@@ -40,7 +40,7 @@ def record(store: Store, event: str) -> Outcome:
         return Outcome(head, errors=errors)
     with store.writing() as ledger:
         if history.commit(store.repo) != head:
-            return Outcome(head, errors=errors)  # the hook of that later move records it
+            return Outcome(head, errors=errors)  # the hook of that later change records it
         last = ledger.worktree(name)
         is_known = before.commit and before.fields.items() >= last["versions"].items()
         old_commit = before.commit if is_known else last["commit"]
@@ -51,8 +51,8 @@ def record(store: Store, event: str) -> Outcome:
             now._replace(fields=versions),
         )
         if tolerances != last["tolerances"]:
-            moved = sorted({key for key, _ in tolerances.items() ^ last["tolerances"].items()})
-            receipts.append(Tolerance(kind="tolerance", fields=moved, commit=head, tolerance_sec=tolerances))
+            changed = sorted({key for key, _ in tolerances.items() ^ last["tolerances"].items()})
+            receipts.append(Tolerance(kind="tolerance", fields=changed, commit=head, tolerance_sec=tolerances))
         for receipt in receipts:
             receipt["worktree"], receipt["event"] = name, event
         if receipts:
@@ -61,12 +61,12 @@ def record(store: Store, event: str) -> Outcome:
 
 
 def head_index(store: Store) -> CommitIndex:
-    """It starts from the commit that this worktree last recorded."""
+    """An index that starts from the commit which this worktree last recorded."""
     return CommitIndex(store, store.local, "head")
 
 
 def local_versions(versions: Versions) -> dict[str, str]:
-    """Those of the fields that are not origin-scoped."""
+    """The versions of the fields that are not origin-scoped."""
     return {key: versions.fields[key] for key, field in versions.definitions.fields.items() if not field.origin}
 
 
@@ -74,13 +74,13 @@ def receipts_between(
     old_commit: str, old: Mapping[str, str], read_old: Callable[[], Versions | None], new: Versions
 ) -> tuple[list[Receipt], dict[str, list[str]]]:
     """The receipts that lead from the `old` versions to the `new`, and by key the paths that invalidate a field."""
-    if not (moved := [key for key in {**new.fields, **old} if new.fields.get(key) != old.get(key)]):
+    if not (changed := [key for key in {**new.fields, **old} if new.fields.get(key) != old.get(key)]):
         return [], {}
     digest = manifest_digest(new.fields.items())
     epoch = Epoch(
-        kind="epoch", fields=moved, commit=new.commit, manifest_digest=digest, cache_version_signature=new.fields
+        kind="epoch", fields=changed, commit=new.commit, manifest_digest=digest, cache_version_signature=new.fields
     )
-    if not (invalidated := [key for key in moved if key in old]):  # nobody holds a new field
+    if not (invalidated := [key for key in changed if key in old]):  # a new field has no holder
         return [epoch], {}
     before = read_old()
     paths = {key: changed_paths(before.inputs(key), new.inputs(key)) if before else [] for key in invalidated}

@@ -11,8 +11,7 @@ from coherency_hooks.base.text import quoted, word
 from coherency_hooks.index import came_and_went, has_private_input, written_since
 from coherency_hooks.store import EntryPredicate, Store, sign_entry, value_id, writer_of
 from coherency_hooks.verdict import Holding, PutResult
-from coherency_hooks.verifier.look import LiveField, Look
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import LiveField, Look, Worktree
 lazy from coherency_hooks.derive import validated
 lazy from coherency_hooks.git import history
 lazy from coherency_hooks.store import Replacement, Revocation
@@ -21,8 +20,8 @@ MAX_REASON = 1000
 MOST_REPLACED = 100
 
 type Author = Literal["package", "callback", "anyone"]
-"""Who made a value, which says what could have misled them. The package reads only through a view, which checks
-every byte. A callback is told the paths by a view, but may open them. Anyone else finds its own."""
+"""Who made a value, which decides how strictly it is checked. The package reads only through a view, which checks
+every byte. A callback gets the paths from a view, but may open them itself. Anyone else may have read any file."""
 
 
 class Offer(NamedTuple):
@@ -52,7 +51,7 @@ def put(
             raise Unverifiable(live.problem)
         plain |= validated(source, {name: values[name]}, live.document)
     with must_write():
-        # The tree is looked at before the lock is taken, so that a slow disk or remote holds nobody up.
+        # The tree is looked at before the lock is taken, so that a slow disk or remote delays no other writer.
         look = worktree.look(began=first.now)
         fields = look.fields(schema, list(plain), strict=False)
         offers = [Offer(live, plain[name], holdings[name]) for name, live in fields.items()]
@@ -63,7 +62,7 @@ def put(
 
 
 def refusal(worktree: Worktree, look: Look, offers: list[Offer], author: Author) -> PutResult | None:
-    """The gravest reason why these cannot be stored, if there is one."""
+    """The most serious reason why these cannot be stored, if there is one."""
     names: dict[str, list[str]] = {"inputs_changed": [], "revoked": [], "lost_race": []}
     paths: set[str] = set()
     for live, value, held in offers:
@@ -98,7 +97,7 @@ def invalidate(worktree: Worktree, schema: str, names: Sequence[str], reason: st
     fields = worktree.look().defined(schema, names)
     store, keys = worktree.store, [field.key for field in fields.values()]
     with must_write(), store.writing():
-        # The receipt goes first, so that a crash can leave files behind but never a value standing.
+        # The receipt goes first, so that a crash can leave files behind but never a value that is still served.
         store.append(revocation(store, keys, reason))
         for entry in [entry for key in keys for entry in store.drop_untrusted(store.entries.of(key))]:
             store.entries.remove(entry.path)
@@ -107,7 +106,7 @@ def invalidate(worktree: Worktree, schema: str, names: Sequence[str], reason: st
 
 
 def revocation(store: Store, keys: list[str], reason: str) -> Revocation:
-    """The receipt that revokes these fields. Only while the store is `writing`."""
+    """The receipt that revokes these fields. Call it inside `store.writing()`."""
     ledger = store.ledger()
     # Copies of one `.git`, as in containers from one image, must not count their revocations as one.
     copy = digest(f"{os.uname().nodename} {os.stat(store.log.path).st_ino}".encode())[:6]
@@ -150,7 +149,7 @@ def _write(look: Look, offer: Offer, head: str, *, derived: bool, private: bool)
     if derived:
         store.entries.trim(key)
     if (served.value_id if served else previous) not in ("", new):
-        # The receipt outlives the entry, so a holder of the old value is told whatever is deleted.
+        # The receipt stays when the entry is pruned, so a holder of the old value is always told.
         store.append(
             Replacement(
                 kind="invalidation",

@@ -14,7 +14,7 @@ from coherency_hooks.agents import entry, notices
 from coherency_hooks.git.repo import locate
 from coherency_hooks.tree import stats
 from coherency_hooks.verifier import note_edits
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import Worktree
 
 NOTICE = 'test command: "jest" -> "vitest run" (package.json'
 VITEST = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run"}}}
@@ -152,7 +152,7 @@ def test_a_revoked_value_that_is_derived_the_same_is_not_news(project):
     assert NOTICE in agent.turn()
 
 
-def test_a_file_that_breaks_is_compared_once_it_is_mended(project):
+def test_a_file_that_breaks_is_compared_once_it_is_fixed(project):
     project.commit(FLAGS)
     agent = started(project)
     project.write({"flags.toml": "beta ="})
@@ -193,7 +193,7 @@ def test_a_resume_brings_the_news_and_a_compaction_the_notes_too(project):
     project.write(VITEST)
     assert NOTICE in (said := agent.start("resume")) and "stack first" not in said
     assert "stack first" in (said := agent.start("compact")) and NOTICE not in said
-    assert notices.FORGOTTEN in Agent(project, "unknown").start("resume")
+    assert notices.LOST_TRACK in Agent(project, "unknown").start("resume")
 
 
 def test_the_main_branch_is_spoken_of_once_and_as_another_branch(project, tmp_path):
@@ -317,7 +317,7 @@ def test_old_conversations_are_pruned_and_the_store_is_collected_daily(project):
         os.utime(path, (0, 0))
     Agent(project, "new").spawn("SessionStart")
     assert old[-1].stat().st_mtime > 0
-    assert notices.FORGOTTEN in Agent(project, "old").start("resume")
+    assert notices.LOST_TRACK in Agent(project, "old").start("resume")
 
 
 WARM = """

@@ -60,7 +60,7 @@ def test_a_lost_record_is_said_once(project, tmp_path, lose, gate_first):
     agent = started(topic)
     lose(project, topic)
     assert not gate_first or agent.gate() == ""
-    assert notices.FORGOTTEN in agent.turn()
+    assert notices.LOST_TRACK in agent.turn()
     assert agent.turn() == ""
     topic.write(VITEST)
     assert NOTICE in agent.turn()
@@ -70,7 +70,7 @@ def test_a_clone_that_is_made_again(project, tmp_path):
     agent = started(project.clone(tmp_path / "clone"))
     shutil.rmtree(tmp_path / "clone")
     project.clone(tmp_path / "clone")
-    assert notices.FORGOTTEN in agent.turn()
+    assert notices.LOST_TRACK in agent.turn()
 
 
 def test_an_older_record_does_not_come_back(project, tmp_path, monkeypatch):
@@ -81,7 +81,7 @@ def test_an_older_record_does_not_come_back(project, tmp_path, monkeypatch):
         project.write(VITEST)
         assert NOTICE in agent.turn()
     project.write({"package.json": before})
-    assert notices.FORGOTTEN in agent.turn()
+    assert notices.LOST_TRACK in agent.turn()
 
 
 def test_a_record_that_cannot_be_made_again_is_said_once(project):
@@ -96,7 +96,7 @@ def test_without_a_writable_home_the_clone_remembers(project, home, tmp_path):
     topic = project.worktree(tmp_path / "topic")
     agent = started(topic)
     make_again(project, topic)
-    assert notices.FORGOTTEN in agent.turn()
+    assert notices.LOST_TRACK in agent.turn()
 
 
 def test_a_record_in_use_is_not_pruned(project, settle):

@@ -8,7 +8,7 @@ from scripted_model import Model, Tool
 from support import COHERENCY, FILES
 
 VITEST = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run"}}}
-GREETING, NOTICE, DENIAL = "`coherency get` prints", "[coherency] Changed: test command", "held back once"
+GREETING, NOTICE, DENIAL = "`coherency get` prints", "[coherency] Changed: test command", "denied once"
 PROGRAMS = {each.name: each for each in (programs.Claude, programs.Codex, programs.Gemini, programs.Copilot)}
 
 

@@ -18,9 +18,9 @@ class Markers(Things):
         self.texts = {Thing(self.kind, path.stem): path.read_text() for path in self.root.glob("*.marker")}
         return self.texts
 
-    def catch_up(self, holder, moved):
+    def update(self, holder, differing):
         found = []
-        for thing in moved:
+        for thing in differing:
             held, new = holder.holding(thing), self.texts.get(thing)
             if held:
                 found.append(Change(thing, "changed" if new else "removed", self.kind, thing.name, held.version, new))

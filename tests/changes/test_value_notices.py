@@ -230,7 +230,7 @@ def test_what_follows_from_a_broken_file_is_not_told(shop):
     assert told(shop, files, {"Makefile": conflict("test:")})[1] == ["Makefile: has a merge conflict"]
 
 
-def test_other_changes_are_told_meanwhile_and_the_real_ones_when_it_is_mended(shop):
+def test_other_changes_are_told_meanwhile_and_the_real_ones_when_it_is_fixed(shop):
     before = package(lint="eslint --token EXAMPLE1", build="tsc") | {".nvmrc": "20"}
     notice, _ = told(shop, before, {"package.json": '{"scripts": {', ".nvmrc": "22"})
     assert "package.json: is broken: not valid JSON" in notice

@@ -12,7 +12,7 @@ from coherency_hooks.git.repo import locate
 from coherency_hooks.index.commit import CommitIndex
 from coherency_hooks.index.updater import Updater
 from coherency_hooks.store.store import Store
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import Worktree
 
 FOLDERS = ["a", "b", "dist", ".claude", "rules", "requirements"]
 NAMES = ["x.md", "x.py", "x.zzz", "go.mod", "CLAUDE.md", "CLAUDE.md", ".gitignore", *FOLDERS]

@@ -17,7 +17,7 @@ from coherency_hooks import BadInput, Unverifiable
 from coherency_hooks.cli import main
 from coherency_hooks.git.repo import locate
 from coherency_hooks.verifier import notes
-from coherency_hooks.verifier.worktree import Worktree
+from coherency_hooks.verifier.look import Worktree
 
 
 def note_texts(project):

@@ -34,20 +34,20 @@ ALWAYS = {
 }
 CASES = ALWAYS | {
     "the ticket is that of a miss": ({"held": HELD._replace(value="")}, MISS, "not held"),
-    "the inputs changed": ({"version": "v2"}, STALE, "moved"),
-    "the field is gone": ({"version": ""}, STALE, "moved"),
+    "the inputs changed": ({"version": "v2"}, STALE, "changed"),
+    "the field is gone": ({"version": ""}, STALE, "changed"),
     "a receipt invalidated it": ({"version": "v2", "invalidated_at": 6}, BROADCAST, "invalidated"),
     "a receipt ended the tolerance": (TOLERATED | {"invalidated_at": 6}, BROADCAST, "invalidated"),
-    "the tolerance ran out": (TOLERATED | {"tolerance": 9.9}, STALE, "moved"),
-    "it matched another worktree": (TOLERATED | {"worktree": "other"}, STALE, "moved"),
-    "the machine was rebooted": (TOLERATED | matched_at(1000, 100, "earlier"), STALE, "moved"),
-    "the machine was suspended": (TOLERATED | matched_at(995, 105, "boot"), STALE, "moved"),
-    "the clock was set back": (TOLERATED | matched_at(1020, 100, "boot"), STALE, "moved"),
-    "it matched in the future": (TOLERATED | matched_at(1020, 120, "boot"), STALE, "moved"),
-    "no time passed, but there is no tolerance": ({"version": "v2"} | matched_at(*NOW), STALE, "moved"),
-    "the origin has moved on": (AT_ORIGIN | {"version": "v2"}, STALE, "moved"),
-    "the origin was asked too long ago": (AT_ORIGIN | {"tolerance": 9.9}, STALE, "moved"),
-    "the origin was asked before a reboot": (AT_ORIGIN | {"contact": THEN._replace(boot="earlier")}, STALE, "moved"),
+    "the tolerance ran out": (TOLERATED | {"tolerance": 9.9}, STALE, "changed"),
+    "it matched another worktree": (TOLERATED | {"worktree": "other"}, STALE, "changed"),
+    "the machine was rebooted": (TOLERATED | matched_at(1000, 100, "earlier"), STALE, "changed"),
+    "the machine was suspended": (TOLERATED | matched_at(995, 105, "boot"), STALE, "changed"),
+    "the clock was set back": (TOLERATED | matched_at(1020, 100, "boot"), STALE, "changed"),
+    "it matched in the future": (TOLERATED | matched_at(1020, 120, "boot"), STALE, "changed"),
+    "no time passed, but there is no tolerance": ({"version": "v2"} | matched_at(*NOW), STALE, "changed"),
+    "the origin has moved on": (AT_ORIGIN | {"version": "v2"}, STALE, "changed"),
+    "the origin was asked too long ago": (AT_ORIGIN | {"tolerance": 9.9}, STALE, "changed"),
+    "the origin was asked before a reboot": (AT_ORIGIN | {"contact": THEN._replace(boot="earlier")}, STALE, "changed"),
     # Trust is kept.
     "all is as it was": ({}, CURRENT, ""),
     "its entry was pruned": ({"stored": ""}, CURRENT, ""),
@@ -55,9 +55,9 @@ CASES = ALWAYS | {
     "another worktree has the same inputs": ({"worktree": "other"}, CURRENT, ""),
     "the origin was asked in this call": (AT_ORIGIN | {"contact": None}, CURRENT, ""),
     "the origin was asked a short while ago": (AT_ORIGIN, TOLERANCE, "not asked"),
-    "the inputs changed within the tolerance": (TOLERATED, TOLERANCE, "moved"),
-    "the tolerance ends at this instant": (TOLERATED | {"tolerance": 10}, TOLERANCE, "moved"),
-    "the receipt came before the last match": (TOLERATED | {"invalidated_at": 5}, TOLERANCE, "moved"),
+    "the inputs changed within the tolerance": (TOLERATED, TOLERANCE, "changed"),
+    "the tolerance ends at this instant": (TOLERATED | {"tolerance": 10}, TOLERANCE, "changed"),
+    "the receipt came before the last match": (TOLERATED | {"invalidated_at": 5}, TOLERANCE, "changed"),
 }
 
 
@@ -86,8 +86,8 @@ def test_of_two_reasons_the_more_serious_is_given():
 
 
 def test_a_tolerance_delays_no_notice():
-    assert decide(GOOD._replace(**TOLERATED), NOW).has_moved
-    assert not decide(GOOD._replace(**AT_ORIGIN), NOW).has_moved
+    assert decide(GOOD._replace(**TOLERATED), NOW).differs
+    assert not decide(GOOD._replace(**AT_ORIGIN), NOW).differs
 
 
 def test_staleness_runs_from_the_last_match():
