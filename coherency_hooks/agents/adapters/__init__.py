@@ -1,17 +1,12 @@
 """One adapter for each agent: where its hooks are declared, what it sends, and how it is answered."""
 
-from coherency_hooks.agents.adapters import claude, codex, copilot, cursor, gemini
+from coherency_hooks.agents.adapters import claude, cursor, gemini
 from coherency_hooks.agents.adapters.protocol import Adapter
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.formats import Json
 from coherency_hooks.base.text import quoted
 
-ADAPTERS = {
-    "claude": claude.ADAPTER,
-    "codex": codex.ADAPTER,
-    "gemini": gemini.ADAPTER,
-    "cursor": cursor.ADAPTER,
-}
+ADAPTERS = {"claude": claude.CLAUDE, "codex": claude.CODEX, "gemini": gemini.GEMINI, "cursor": cursor.CURSOR}
 
 
 def adapter_named(name: str) -> Adapter:
@@ -22,6 +17,6 @@ def adapter_named(name: str) -> Adapter:
 
 def of_sender(name: str, payload: Json) -> Adapter:
     """Other agents also run the hooks that they find in Claude Code's settings."""
-    if cursor.is_sender(payload):
-        return cursor.ADAPTER
-    return copilot.ADAPTER if name == "claude" and copilot.is_sender(payload) else adapter_named(name)
+    if "cursor_version" in payload:
+        return cursor.CURSOR
+    return claude.COPILOT if name == "claude" and claude.is_from_copilot(payload) else adapter_named(name)

@@ -1,7 +1,10 @@
-"""Claude Code."""
+"""Claude Code, and the two agents that use its formats: Codex CLI and Copilot CLI."""
+
+import os
+from functools import partial
 
 from coherency_hooks.agents.adapters import protocol
-from coherency_hooks.agents.adapters.protocol import Call, ConversationId, Occasion
+from coherency_hooks.agents.adapters.protocol import Call, ConversationId, Occasion, text
 from coherency_hooks.base.formats import Json
 
 EVENTS: dict[str, Occasion] = {
@@ -22,10 +25,8 @@ def _read(payload: Json) -> Call | None:
     call = protocol.read_session(EVENTS, payload)
     if not call or not call.conversation.subagent:
         return call
-    is_fork = payload.get("agent_type") == "fork"
-    return call._replace(
-        parent=ConversationId(call.conversation.session), inherits="all" if is_fork else "instructions"
-    )
+    parent, is_fork = ConversationId(call.conversation.session), payload.get("agent_type") == "fork"
+    return call._replace(parent=parent, inherits="all" if is_fork else "instructions")
 
 
 def _denial(reason: str) -> Json:
@@ -33,7 +34,7 @@ def _denial(reason: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
-ADAPTER = protocol.Adapter(
+CLAUDE = protocol.Adapter(
     ".claude/settings.json",
     EVENTS,
     _entry,
@@ -43,3 +44,34 @@ ADAPTER = protocol.Adapter(
     folder_variable="CLAUDE_CONFIG_DIR",
     is_off=lambda settings: settings.get("disableAllHooks") is True,
 )
+
+# Codex's PostToolUse also follows a command that failed, and its subagents read the instruction files themselves.
+_CODEX_EVENTS = {event: occasion for event, occasion in EVENTS.items() if event != "PostToolUseFailure"}
+CODEX = CLAUDE._replace(
+    settings=".codex/hooks.json",
+    events=_CODEX_EVENTS,
+    read=partial(protocol.read_session, _CODEX_EVENTS),
+    folder_variable="CODEX_HOME",
+    next_step="Codex skips hooks until you trust them: start `codex` once and accept them, or use /hooks.",
+)
+
+
+def is_from_copilot(payload: Json) -> bool:
+    """Claude Code may inherit the variable, so Copilot's adapter must work for Claude Code as well."""
+    return "timestamp" in payload or "COPILOT_CLI" in os.environ
+
+
+def _read_copilot(payload: Json) -> Call | None:
+    if not (parent := text(payload, "parent_agent_id")) or "transcript_path" in payload:
+        return _read(payload)
+    # A subagent is a session of its own. The payload of its start names no event.
+    own = {"hook_event_name": "SubagentStart", **payload, "session_id": text(payload, "agent_id"), "agent_id": ""}
+    return (call := _read(own)) and call._replace(parent=ConversationId(parent), inherits="instructions")
+
+
+def _copilot_context(event: str, said: str) -> Json:
+    return {"additionalContext": said, **protocol.additional_context(event, said)}
+
+
+# Copilot runs the hooks that it finds in a project's settings for Claude Code.
+COPILOT = CLAUDE._replace(read=_read_copilot, context=_copilot_context)

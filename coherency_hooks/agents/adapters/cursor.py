@@ -14,10 +14,6 @@ EVENTS: dict[str, Occasion] = {
 }
 
 
-def is_sender(payload: Json) -> bool:
-    return "cursor_version" in payload
-
-
 def _entry(command: str) -> Json:
     return {"command": command, "timeout": protocol.TIMEOUT_SECONDS}
 
@@ -41,4 +37,4 @@ def _denial(reason: str) -> Json:
     return {"permission": "deny", "agent_message": reason, "user_message": reason}
 
 
-ADAPTER = protocol.Adapter(".cursor/hooks.json", EVENTS, _entry, _read, _context, _denial, {"version": 1})
+CURSOR = protocol.Adapter(".cursor/hooks.json", EVENTS, _entry, _read, _context, _denial, {"version": 1})

@@ -25,7 +25,7 @@ def _read(payload: Json) -> Call | None:
         return None
     delegates = text(payload, "tool_name") == "invoke_agent"
     return call._replace(
-        # It throws away the answer to the start that follows /clear.
+        # Gemini discards the answer to the start that follows /clear.
         occasion="compact" if call.occasion == "start" and payload.get("source") == "clear" else call.occasion,
         tool_call=call.event in ("BeforeTool", "AfterTool"),
         delegation=digest(json.dumps(payload.get("tool_input"), sort_keys=True).encode()) if delegates else "",
@@ -40,8 +40,8 @@ def _is_off(settings: Json) -> bool:
 
 
 def _context(event: str, said: str) -> Json:
-    # Gemini turns < and > into HTML entities, which would pass for part of a command or a version.
-    # Inside our quotes a backslash always starts an escape, so these cannot.
+    # Gemini turns < and > into HTML entities, which would look like part of a command or a version.
+    # Inside our quotes a backslash always starts an escape, so these escapes are unambiguous.
     said = said.replace('" -> "', '" → "').replace("<", r"\u003c").replace(">", r"\u003e")
     return protocol.additional_context(event, said)
 
@@ -50,7 +50,7 @@ def _denial(reason: str) -> Json:
     return {"decision": "deny", "reason": reason}
 
 
-ADAPTER = protocol.Adapter(
+GEMINI = protocol.Adapter(
     ".gemini/settings.json",
     EVENTS,
     _entry,

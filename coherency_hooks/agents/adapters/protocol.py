@@ -10,12 +10,12 @@ TIMEOUT_SECONDS = 60
 
 type Occasion = Literal["start", "open", "resume", "turn", "gate", "compact"]
 """
-start: the context is new, or has lost what it was given.
+start: the model's context is new, or has lost what it was given.
 open: a start that may be sent twice.
-resume: it goes on with what it held before.
+resume: the conversation continues with its earlier context.
 turn: a prompt, or the end of a tool call.
 gate: a tool call is about to run. The only answer is a denial.
-compact: the context loses what it was given, and nothing can be said now.
+compact: the context loses what it was given, and the agent accepts no answer to this event.
 """
 
 
@@ -39,8 +39,6 @@ class Transcript(NamedTuple):
 
 
 class ConversationId(NamedTuple):
-    """Names a conversation."""
-
     session: str
     subagent: str = ""
 
@@ -56,23 +54,23 @@ class Call(NamedTuple):
     directories: list[str]
     parent: ConversationId = ConversationId("")
     inherits: Literal["nothing", "instructions", "all"] = "nothing"
-    """What a subagent holds of its parent: the instructions that the parent started with, or its values too."""
+    """What a subagent gets from its parent: the instructions that the parent started with, or its values too."""
     tool_call: bool = False
     delegation: str = ""
-    """Names a tool call that runs a subagent whose own calls carry no id."""
+    """Identifies a tool call that runs a subagent whose own calls carry no id."""
     transcript: Transcript = NO_TRANSCRIPT
-    """Only of an agent that has no event for a compaction."""
+    """Set only for an agent that has no event for a compaction."""
 
 
 class Adapter(NamedTuple):
     settings: str
-    """From the root of the worktree, or from the home folder."""
+    """The settings file, relative to the root of the worktree or to the home folder."""
     events: Mapping[str, Occasion]
     entry: Callable[[str], Json]
     """One element of `hooks[event]` in the settings, which runs the given command."""
     read: Callable[[Json], Call | None]
     context: Callable[[str, str], Json]
-    """The answer to an event that adds a text to the model's context."""
+    """Given an event and a text, the answer that adds the text to the model's context."""
     denial: Callable[[str], Json]
     required: Mapping[str, object] = frozendict()
     """What the settings must hold beside `hooks`."""
@@ -92,18 +90,18 @@ class Adapter(NamedTuple):
 
 
 def text(payload: Json, *names: str) -> str:
-    """The first of these that is there."""
+    """The first of these members that is a non-empty string."""
     return next((value for name in names if isinstance(value := payload.get(name), str) and value), "")
 
 
 def read_session(events: Mapping[str, Occasion], payload: Json) -> Call | None:
-    """The payload that Claude Code, Codex and Gemini CLI share."""
+    """Reads the payload that Claude Code, Codex and Gemini CLI share."""
     event, session = text(payload, "hook_event_name"), text(payload, "session_id")
     if event not in events or not session:
         return None
-    goes_on = events[event] == "start" and text(payload, "source") in ("resume", "fork")
+    resumes = events[event] == "start" and text(payload, "source") in ("resume", "fork")
     conversation = ConversationId(session, text(payload, "agent_id"))
-    return Call(event, "resume" if goes_on else events[event], conversation, [text(payload, "cwd") or "."])
+    return Call(event, "resume" if resumes else events[event], conversation, [text(payload, "cwd") or "."])
 
 
 def additional_context(event: str, said: str) -> Json:
