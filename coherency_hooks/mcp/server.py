@@ -26,7 +26,7 @@ Json = dict[str, Any]  # with a `type` statement, the SDK would wrap each answer
 
 _INSTRUCTIONS = (
     "Facts about this repository that are checked against its files. `get` gives them, and `verify` says "
-    "whether those that you were given still hold. Each answer names its `worktree` and `branch`. If you work in "
+    "whether those that you were given are current. Each answer names its `worktree` and `branch`. If you work in "
     "another worktree, pass its path as `directory`."
 )
 _VALUE_CHARACTERS = 4000
@@ -46,17 +46,16 @@ class Tools:
 
         The default schema is the profile: stack, dependencies, topology, conventions and vocabulary.
         For a field with the verdict CACHE_MISS, read its inputs after this call and `put` the value.
-        Long lists are cut, and `left_out` counts what is missing. Name fewer fields or pass `full` for the rest.
+        Long lists are truncated, and `left_out` counts what is missing. Name fewer fields or pass `full` for the rest.
         """
         verifier, holder = self._open(schema, directory)
-        report = verifier.get(
-            *fields or (), since=holder.ticket(verifier.schema) if holder.values(verifier.schema) else None
-        )
+        since = holder.ticket(verifier.schema) if holder.values(verifier.schema) else None
+        report = verifier.get(*fields or (), since=since)
         if report.ticket:
             holder.take(report.ticket, verifier.schema)
         if full:
             return report.to_json(values=True)
-        found, (values, left_out) = _short(report), cut(report.values, _VALUE_CHARACTERS)
+        found, (values, left_out) = _short_report(report), cut(report.values, _VALUE_CHARACTERS)
         if more := len(found.get("differences", ())[_MOST_DIFFERENCES:]):
             found["differences"], left_out["differences"] = found["differences"][:_MOST_DIFFERENCES], more
         return found | {"values": values} | ({"left_out": left_out} if left_out else {})
@@ -78,12 +77,12 @@ class Tools:
         report = verifier.verify(*fields or (), ticket=given, max_staleness=max_staleness or None)
         if report.ticket and not ticket:
             holder.take(report.ticket, verifier.schema)
-        return _short(report)
+        return _short_report(report)
 
     def put(self, values: Json, schema: str = "", directory: str = "", ticket: str = "") -> Json:
-        """Store {field: value}, worked out from inputs that you read after your last `get` of these fields.
+        """Store {field: value}, derived from inputs that you read after your last `get` of these fields.
 
-        It is refused if anything has happened since that `get`. Then `get`, and read the inputs, again.
+        It is refused if an input or a stored value changed since that `get`. Then `get` and read the inputs again.
         `ticket` is needed only where several agents share this connection.
         """
         verifier, holder = self._open(schema, directory)
@@ -102,18 +101,16 @@ class Tools:
         return {"schema": verifier.schema, "revoked": verifier.invalidate(*fields or (), reason=reason)}
 
     def note_list(self, directory: str = "") -> Json:
-        """The notes that hold for the files as they are. Of the others, only the name and what changed."""
+        """The current notes. For each other note, only its name and what changed."""
         found = [shown.note for shown in read_notes(Worktree(self._repo(directory))).values()]
-        withheld = (
-            {"name": note.name, "writer": note.writer, "state": note.state, "changed": named_paths(note.changed)}
-            for note in found
-            if note.state != "current"
-        )
-        current = (note for note in found if note.state == "current")
-        return {
-            "notes": [{"name": n.name, "writer": n.writer, "text": n.text, "inputs": n.inputs} for n in current],
-            "withheld": list(withheld),
-        }
+        current, withheld = list[Json](), list[Json]()
+        for note in found:
+            named = {"name": note.name, "writer": note.writer}
+            if note.state == "current":
+                current.append({**named, "text": note.text, "inputs": note.inputs})
+            else:
+                withheld.append({**named, "state": note.state, "changed": named_paths(note.changed)})
+        return {"notes": current, "withheld": withheld}
 
     def note_add(
         self,
@@ -134,18 +131,15 @@ class Tools:
         """
         worktree, start = Worktree(self._repo(directory)), os.path.join(self._directory, directory)
         options = {"replace": replace, "share": share, "allow_missing": allow_missing}
-        return {
-            "note": name,
-            "files": add_note(worktree, name, text, inputs, start=start, writer=writer, **options),
-        }
+        return {"note": name, "files": add_note(worktree, name, text, inputs, start=start, writer=writer, **options)}
 
     def note_confirm(self, name: str, writer: str = "", directory: str = "") -> Json:
-        """Say that a stale note, which you have checked, holds for the files as they are now. Returns its text."""
+        """Say that a stale note, which you have checked, is true of the files as they are now. Returns its text."""
         confirmed = confirm_note(Worktree(self._repo(directory)), name, writer)
         return {"note": name, "texts": [note.text for note in confirmed]}
 
     def note_remove(self, name: str, writer: str = "", directory: str = "") -> Json:
-        """Delete a note, in every worktree. `writer` says whose, where several have this name."""
+        """Delete a note, in every worktree. `writer` says whose note, if several writers use this name."""
         remove_note(Worktree(self._repo(directory)), name, writer)
         return {"note": name}
 
@@ -165,29 +159,29 @@ class _Server(MCPServer):
     """The SDK drops an unknown argument. A misspelt `fields` would then make `invalidate` revoke every field."""
 
     async def call_tool(self, name: str, arguments: Json, context: Any = None) -> Any:
-        known = list(inspect.signature(getattr(Tools, name)).parameters)[1:] if name in _NAMES else arguments
+        known = list(inspect.signature(getattr(Tools, name)).parameters)[1:] if name in _TOOL_NAMES else arguments
         if unknown := [each for each in arguments if each not in known]:
             raise ToolError(f"{name} has no argument {quoted(unknown[0])}; it takes {', '.join(known)}")
         return await super().call_tool(name, arguments, context)
 
 
-_NAMES = [name for name in vars(Tools) if not name.startswith("_")]
+_TOOL_NAMES = [name for name in vars(Tools) if not name.startswith("_")]
 
 
 def serve(directory: str, schema: str) -> None:
     server = _Server("coherency", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools, lock = Tools(directory, schema), Lock()
-    for name in _NAMES:
+    for name in _TOOL_NAMES:
         hints = ToolAnnotations(
             read_only_hint=name in ("get", "verify", "note_list"),
             destructive_hint=name in ("put", "invalidate", "note_add", "note_remove"),
         )
-        server.tool(name, annotations=hints)(_guarded(tools, getattr(tools, name), lock))
+        server.tool(name, annotations=hints)(_wrapped(tools, getattr(tools, name), lock))
     server.run()
 
 
-def _guarded(tools: Tools, tool: Callable[..., Json], lock: Lock) -> Callable[..., Json]:
-    """One call at a time. Each answer names its worktree and branch, and so does an expected failure."""
+def _wrapped(tools: Tools, tool: Callable[..., Json], lock: Lock) -> Callable[..., Json]:
+    """Runs one call at a time, and adds the worktree and branch to each answer and each expected failure."""
 
     @wraps(tool)
     def call(**arguments: Any) -> Json:
@@ -204,7 +198,7 @@ def _guarded(tools: Tools, tool: Callable[..., Json], lock: Lock) -> Callable[..
     return call
 
 
-def _short(report: Report) -> Json:
+def _short_report(report: Report) -> Json:
     """A report without values, and with the first few of each field's changed paths."""
     found = report.to_json()
     for field in found["fields"].values():
