@@ -1,7 +1,7 @@
-"""The clones in which this user has run `init`. The hooks in the user's settings act in these alone.
+"""The clones in which this user has run `init`. Only in these enrolled clones do the hooks in the user's settings act.
 
 The user's folder has a record for each, and the clone has an empty marker of the same random name. So a
-clone can move, and nothing that a repository holds can choose a key or a program.
+clone can be moved, and no file in a repository can choose a key or a program.
 """
 
 import json
@@ -13,10 +13,9 @@ from coherency_hooks.base import files
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import keys
 
-FORMAT = 1
-"""Of the records in the user's folder."""
+FORMAT = 1  # of the records in the user's folder
 MARKERS = "coherency-agents"
-"""A folder in the clone's Git directory, outside the store so that it outlasts the store."""
+"""A folder in the clone's Git directory, outside the store so that deleting the store leaves it."""
 
 
 class Clone(NamedTuple):
@@ -25,9 +24,13 @@ class Clone(NamedTuple):
     """Where it was last seen."""
     python: str
     environment: dict[str, str | None]
-    """What chose the key and the trust list when `init` ran. None is a variable that was not set."""
+    """The variables that chose the key and the trust list when `init` ran. None means unset."""
     git_folder: str
     format: int = FORMAT
+
+    @property
+    def shown(self) -> str:
+        return self.common_dir.removesuffix("/.git")
 
     def adopt_environment(self) -> None:
         """An agent that a desktop launcher starts has none of the shell's variables."""
@@ -42,20 +45,24 @@ class Clone(NamedTuple):
         return os.path.exists(_marker(self.common_dir, self.name))
 
     def exists(self) -> bool:
-        """We keep a hard link to the marker, whose count of links tells a moved clone from a deleted one."""
+        """We keep a hard link to the marker. Its link count shows whether the clone was moved or deleted."""
         try:
             return self.is_in_place() or os.stat(_path(self.name, "link")).st_nlink > 1
         except OSError:
             return False
 
+    def delete_record(self) -> None:
+        for kind in ("json", "link"):
+            files.remove(_path(self.name, kind))
+
 
 def user_folder() -> str:
-    """XDG_DATA_HOME does not move it: the agent may lack that variable, and the hooks' text must not change."""
+    """It ignores XDG_DATA_HOME: the agent may lack that variable, and the hooks' text must not change."""
     return os.path.abspath(os.path.expanduser("~/.local/share/coherency"))
 
 
 def names_in(folder: str) -> list[str]:
-    """A folder that cannot be read, such as another user's, holds nothing of this user's."""
+    """A folder that cannot be read, such as another user's, counts as empty."""
     return files.names(folder) if os.access(folder, os.R_OK) else []
 
 
@@ -63,7 +70,7 @@ def find(repo: Repo) -> Clone | None:
     return next(filter(None, map(_load, names_in(f"{repo.common_dir}/{MARKERS}"))), None)
 
 
-def every() -> list[Clone]:
+def enrolled() -> list[Clone]:
     names = (name.removesuffix(".json") for name in names_in(user_folder() + "/clones") if name.endswith(".json"))
     return list(filter(None, map(_load, names)))
 
@@ -84,7 +91,7 @@ def enrol(repo: Repo, python: str) -> None:
 
 
 def follow(clone: Clone, repo: Repo) -> None:
-    """Note where a clone that has moved is now."""
+    """If the clone was moved, record its new path."""
     if not clone.is_in_place():
         try:
             _save(clone._replace(common_dir=repo.common_dir))
@@ -93,22 +100,17 @@ def follow(clone: Clone, repo: Repo) -> None:
         _link(repo, clone.name)
 
 
-def withdraw(repo: Repo) -> None:
+def unenrol(repo: Repo) -> None:
     _unmark_copy(repo)
     if clone := find(repo):
         _remove_marker(repo, clone.name)
-        forget(clone)
+        clone.delete_record()
 
 
 def _unmark_copy(repo: Repo) -> None:
     """A copy of a clone has the original's marker, and must leave the original's record alone."""
     if (clone := find(repo)) and clone.is_in_place() and not os.path.samefile(clone.common_dir, repo.common_dir):
         _remove_marker(repo, clone.name)
-
-
-def forget(clone: Clone) -> None:
-    for kind in ("json", "link"):
-        files.remove(_path(clone.name, kind))
 
 
 def _path(name: str, kind: str) -> str:
@@ -136,7 +138,7 @@ def _link(repo: Repo, name: str) -> None:
         files.remove(_path(name, "link"))
         os.link(_marker(repo.common_dir, name), _path(name, "link"))
     except OSError:
-        pass  # on another file system the clone is known by its path alone
+        pass  # on another file system the clone is identified by its path alone
 
 
 def _remove_marker(repo: Repo, name: str) -> None:

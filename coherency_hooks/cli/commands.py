@@ -1,10 +1,11 @@
 """Every command: its arguments, its help and the function that carries it out."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 type Option = dict[str, Any]
 """The keyword arguments of `add_argument`."""
-type Arguments = dict[str, Option]
+type Arguments = Mapping[str, Option]
 
 
 class Command(NamedTuple):
@@ -12,7 +13,7 @@ class Command(NamedTuple):
     """`module:function` in this package. It takes the parsed arguments, and may return an exit status."""
     summary: str
     example: str
-    arguments: Arguments
+    arguments: Arguments = frozendict()
 
 
 def _option(metavar: str, text: str, **more: Any) -> Option:
@@ -31,10 +32,10 @@ COMMON: Arguments = {
 _FIELDS = {"fields": _option("FIELD", "the fields (default: all)", nargs="*")}
 _NOTE = {
     "name": _option("NAME", "the note's name"),
-    "--writer": _option("WRITER", "whose, where several have this name (default: yours)", default=""),
+    "--writer": _option("WRITER", "whose note, if several writers use this name (default: yours)", default=""),
 }
 _KEY = {"key": _option("KEY", "a public key, as `coherency key` prints it")}
-_REMOTE = {"remote": _option("REMOTE", "a configured remote (default: that of [origin], or origin)", nargs="?")}
+_REMOTE = {"remote": _option("REMOTE", "a configured remote (default: the [origin] setting, or origin)", nargs="?")}
 
 COMMANDS = {
     "init": Command(
@@ -43,36 +44,38 @@ COMMANDS = {
         "init --agent claude",
         {
             "--no-hooks": _flag("install no Git hooks"),
-            "--agent": _option("NAME", "also hook into this agent, such as claude or codex", action="append"),
+            "--agent": _option("NAME", "also install hooks for this agent, such as claude or codex", action="append"),
             "--project": _flag("write the agent's hooks to the project's settings, which can be committed"),
         },
     ),
     "get": Command(
         "values:get",
-        "Print the values that may be trusted, deriving what has moved",
+        "Print the values that may be trusted, and derive those that are missing",
         "get stack conventions",
         {
             **_FIELDS,
             "--since": _option("TICKET", "also list what differs from this ticket's values"),
-            "--full": _flag("leave nothing out of the text"),
+            "--full": _flag("do not truncate the text"),
         },
     ),
     "verify": Command(
         "values:verify",
-        "Say whether the values that you hold are still good",
+        "Say whether the values that you hold are still current",
         'verify dependencies --ticket "$ticket"',
         {
             **_FIELDS,
-            "--ticket": _option("TICKET", "what you hold (default: what your own get or put gave you)"),
+            "--ticket": _option("TICKET", "the values to check (default: those from your last get or put)"),
             "--max-staleness": _option("TIME", "lower the tolerance for this call, such as 5s"),
         },
     ),
     "put": Command(
         "values:put",
-        "Validate and store values, unless anything has happened since the ticket",
+        "Validate and store values, unless their inputs or entries changed since the ticket",
         'put -s summary --ticket "$ticket" values.json',
         {
-            "--ticket": _option("TICKET", "from the get that came before you read the inputs", required=True),
+            "--ticket": _option(
+                "TICKET", "the ticket of the get that you ran before reading the inputs", required=True
+            ),
             "file": _option("FILE", "JSON of the form {field: value}; - is standard input"),
         },
     ),
@@ -84,14 +87,14 @@ COMMANDS = {
     ),
     "validate": Command(
         "inspection:validate",
-        "Check a profile against its schema, or else the repository's schemas and settings",
+        "Check a profile against its schema, or without FILE the repository's schemas and settings",
         "validate profile.json",
         {"file": _option("FILE", "JSON of the form {field: value}; - is standard input", nargs="?")},
     ),
-    "inputs": Command("inspection:inputs", "List the files that feed each field", "inputs dependencies", _FIELDS),
+    "inputs": Command("inspection:inputs", "List each field's input files", "inputs dependencies", _FIELDS),
     "explain": Command(
         "inspection:explain",
-        "Say which fields a path feeds, and by which rule",
+        "Say which fields have a path as an input, and by which rule",
         "explain package.json src/main.py",
         {"paths": _option("PATH", "a file, which need not exist", nargs="+")},
     ),
@@ -101,14 +104,18 @@ COMMANDS = {
         "log --verify",
         {"--verify": _flag("check every signature and link")},
     ),
-    "doctor": Command("doctor:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor", {}),
+    "doctor": Command("setup:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor"),
     "gc": Command(
         "receipts:gc",
         "Prune the entries that no worktree matches",
         "gc --keep 2d",
-        {"--keep": _option("TIME", "keep up to ten others a field, if younger than this (default: 14d)")},
+        {
+            "--keep": _option(
+                "TIME", "keep each field's ten newest unmatched entries if younger than TIME (default: 14d)"
+            )
+        },
     ),
-    "uninstall": Command("setup:uninstall", "Remove the Git and agent hooks; notes and receipts stay", "uninstall", {}),
+    "uninstall": Command("setup:uninstall", "Remove the Git and agent hooks; notes and receipts stay", "uninstall"),
     "note add": Command(
         "notes:add",
         "Keep a fact for as long as its inputs stay the same",
@@ -122,41 +129,45 @@ COMMANDS = {
             "--allow-missing": _flag("accept inputs that match no file yet"),
         },
     ),
-    "note list": Command("notes:show", "List the notes, and what made the stale ones stale", "note list", {}),
-    "note confirm": Command("notes:confirm", "Say that a stale note still holds", "note confirm db-tests", _NOTE),
+    "note list": Command("notes:show", "List the notes, and what changed for each stale one", "note list"),
+    "note confirm": Command("notes:confirm", "Say that a stale note is still true", "note confirm db-tests", _NOTE),
     "note share": Command("notes:share", "Let sync publish a note", "note share db-tests", _NOTE),
     "note rm": Command("notes:remove", "Delete a note", "note rm db-tests", _NOTE),
     "agent-hook": Command(
-        "agents:agent_hook",
+        "integrations:agent_hook",
         "Answer a coding agent's hook, whose payload is on standard input",
         "agent-hook claude < payload.json",
         {"name": _option("NAME", "the agent, as for `init --agent`")},
     ),
-    "mcp": Command("agents:mcp", "Serve the verifier and the notes over MCP, on standard input and output", "mcp", {}),
-    "key": Command("machines:key", "Print your public key, and make one if there is none", "key", {}),
+    "mcp": Command(
+        "integrations:mcp", "Serve the verifier and the notes over MCP, on standard input and output", "mcp"
+    ),
+    "key": Command("machines:key", "Print your public key, and make one if there is none", "key"),
     "trust add": Command(
         "machines:trust_add",
         "Accept what a key has signed",
         'trust add "$key" build-server',
         {**_KEY, "label": _option("LABEL", "a name for it", nargs="?", default="")},
     ),
-    "trust list": Command("machines:trust_list", "List the trusted keys", "trust list", {}),
-    "trust rm": Command("machines:trust_remove", "Withdraw all that a key has signed", 'trust rm "$key"', _KEY),
+    "trust list": Command("machines:trust_list", "List the trusted keys", "trust list"),
+    "trust rm": Command(
+        "machines:trust_remove", "Stop accepting anything that a key has signed", 'trust rm "$key"', _KEY
+    ),
     "sync": Command(
         "machines:sync",
         "Exchange revocations, entries and shared notes with trusted peers, through the remote",
         "sync",
         {
             **_REMOTE,
-            "--forget": _option("WRITER", "forget this writer's chain, and so accept it as it is now"),
-            "--restart": _flag("replace this clone's chain by one without what has been removed since"),
+            "--forget": _option("WRITER", "forget this writer's old chain, and accept its present one"),
+            "--restart": _flag("publish a new chain for this clone, without what was removed since"),
         },
     ),
     "publish": Command(
         "machines:publish",
         "Sign receipts for the origin branch, from a bare repository or a CI job",
         "publish --branch main",
-        {**_REMOTE, "--branch": _option("NAME", "the branch (default: that of [origin], or HEAD's)")},
+        {**_REMOTE, "--branch": _option("NAME", "the branch (default: the [origin] setting, or HEAD's)")},
     ),
     "peers": Command(
         "machines:peers",
@@ -165,11 +176,11 @@ COMMANDS = {
         {"--check": _flag("exit 1 on a contradiction")},
     ),
     "hook": Command(
-        "hook:hook",
+        "integrations:hook",
         "Record HEAD, as the Git hooks do; it always exits 0",
         'hook post-checkout "$@"',
         {
-            "event": _option("EVENT", "the Git hook (default: as pre-commit's variables say)", nargs="?"),
+            "event": _option("EVENT", "the Git hook (default: taken from pre-commit's variables)", nargs="?"),
             "arguments": _option("ARG", "Git's arguments", nargs="*"),
         },
     ),

@@ -15,7 +15,7 @@ from coherency_hooks.verifier import Worktree
 
 
 def validate(args: Namespace) -> None:
-    """Takes no snapshot: under pre-commit, the tree on disk is not the user's."""
+    """Saves no snapshot: pre-commit may have stashed the user's edits."""
     found = _definitions(args)
     if args.file is None:
         if found.errors:
@@ -25,14 +25,11 @@ def validate(args: Namespace) -> None:
         if not (fields := found.of(args.schema)):
             raise found.unknown(args.schema)
         source, profile = values.read_values(args)
-        validation.check(
-            source,
-            profile,
-            {"type": "object", "properties": dict.fromkeys(fields, True), "additionalProperties": False},
-        )
+        known_fields = {"type": "object", "properties": dict.fromkeys(fields, True), "additionalProperties": False}
+        validation.check(source, profile, known_fields)
         validation.check(source, profile, json.loads(found.documents[args.schema]))
         message = f"{word(source)} is a valid {args.schema}."
-    output.data({"valid": True}) if args.json else output.line(message)
+    output.result(args, {"valid": True}, message)
 
 
 def _definitions(args: Namespace) -> Definitions:
@@ -81,4 +78,4 @@ def explain(args: Namespace) -> None:
         output.data([each._asdict() for each in found])
     else:
         rows = [(each.path, ", ".join(each.fields) or "none", f"{each.rule}: {each.because}") for each in found]
-        output.table(("path", "feeds", "rule"), rows)
+        output.table(("path", "fields", "rule"), rows)

@@ -13,12 +13,12 @@ lazy from coherency_hooks.sync import compare, publish_origin, sync_with_remote
 
 def key(args: Namespace) -> None:
     public = keys.make_key().id
-    output.data({"key": public}) if args.json else output.line(public)
+    output.result(args, {"key": public}, public)
 
 
 def trust_add(args: Namespace) -> None:
     keys.set_trust(args.key, args.label)
-    output.data({"trusted": args.key}) if args.json else output.line("Trusted, in every repository of this user.")
+    output.result(args, {"trusted": args.key}, "Trusted, in every repository of this user.")
 
 
 def trust_remove(args: Namespace) -> None:
@@ -27,17 +27,14 @@ def trust_remove(args: Namespace) -> None:
         raise BadInput("the key is still named in COHERENCY_TRUSTED_KEYS; take it out of that variable")
     if not listed:
         raise BadInput("that key is not on the list; see `coherency trust list`")
-    output.data({"removed": args.key}) if args.json else output.line("Removed; all that it signed is withdrawn.")
+    output.result(args, {"removed": args.key}, "Removed; nothing that it signed is accepted any more.")
 
 
 def trust_list(args: Namespace) -> None:
     pem = keys.read_key()
     trusted = ({keys.Key(pem).id: "(your own)"} if pem else {}) | keys.trusted()
-    if args.json:
-        output.data([{"key": public, "label": label} for public, label in trusted.items()])
-    else:
-        for public, label in trusted.items():
-            output.line(f"{public} {label}".rstrip())
+    lines = (f"{public} {label}".rstrip() for public, label in trusted.items())
+    output.result(args, [{"key": public, "label": label} for public, label in trusted.items()], *lines)
 
 
 def sync(args: Namespace) -> int:
@@ -45,13 +42,12 @@ def sync(args: Namespace) -> int:
     if args.json:
         output.data(result._asdict() | {"untrusted": [f"coherency trust add {key}" for key in result.untrusted]})
     else:
-        output.line(f"Synced with {result.remote}: received {_counts(result.received)}; sent {_counts(result.sent)}.")
+        output.text(f"Synced with {result.remote}: received {_counts(result.received)}; sent {_counts(result.sent)}.")
         for writer, why in result.refused.items():
-            output.line(f"Refused the writer {writer}: {why}.")
+            output.text(f"Refused the writer {writer}: {why}.")
             if not why.startswith("forged"):
-                output.line(f"  Its next sync puts its chain back. Or accept this: coherency sync --forget {writer}")
-        for public in result.untrusted[:10]:
-            output.line(output.untrusted(public))
+                output.text(f"  Its next sync restores its chain. To accept it as is: coherency sync --forget {writer}")
+        output.text(*map(output.untrusted, result.untrusted[:10]))
         for each in result.problems + result.warnings:
             output.remark(each)
     return bool(result.refused or result.problems)
@@ -59,7 +55,7 @@ def sync(args: Namespace) -> int:
 
 def publish(args: Namespace) -> None:
     count = publish_origin(locate(args.directory, bare=True), args.remote, args.branch)
-    output.data({"receipts": count}) if args.json else output.line(f"Receipts published: {count}.")
+    output.result(args, {"receipts": count}, f"Receipts published: {count}.")
 
 
 def peers(args: Namespace) -> int:
@@ -69,12 +65,11 @@ def peers(args: Namespace) -> int:
     else:
         names = list(found.peers[0].fields)
         output.table(("who", "kind", *names), [(p.name, p.kind, *p.fields.values()) for p in found.peers])
-        output.line(
-            f"Compared with the origin at {found.origin[:12]}." if found.origin else "Compared with this worktree."
-        )
+        source = f"the origin at {found.origin[:12]}" if found.origin else "this worktree"
+        output.text(f"Compared with {source}.")
         if found.contradictions:
-            output.line(f"Contradiction: {some(found.contradictions, 10)} has two values for one version.")
-            output.line("Settle it: `put` the right one, or `invalidate` the field, then `sync`.")
+            output.text(f"Contradiction: {some(found.contradictions, 10)} has two values for one version.")
+            output.text("To resolve it, `put` the right value or `invalidate` the field, and then `sync`.")
     return bool(args.check and found.contradictions)
 
 

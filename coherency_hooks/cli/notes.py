@@ -12,10 +12,7 @@ lazy from coherency_hooks.verifier import MAX_TEXT, add_note, confirm_note, remo
 def add(args: Namespace) -> None:
     options = {name: getattr(args, name) for name in ("replace", "share", "allow_missing", "writer")}
     matched = add_note(_worktree(args), args.name, args.text, args.inputs, start=args.directory, **options)
-    if args.json:
-        output.data({"note": args.name})
-    else:
-        output.line(f"Stored {args.name}; files that it depends on: {matched}.")
+    output.result(args, {"note": args.name}, f"Stored {args.name}; files that it depends on: {matched}.")
 
 
 def show(args: Namespace) -> None:
@@ -29,22 +26,22 @@ def show(args: Namespace) -> None:
         rows = [(n.name, n.state, n.writer, "yes" if n.shared else "no", n.text, some(n.changed)) for n in found]
         output.table(("note", "state", "writer", "shared", "text", "changed"), rows)
         if any(note.state != "current" for note in found):
-            output.line("Agents see only current notes. If another still holds: coherency note confirm NAME")
+            output.text("Agents see only current notes. If another is still true: coherency note confirm NAME")
     else:
-        output.line("There are no notes; add one with `coherency note add`.")
+        output.text("There are no notes; add one with `coherency note add`.")
 
 
 def confirm(args: Namespace) -> None:
-    _done(args, "Confirmed", confirm_note(_worktree(args), args.name, args.writer))
+    _print_texts(args, "Confirmed", confirm_note(_worktree(args), args.name, args.writer))
 
 
 def share(args: Namespace) -> None:
-    _done(args, "The next `coherency sync` may publish", share_note(_worktree(args), args.name, args.writer))
+    _print_texts(args, "The next `coherency sync` may publish", share_note(_worktree(args), args.name, args.writer))
 
 
 def remove(args: Namespace) -> None:
     remove_note(worktree := _worktree(args), args.name, args.writer)
-    output.data({"note": args.name}) if args.json else output.line(f"Removed {args.name}.")
+    output.result(args, {"note": args.name}, f"Removed {args.name}.")
     for note in (shown.note for shown in read_notes(worktree).values()):
         if (note.name, note.state) == (args.name, "revoked"):
             output.remark(f"the note of that name by {note.writer} is withheld until `note confirm` confirms it")
@@ -54,9 +51,6 @@ def _worktree(args: Namespace) -> Worktree:
     return Worktree(locate(args.directory))
 
 
-def _done(args: Namespace, what: str, found: list[Note]) -> None:
-    if args.json:
-        output.data({"note": args.name, "texts": [note.text for note in found]})
-    else:
-        for note in found:
-            output.line(f"{what} {args.name}: {quoted(note.text, 2 * MAX_TEXT)}")
+def _print_texts(args: Namespace, what: str, found: list[Note]) -> None:
+    lines = (f"{what} {args.name}: {quoted(note.text, 2 * MAX_TEXT)}" for note in found)
+    output.result(args, {"note": args.name, "texts": [note.text for note in found]}, *lines)

@@ -1,11 +1,11 @@
-"""Everything printed passes through here, which is what keeps a repository's text from steering a terminal."""
+"""Prints all output, and escapes control characters, so that a repository's text cannot control a terminal."""
 
 import json
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 lazy from rich import box
 lazy from rich.console import Console
@@ -24,7 +24,7 @@ _STYLES = {
     "unverifiable problem refused invalidation",
 }
 _STYLE_OF = {word: style for style, words in _STYLES.items() for word in words.split()}
-_bar: Any = None
+_bar: Progress | None = None
 
 
 def prepare() -> None:
@@ -38,20 +38,26 @@ def data(value: object) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
-def line(text: str = "") -> None:
-    """One line, whatever the text holds. A directive is coloured on a terminal."""
+def text(*lines: str) -> None:
+    """Each string becomes one line, even if it has a newline. A directive is coloured on a terminal."""
     _end_bar()
-    text, first = plain(text, 1 << 20), text.partition(" ")[0]
-    if sys.stdout.isatty() and first.endswith(":") and first in _STYLE_OF:
-        _console().print(Text.assemble((first, "bold " + _STYLE_OF[first]), text[len(first) :]), soft_wrap=True)
-    else:
-        print(text)
+    for line in lines:
+        line, first = plain(line, 1 << 20), line.partition(" ")[0]
+        if sys.stdout.isatty() and first.endswith(":") and first in _STYLE_OF:
+            _console().print(Text.assemble((first, "bold " + _STYLE_OF[first]), line[len(first) :]), soft_wrap=True)
+        else:
+            print(line)
 
 
-def remark(text: str) -> None:
-    """A line for the person, apart from the result."""
+def result(args: Namespace, value: object, *lines: str) -> None:
+    """Prints the value with --json, and otherwise the lines."""
+    data(value) if args.json else text(*lines)
+
+
+def remark(message: str) -> None:
+    """A line on standard error, which is not part of the result."""
     _end_bar()
-    print("coherency: " + plain(text), file=sys.stderr)
+    print("coherency: " + plain(message), file=sys.stderr)
 
 
 def untrusted(key: str) -> str:
@@ -66,7 +72,7 @@ def error(message: str, *, as_json: bool = False) -> None:
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Coloured and wrapped on a terminal; elsewhere, one aligned line a row."""
+    """Coloured and wrapped on a terminal; elsewhere, one aligned line for each row."""
     _end_bar()
     cells = [[plain(cell) for cell in row] for row in rows]
     if not sys.stdout.isatty():
@@ -96,11 +102,10 @@ def progress_bar() -> Iterator[None]:
         if _bar is not None:
             _bar.update(_bar.task_ids[0], description=label, completed=done, total=total)
 
-    token = progress.listener.set(show if sys.stderr.isatty() else None)
     try:
-        yield
+        with progress.listener.set(show if sys.stderr.isatty() else None):
+            yield
     finally:
-        progress.listener.reset(token)
         _end_bar()
 
 
@@ -111,5 +116,5 @@ def _end_bar() -> None:
         _bar = None
 
 
-def _console(*, stderr: bool = False) -> Any:
+def _console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, highlight=False)  # it honours NO_COLOR

@@ -22,7 +22,7 @@ def log(args: Namespace) -> None:
         for _ in store.log.receipts(verify=True):
             pass
     items = (_item(receipt, args.schema, store) for receipt in store.log.receipts(verify=False))
-    if args.json:  # one at a time, since a log has no limit
+    if args.json:  # one at a time, since a log can be very long
         sys.stdout.write("[")
         sys.stdout.writelines(("," if number else "") + "\n" + json.dumps(item) for number, item in enumerate(items))
         sys.stdout.write("\n]\n")
@@ -30,16 +30,15 @@ def log(args: Namespace) -> None:
     rows = [(str(i["seq"]), str(i.get("time")), i["kind"], some(i["fields"], 5), _detail(i)) for i in items]
     if rows:
         output.table(("seq", "time", "kind", "fields", "what"), rows)
-    if not rows:
-        output.line("There are no receipts yet; `coherency init` signs the first.")
-    elif args.verify:
-        output.line(f"Every signature and link of {len(rows)} receipts is good.")
-    for key in sorted(ledger.strangers):
-        output.line(output.untrusted(key))
+    else:
+        output.text("There are no receipts yet; `coherency init` signs the first.")
+    if rows and args.verify:
+        output.text(f"Every signature and link of {len(rows)} receipts is valid.")
+    output.text(*map(output.untrusted, sorted(ledger.strangers)))
 
 
 def _item(receipt: Signed, schema: str, store: Store) -> Json:
-    """The schema's own fields go by their bare names, as in a report."""
+    """A receipt as --json prints it. As in a report, the selected schema is left out of field names."""
     said = receipt.predicate
     keys = said["fields"] if isinstance(said.get("fields"), list) else []
     return {
@@ -57,15 +56,12 @@ def _detail(item: Json) -> str:
         return f"ignored: signed by {item['keyid'][:16]}"
     where = f"from {item['signer'][:16]}" if "signer" in item else f"in {item.get('worktree', '').partition(':')[0]}"
     if item.get("cause") == "revoked":
-        return (
-            "revoked"
-            + (f" {where}" if "signer" in item else "")
-            + (f": {quoted(item['reason'])}" if item["reason"] else "")
-        )
+        revoked = f"revoked {where}" if "signer" in item else "revoked"
+        return f"{revoked}: {quoted(item['reason'])}" if item["reason"] else revoked
     if item.get("cause") == "replaced":
         return "a put replaced the value"
     if item["kind"] == "invalidation":
-        paths = list(dict.fromkeys(path for found in item["paths"].values() for path in found))
+        paths = list(dict.fromkeys([*found for found in item["paths"].values()]))
         return f"{item['previous_commit'][:8]}..{item['commit'][:8]} {where}: {some(paths) or 'the definition'}"
     if item["kind"] == "tolerance":
         return some([f"{key}:{time:g}s" for key, time in item["tolerance_sec"].items()]) or "none"
@@ -76,4 +72,4 @@ def gc(args: Namespace) -> None:
     keep = KEEP_SECONDS if args.keep is None else seconds(args.keep)
     with must_write():
         removed = prune(Store(locate(args.directory)), keep)
-    output.data({"removed": removed}) if args.json else output.line(f"Entries removed: {removed}.")
+    output.result(args, {"removed": removed}, f"Entries removed: {removed}.")

@@ -1,107 +1,103 @@
-"""init and uninstall."""
+"""init, doctor and uninstall."""
 
 from argparse import Namespace
+from collections.abc import Collection
 
-from coherency_hooks.agents import adapter_named
-from coherency_hooks.agents.install import project_settings, user_settings
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
-from coherency_hooks.githooks import Route, advice, entry, failures, installing
+from coherency_hooks.githooks import Route, clear_failures, install_hooks, shown_path, uninstall_hooks
 from coherency_hooks.manifest import definitions_on_disk
 from coherency_hooks.store import Store
 from coherency_hooks.verifier import Outcome, Worktree, record
+lazy from coherency_hooks.agents import adapter_named, check_settings, install_agents, uninstall_agents
+lazy from coherency_hooks.doctor import examine
+lazy from coherency_hooks.sync import publish_origin
 
 
 def init(args: Namespace) -> None:
     repo = locate(args.directory, bare=True)
     agents = {name: adapter_named(name) for name in args.agent or ()}
-    _refuse_bad_input(repo, list(agents), args.project)
-    store = Store(repo)
+    _refuse_bad_input(repo, agents, args.project)
+    store, remarks, about_agents = Store(repo), list[str](), list[str]()
     with must_write():
         set_aside, key = store.repair(), store.need_key().id
-        edited, about_agents = _install_agents(repo, list(agents), args.project)
-        plan, remarks = ([], []) if args.no_hooks else installing.install(repo)
+        edited = install_agents(repo, agents, about_agents, project=args.project)
+        plan = [] if args.no_hooks else install_hooks(repo, remarks)
         if repo.bare:
-            recorded = Outcome(history.commit(repo), entry.publish(repo))
+            recorded = Outcome(history.commit(repo), publish_origin(repo, remote=".", branch=None))
         else:
             Worktree(repo).reread()
             recorded = record(store, "init")
-        failures.clear(repo)
-    remarks += filter(None, [*about_agents, *(adapter.next_step for adapter in agents.values())])
-    remarks += [f"In the last commit, though not on disk: {error}" for error in recorded.errors]
+        clear_failures(repo)
+    remarks += about_agents + [adapter.next_step for adapter in agents.values() if adapter.next_step]
+    remarks += [f"Fixed in the working tree, but still wrong in the last commit: {each}" for each in recorded.errors]
     if args.json:
         result = {"set_aside": set_aside, "key": key, "agents": edited, "commit": recorded.commit or None}
         output.data({**result, "receipts": recorded.receipts, "remarks": remarks, "hooks": list(map(_as_json, plan))})
         return
     if set_aside:
-        output.line(f"The log was damaged. It is now {word(set_aside, 500)}; the notes were kept.")
-    _print_routes(repo, plan)
-    for line in [*remarks, *(f"Agent hooks: {word(path, 500)}" for path in edited)]:
-        output.line(line)
+        output.text(f"The log was damaged. It is now {word(set_aside, 500)}; the notes were kept.")
+    for route in plan:
+        output.text(f"{route.event}: {route.summary(repo)}")
+        if route.kind in ("manual", "config"):
+            lead = "To have it run" if route.kind == "manual" else "Git before 2.54 skips it. For such a Git"
+            output.text(f"  {lead}, {route.how_to_add_line(repo)}:", f"    {route.line}")
+    output.text(*remarks, *(f"Agent hooks: {word(path, 500)}" for path in edited))
     if not recorded.commit:
-        output.line(f"There is no commit yet; the first {'push' if repo.bare else 'one'} gets the receipts.")
+        output.text(f"There is no commit yet; the first {'push' if repo.bare else 'one'} gets the receipts.")
     elif not repo.bare:
-        signed = f"receipts signed: {recorded.receipts}" if recorded.receipts else "nothing has moved"
-        output.line(f"Recorded {recorded.commit[:12]}; {signed}. Next: coherency get")
+        signed = f"receipts signed: {recorded.receipts}" if recorded.receipts else "no new receipts were needed"
+        output.text(f"Recorded {recorded.commit[:12]}; {signed}. Next: coherency get")
     if repo.bare:
-        output.line(f"To accept this repository's receipts, run in each clone: coherency trust add {key}")
+        output.text(f"To accept this repository's receipts, run in each clone: coherency trust add {key}")
+
+
+def doctor(args: Namespace) -> int:
+    findings = list(examine(locate(args.directory, bare=True)))
+    problems = sum(finding.status == "problem" for finding in findings)
+    if args.json:
+        output.data({"healthy": not problems, "findings": [finding._asdict() for finding in findings]})
+        return bool(problems)
+    output.table(("check", "status", "finding"), [(f.check, f.status, f.detail) for f in findings])
+    output.text("")
+    # The remedies are outside the table, so that a line to copy is never wrapped.
+    for remedy, line in dict.fromkeys((f.remedy, f.line) for f in findings if f.remedy):
+        checks = ", ".join(dict.fromkeys(f.check for f in findings if (f.remedy, f.line) == (remedy, line)))
+        output.text(f"{checks}: {remedy}" + (":" if line else ""))
+        if line:
+            output.text(f"    {line}")
+    output.text(f"Problems: {problems}." if problems else "No problems.")
+    return bool(problems)
 
 
 def uninstall(args: Namespace) -> None:
-    repo = locate(args.directory, bare=True)
-    removed, remarks = installing.uninstall(repo)
-    try:
-        agents = [] if repo.bare else project_settings.uninstall(repo)
-    finally:  # a project file that cannot be edited must not keep the user's hooks acting here
-        edited, about_agents = user_settings.uninstall(repo)
-    agents, remarks = agents + edited, remarks + about_agents
+    repo, remarks = locate(args.directory, bare=True), list[str]()
+    removed = uninstall_hooks(repo, remarks)
+    agents = uninstall_agents(repo, remarks)
     if args.json:
         output.data({"removed": removed, "agents": agents, "remarks": remarks})
         return
     names = [path.removeprefix(repo.root + "/") for path in removed]
-    output.line(f"Removed {some(names, 20)}." if removed else "No Git hooks were installed.")
+    output.text(f"Removed {some(names, 20)}." if removed else "No Git hooks were installed.")
     if agents:
-        output.line(f"Removed the agent hooks from {some(agents, 20)}.")
-    for line in remarks:
-        output.line(line)
-    output.line(f"Notes and receipts stay in {advice.shown(repo, Store(repo).folder)}.")
+        output.text(f"Removed the agent hooks from {some(agents, 20)}.")
+    output.text(*remarks, f"Notes and receipts stay in {shown_path(repo, Store(repo).folder)}.")
 
 
-def _refuse_bad_input(repo: Repo, agents: list[str], project: bool) -> None:
+def _refuse_bad_input(repo: Repo, agents: Collection[str], project: bool) -> None:
     if project and not agents:
         raise BadInput("--project says where an agent's hooks go; add --agent NAME")
-    if repo.bare:
-        if agents:
-            raise BadInput("no agent works in a bare repository; use --agent in a clone")
-    elif errors := definitions_on_disk(repo).errors:
+    if repo.bare and agents:
+        raise BadInput("no agent works in a bare repository; use --agent in a clone")
+    if not repo.bare and (errors := definitions_on_disk(repo).errors):
         raise BadInput("\n".join(errors.values()))
-    for name in agents:
-        (project_settings.file(repo, name) if project else user_settings.file(name)).check()
-
-
-def _install_agents(repo: Repo, names: list[str], project: bool) -> tuple[list[str], list[str]]:
-    """Returns the settings files, and what the user should be told. Any `init` lets the user's hooks act here."""
-    if repo.bare and not repo.linked_names():
-        return [], []
-    edited, remarks = user_settings.install(repo, [] if project else names)
-    return [project_settings.install(repo, name) for name in names] if project else edited, remarks
+    check_settings(repo, agents, project=project)
 
 
 def _as_json(route: Route) -> dict[str, str | None]:
-    said = {"manager": route.manager, "reason": route.reason, "line": route.line}
-    return {"event": route.event, "route": route.kind, "path": route.path} | {
-        name: value or None for name, value in said.items()
-    }
-
-
-def _print_routes(repo: Repo, plan: list[Route]) -> None:
-    for route in plan:
-        output.line(f"{route.event}: {advice.summary(repo, route)}")
-        if route.kind in ("manual", "config"):
-            lead = "To have it run" if route.kind == "manual" else "Git before 2.54 skips it. For such a Git"
-            output.line(f"  {lead}, {advice.addition(repo, route)}:")
-            output.line(f"    {route.line}")
+    optional = {"manager": route.manager or None, "reason": route.reason or None, "line": route.line or None}
+    return {"event": route.event, "route": route.kind, "path": route.path, **optional}

@@ -15,7 +15,7 @@ lazy from coherency_hooks.derive import outline
 
 _MOST_DIFFERENCES = 30
 _REFUSALS = {
-    "inputs_changed": "inputs were written since the ticket, or files came or went where an input could be",
+    "inputs_changed": "since the ticket, an input was written, or one may have been created and deleted",
     "lost_race": "another writer stored a value since the ticket",
     "revoked": "the field was revoked since the ticket",
 }
@@ -26,16 +26,15 @@ def get(args: Namespace) -> int:
     if args.json:
         output.data(report.to_json(values=True))
         return not report.proceed
-    for each in outline.lines(report.schema, report.values, None if args.full else outline.BUDGET):
-        output.line(each)
+    output.text(*outline.lines(report.schema, report.values, None if args.full else outline.BUDGET))
     differences = report.differences or ()
-    for difference in differences if args.full else differences[:_MOST_DIFFERENCES]:
-        output.line(f"changed: {difference.text}")
-    if not args.full and (more := len(differences[_MOST_DIFFERENCES:])):
-        output.line(f"changed: and {more} more, which --full and --json list")
+    shown = differences if args.full else differences[:_MOST_DIFFERENCES]
+    output.text(*(f"changed: {difference.text}" for difference in shown))
+    if more := len(differences) - len(shown):
+        output.text(f"changed: and {more} more, which --full and --json list")
     _print_verdicts(report, [name for name, field in report.fields.items() if field.reason or field.origin])
     if report.ticket:
-        output.line(f"ticket: {report.ticket}")
+        output.text(f"ticket: {report.ticket}")
     return not report.proceed
 
 
@@ -56,20 +55,17 @@ def put(args: Namespace) -> int:
         output.data(result.to_json())
     elif result.reason:
         paths = f" ({some(result.paths, 10)})" if result.paths else ""
-        output.line(f"Refused {some(result.fields, 10)}, {result.reason}: {_REFUSALS[result.reason]}{paths}.")
-        output.line("Run `coherency get` again, and derive afresh whatever it still misses.")
+        output.text(f"Refused {some(result.fields, 10)}, {result.reason}: {_REFUSALS[result.reason]}{paths}.")
+        output.text("Run `coherency get` again, and derive each field again that is still a miss.")
     else:
-        output.line(f"Stored {some(result.fields, 10)}.")
-        output.line(f"ticket: {result.ticket}")
+        output.text(f"Stored {some(result.fields, 10)}.", f"ticket: {result.ticket}")
     return not result.stored
 
 
 def invalidate(args: Namespace) -> None:
     fields = CommandVerifier(args.directory, args.schema).invalidate(*args.fields, reason=args.reason)
-    if args.json:
-        output.data({"schema": args.schema, "revoked": fields})
-    else:
-        output.line(f"Revoked {some(fields, 10)} in every worktree; other clones learn of it after `coherency sync`.")
+    message = f"Revoked {some(fields, 10)} in every worktree; other clones learn of it after `coherency sync`."
+    output.result(args, {"schema": args.schema, "revoked": fields}, message)
 
 
 def read_values(args: Namespace) -> tuple[str, Any]:
@@ -94,6 +90,5 @@ def _print_verdicts(report: Report, names: list[str]) -> None:
         rows.append((name, field.verdict, "; ".join(details)))
     if rows:
         output.table(("field", "verdict", "why"), rows)
-    output.line(report.directive if not report.problem else f"{report.directive} ({report.verdict})")
-    for key in report.untrusted[:5]:
-        output.line(output.untrusted(key))
+    output.text(f"{report.directive} ({report.verdict})" if report.problem else report.directive)
+    output.text(*map(output.untrusted, report.untrusted[:5]))

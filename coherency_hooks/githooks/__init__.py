@@ -1,6 +1,18 @@
-"""The Git hooks: what they do when they fire, and how they get installed beside everyone else's."""
+"""The Git hooks: what they do when they fire, and how they are installed beside other hooks."""
 
-lazy from coherency_hooks.githooks.checks import check_failures, check_routes
-lazy from coherency_hooks.githooks.routes import Route
+lazy from coherency_hooks.githooks.checks import check_routes
+lazy from coherency_hooks.githooks.entry import run_hook
+lazy from coherency_hooks.githooks.failures import check_failures, clear_failures
+lazy from coherency_hooks.githooks.installing import install_hooks, uninstall_hooks
+lazy from coherency_hooks.githooks.routes import Route, shown_path
 
-__all__ = ["Route", "check_failures", "check_routes"]
+__all__ = [
+    "Route",
+    "check_failures",
+    "check_routes",
+    "clear_failures",
+    "install_hooks",
+    "run_hook",
+    "shown_path",
+    "uninstall_hooks",
+]

@@ -15,15 +15,12 @@ from coherency_hooks.verifier import Outcome, record
 lazy from coherency_hooks.githooks import installing
 lazy from coherency_hooks.sync import publish_origin
 
-PROBE = "COHERENCY_PROBE"
-"""While this is set a hook records nothing, and answers whether it could have."""
+TEST_RUN_VARIABLE = "COHERENCY_PROBE"
+"""While this is set a hook records nothing, and prints READY if it could have."""
 READY = "coherency: ready to record"
 
-_BY_ID = "pre-commit"
-"""The event of a call by the pre-commit id, unless a variable names a later stage."""
-
-# pre-commit passes none of Git's arguments, and names no stage. These tell both, where there are any.
-_PRE_COMMIT = {
+# pre-commit passes none of Git's arguments, and names no stage. These variables give both.
+_PRE_COMMIT_VARIABLES = {
     "post-checkout": ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF", "PRE_COMMIT_CHECKOUT_TYPE"),
     "post-rewrite": ("PRE_COMMIT_REWRITE_COMMAND",),
     "post-merge": ("PRE_COMMIT_IS_SQUASH_MERGE",),
@@ -31,12 +28,12 @@ _PRE_COMMIT = {
 
 
 def main() -> None:
-    if said := fire(".", sys.argv[1], sys.argv[2:]):
+    if said := run_hook(".", sys.argv[1], sys.argv[2:]):
         sys.stderr.write(said + "\n")
 
 
-def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
-    """Returns the line to print, if any. A failure is kept for `doctor`, and never raised."""
+def run_hook(directory: str, event: str | None, arguments: Sequence[str]) -> str:
+    """Returns the line to print, if any. A failure is saved for `doctor`, and never raised."""
     by_id = event is None and bool(os.environ.get("PRE_COMMIT"))
     if event is None:
         event, arguments = _from_pre_commit() if by_id else ("post-commit", [])
@@ -45,72 +42,68 @@ def fire(directory: str, event: str | None, arguments: Sequence[str]) -> str:
     try:
         repo = locate(directory, bare=event == hooks.RECEIVE)
     except (NoRepository, OSError) as error:
-        return f"coherency: {plain(str(error))}"  # there is nowhere to keep it
-    if os.environ.get(PROBE):
-        return _answer_probe(repo)
+        return f"coherency: {plain(str(error))}"  # there is nowhere to save the failure
+    if os.environ.get(TEST_RUN_VARIABLE):
+        return _answer_test_run(repo)
     said, errors = "", list[str]()
     try:
         if event == hooks.INDEX_CHANGE:
-            return "\n".join(f"coherency: {remark}" for remark in installing.restore(repo))
-        # The id records HEAD only where no hook has: the commit under way needs a baseline. It leaves the rest
-        # to the hooks, which may be of another release, with other versions for the same commit.
-        if by_id and (installing.is_uninstalled(repo) or (installing.complete(repo) and _has_baseline(repo))):
+            return "\n".join(f"coherency: {remark}" for remark in installing.restore_scripts(repo))
+        # The id records HEAD only if no hook has, so that the new commit has something to be compared with. The
+        # hooks record the rest: they may be of another release, which computes other versions for the same commit.
+        if by_id and (installing.is_uninstalled(repo) or (installing.install_missing(repo) and _has_receipts(repo))):
             return ""
-        if event != hooks.RECEIVE and _is_idle(repo, event, arguments):
+        if event != hooks.RECEIVE and _can_skip(repo, event, arguments):
             return ""
-        with signing.as_installed(repo):
+        with signing.remembered_keys(repo):
             if event == hooks.RECEIVE:
-                publish(repo)
+                publish_origin(repo, remote=".", branch=None)
             else:
                 recorded = record(Store(repo), event)
-                said, errors = describe(recorded), list(recorded.errors)
+                said, errors = _describe(recorded), list(recorded.errors)
     except Exception as error:
         errors = [_cause(error)]
     try:
         failures.note(repo, event, "; ".join(errors)) if errors else failures.note_success(repo)
     except OSError:
-        pass  # `doctor` finds a store that cannot be written by itself
+        pass  # `doctor` has its own check for a store that cannot be written
     return said
 
 
-def publish(repo: Repo) -> int:
-    return publish_origin(repo, remote=".", branch=None)
-
-
-def describe(recorded: Outcome) -> str:
+def _describe(recorded: Outcome) -> str:
     """One line on what was invalidated, or ""."""
     if not recorded.invalidated:
         return ""
     fields = [key.removeprefix("profile.") for key in recorded.invalidated]
-    # A field with few changed paths names the most telling one.
+    # The fields with the fewest changed paths come first, since their paths are the most specific.
     paths = dict.fromkeys(path for found in sorted(recorded.invalidated.values(), key=len) for path in found)
     return f"coherency: invalidated {some(fields, 8)} ({some(list(paths), 2) or 'the definitions'} changed)"
 
 
 def _from_pre_commit() -> tuple[str, list[str]]:
-    for event, names in _PRE_COMMIT.items():
+    for event, names in _PRE_COMMIT_VARIABLES.items():
         if names[-1] in os.environ:
             return event, [os.environ.get(name, "") for name in names]
-    return "post-commit" if os.environ.get("PREK_HOOK_STAGE") == "post-commit" else _BY_ID, []
+    return "post-commit" if os.environ.get("PREK_HOOK_STAGE") == "post-commit" else "pre-commit", []
 
 
-def _has_baseline(repo: Repo) -> bool:
-    with signing.as_installed(repo):
+def _has_receipts(repo: Repo) -> bool:
+    with signing.remembered_keys(repo):
         store = Store(repo)
         return bool(store.ledger().worktree(store.worktree_name())["versions"])
 
 
-def _is_idle(repo: Repo, event: str, arguments: Sequence[str]) -> bool:
-    of_files = event == "post-checkout" and list(arguments[2:]) == ["0"]
-    return of_files or history.mid_rebase(repo, event, arguments[0] if arguments else "")
+def _can_skip(repo: Repo, event: str, arguments: Sequence[str]) -> bool:
+    is_file_checkout = event == "post-checkout" and list(arguments[2:]) == ["0"]
+    return is_file_checkout or history.mid_rebase(repo, event, arguments[0] if arguments else "")
 
 
-def _answer_probe(repo: Repo) -> str:
+def _answer_test_run(repo: Repo) -> str:
     try:
-        # A damaged installation may lack what only a commit that moves a field would import.
+        # A damaged installation may lack a library that is imported only when a field's version changes.
         for library in ("pygit2", "jsonschema", "msgspec", "filelock", "cryptography.hazmat.primitives.serialization"):
             __import__(library)
-        with signing.as_installed(repo):
+        with signing.remembered_keys(repo):
             history.commit(repo)
     except Exception as error:
         return plain(_cause(error))

@@ -1,56 +1,57 @@
 """The last failure of each hook, in a file of its own. `hooks/record.sh` writes the same files."""
 
 import os
-from typing import NamedTuple
+import time
 
 from coherency_hooks.base import files
 from coherency_hooks.git.repo import Repo
+lazy from coherency_hooks.base.diagnosis import Diagnosis, ok, problem, warning
 
-MOST_BYTES = 2000
+_FOLDER = "/coherency/failures"
+_MOST_BYTES = 2000
 _PAST = ".past"
-
-
-class Failure(NamedTuple):
-    event: str
-    time: float
-    cause: str
-    past: bool
-    """Whether a hook has succeeded since."""
+"""Added to the file's name once a hook has succeeded."""
 
 
 def note(repo: Repo, event: str, cause: str) -> None:
-    files.write(f"{_folder(repo)}/{event}", cause.encode(errors="backslashreplace")[:MOST_BYTES])
+    files.write(f"{repo.common_dir}{_FOLDER}/{event}", cause.encode(errors="backslashreplace")[:_MOST_BYTES])
 
 
 def note_success(repo: Repo) -> None:
-    for name in files.names(folder := _folder(repo)):
-        if not name.endswith(_PAST):
+    for path in _paths(repo):
+        if not path.endswith(_PAST):
             try:
-                os.replace(f"{folder}/{name}", f"{folder}/{name}{_PAST}")
+                os.replace(path, path + _PAST)
             except FileNotFoundError:
-                pass  # another hook was quicker
+                pass  # another hook renamed it first
 
 
-def read(repo: Repo) -> list[Failure]:
+def check_failures(repo: Repo) -> list[Diagnosis]:
     found = []
-    for name in files.names(folder := _folder(repo)):
-        if (data := files.read(path := f"{folder}/{name}")) is not None:
-            cause = data[:MOST_BYTES].decode(errors="replace").strip() or "the cause could not be written"
-            found.append(Failure(name.removesuffix(_PAST), os.path.getmtime(path), cause, path.endswith(_PAST)))
-    return found
+    for path in _paths(repo):
+        if (data := files.read(path)) is not None:
+            cause = data[:_MOST_BYTES].decode(errors="replace").strip() or "the cause could not be written"
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(os.path.getmtime(path)))
+            detail = f"{os.path.basename(path).removesuffix(_PAST)} failed on {when}: {cause}"
+            if path.endswith(_PAST):
+                found.append(warning("failures", detail, "a hook has succeeded since; `coherency init` clears this"))
+            else:
+                found.append(problem("failures", detail, "fix that, and run `coherency init`"))
+    return found or [ok("failures", "no hook has recorded one")]
 
 
-def forget_lost_interpreters(repo: Repo) -> None:
-    """pre-commit deletes its environments as a matter of course, and the id then mends the hooks."""
-    for name in files.names(folder := _folder(repo)):
-        if b" ended with status 127: " in (files.read(f"{folder}/{name}") or b""):
-            files.remove(f"{folder}/{name}")
+def clear_missing_interpreters(repo: Repo) -> None:
+    """pre-commit routinely deletes its environments, and our hook id then repairs the hooks."""
+    for path in _paths(repo):
+        if b" ended with status 127: " in (files.read(path) or b""):
+            files.remove(path)
 
 
-def clear(repo: Repo) -> None:
-    for name in files.names(folder := _folder(repo)):
-        files.remove(f"{folder}/{name}")
+def clear_failures(repo: Repo) -> None:
+    for path in _paths(repo):
+        files.remove(path)
 
 
-def _folder(repo: Repo) -> str:
-    return repo.common_dir + "/coherency/failures"
+def _paths(repo: Repo) -> list[str]:
+    folder = repo.common_dir + _FOLDER
+    return [f"{folder}/{name}" for name in files.names(folder)]

@@ -1,7 +1,7 @@
-"""Keeps the hooks to the key and trust list that were in use when they were installed.
+"""Makes the hooks use the key and trust list that were in use when they were installed.
 
 An editor or a launcher starts Git without the shell's variables, and a hook would then make a second key.
-Each user of a shared repository has a file of their own here. One who has none goes by their environment.
+Each user of a shared repository has a file of their own here. For a user without one, the environment decides.
 """
 
 import json
@@ -20,13 +20,12 @@ _FORMAT = 1
 
 
 def remember(repo: Repo) -> None:
-    files.write(
-        _path(repo), json.dumps({"format": _FORMAT, **keys.locations()._asdict()}).encode(), durable=True, mode=0o600
-    )
+    record = {"format": _FORMAT, **keys.locations()._asdict()}
+    files.write(_path(repo), json.dumps(record).encode(), durable=True, mode=0o600)
 
 
 def remember_unless_known(repo: Repo) -> None:
-    """Makes a key only the first time. If that one has gone, another that the user has made takes its place."""
+    """Makes a key only the first time. If that key is gone and the user has made another, remembers the other."""
     if not (found := _remembered(repo)):
         keys.make_key()
         remember(repo)
@@ -41,8 +40,8 @@ def forget(repo: Repo) -> None:
 
 
 @contextmanager
-def as_installed(repo: Repo) -> Iterator[None]:
-    """Raises Unverifiable if that key has gone: nobody would trust a new one."""
+def remembered_keys(repo: Repo) -> Iterator[None]:
+    """Raises Unverifiable if the remembered key is gone: nobody would trust a new one."""
     if (found := _remembered(repo)) and not os.path.exists(found.key_file):
         raise Unverifiable(
             f"the key that the hooks use, {word(found.key_file, 500)}, is gone; "

@@ -7,7 +7,7 @@ import pytest
 from support import FILES
 
 from coherency_hooks.agents import entry
-from coherency_hooks.agents.install import project_settings
+from coherency_hooks.agents.install.installing import project_file
 from coherency_hooks.git.repo import locate
 
 CHANGED = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run > log"}}}
@@ -79,7 +79,8 @@ def test_a_session_from_start_to_denial(project, name):
     payload, events, context, denial = CONTRACTS[name]
     start, before, after = events.split()
     project.commit({".coherency/config.toml": 'enforce = ["profile"]\n'})
-    hooks = json.loads((project / project_settings.install(locate(project.root), name)).read_text())["hooks"]
+    (file := project_file(locate(project.root), name)).install()
+    hooks = json.loads((project / file.shown).read_text())["hooks"]
 
     def fire(event, **more):
         (entry,) = hooks[event]
@@ -204,7 +205,7 @@ def test_the_command_harms_no_teammate_and_runs_nothing_from_the_repository(proj
     for program in programs:
         program.chmod(0o755)
     done = subprocess.run(
-        ["/bin/sh", "-c", project_settings.command("claude")],
+        ["/bin/sh", "-c", project_file(locate(project.root), "claude").command],
         cwd=project.root,
         env={"PATH": f".:bin::{tmp_path}"},
         input=b"{}",

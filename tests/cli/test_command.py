@@ -1,4 +1,4 @@
-"""The command's manners: help, exit statuses, colour and pipes."""
+"""The command's help, exit statuses, colour and pipes."""
 
 import os
 import pty
@@ -10,7 +10,7 @@ import pytest
 from support import COHERENCY, Project, stored_files
 
 from coherency_hooks import __version__
-from coherency_hooks.cli import main, parser
+from coherency_hooks.cli import main, parse
 from coherency_hooks.cli.commands import COMMANDS
 
 
@@ -20,7 +20,7 @@ def test_help_has_an_example_that_parses(name, capsys):
         main([*name.split(), "--help"])
     example = capsys.readouterr().out.partition("example:")[2].partition("<")[0]
     assert caught.value.code == 0
-    assert parser.parse(shlex.split(example)[1:])[0] is COMMANDS[name]
+    assert parse(shlex.split(example)[1:])[0] is COMMANDS[name]
 
 
 def test_version_and_overview(project):

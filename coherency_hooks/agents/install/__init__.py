@@ -1,1 +1,1 @@
-"""Puts our hooks into the agents' settings, the user's or the project's, and takes them out again."""
+"""Adds our hooks to the agents' settings, and removes them."""

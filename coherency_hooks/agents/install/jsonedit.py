@@ -28,8 +28,8 @@ class _Member(NamedTuple):
 
 
 def append(text: str, path: Path, value: object, key: str | None = None) -> str:
-    """With one more member at the end of the array at `path`, or under `key` in the object."""
-    node, members = (node := _find(text, path)), node.members
+    """The text with one more member at the end of the array at `path`, or under `key` in the object."""
+    members = (node := _find(text, path)).members
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     outer = _indent(text, node.start)
@@ -48,7 +48,7 @@ def append(text: str, path: Path, value: object, key: str | None = None) -> str:
 
 
 def remove(text: str, path: Path) -> str:
-    """Without the member at `path`. Comments that were written inside it take its place."""
+    """The text without the member at `path`. Comments that were written inside it take its place."""
     members = _find(text, path[:-1]).members
     number = max(n for n, member in enumerate(members) if member.key == path[-1])
     member = members[number]
@@ -61,7 +61,7 @@ def remove(text: str, path: Path) -> str:
         before = text[:comma] + text[comma + 1 : start]
     tokens = list(_TOKEN.finditer(before + kept))
     if tokens[-1][0].startswith("//") and not re.match(r"[ \t]*\r?\n", after):
-        kept += "\r\n" if "\r\n" in text else "\n"  # or the comment would swallow what follows
+        kept += "\r\n" if "\r\n" in text else "\n"  # otherwise what follows would become part of the comment
     return before + kept + after
 
 

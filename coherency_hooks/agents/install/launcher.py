@@ -12,11 +12,11 @@ from coherency_hooks.agents import clones
 from coherency_hooks.base import files, package
 
 _ENTRY = "coherency_hooks.agents.entry"
-_TRIAL_SECONDS = 30
+_IMPORT_SECONDS = 30
 
 
 class Risk(IntEnum):
-    """Why an environment may not last, from the least likely to go to the most."""
+    """Why a Python environment may be deleted, from the least likely to the most."""
 
     NONE = 0
     TEMPORARY_FOLDER = 1
@@ -31,8 +31,8 @@ def path() -> str:
 def command(name: str) -> str:
     """Never change this: Codex ties a user's trust to it, and `uninstall` finds our hooks by it.
 
-    It is one simple command, so that any shell runs it and Cursor can append a here-document. Where the
-    script is missing or broken, cat takes the payload, or the agent would see a broken pipe.
+    It is one simple command, so that any shell runs it and Cursor can append a here-document. If the
+    script is missing or broken, cat reads the payload, so that the agent sees no broken pipe.
     """
     return shlex.join(["/bin/sh", "-c", '(. "$0") 2>/dev/null || command -p cat >/dev/null; exit 0', path(), name])
 
@@ -47,7 +47,7 @@ def write(pythons: list[str]) -> None:
 
 
 def interpreters(known: list[str]) -> list[str]:
-    """The most lasting of those that have the package: this one, those on PATH, and the `known` ones."""
+    """Of this interpreter, those on PATH and the `known` ones, those of lowest risk that have the package."""
     folders = [*filter(os.path.isabs, os.get_exec_path()), os.path.expanduser("~/.local/bin")]
     on_path = [_interpreter_of(folder + "/coherency") for folder in folders] if risk(sys.executable) else []
     found: list[str] = []
@@ -75,7 +75,7 @@ def risk(python: str) -> Risk:
 
 
 def _interpreter_of(program: str) -> str:
-    """That of an installed script, or "". Installers write a line for sh first where the path is long."""
+    """The interpreter of an installed script, or "". If its path is long, the #! line names sh instead."""
     if not (os.path.isfile(program) and os.access(program, os.R_OK | os.X_OK)):
         return ""
     named = re.match(rb"#!(/\S*/python[\d.]*)\s", files.read(program) or b"")
@@ -86,7 +86,7 @@ def _has_package(python: str) -> bool:
     """An older release lacks the module, and does not count."""
     quiet, command = subprocess.DEVNULL, [python, "-E", "-P", "-c", f"import {_ENTRY}"]
     try:
-        done = subprocess.run(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, timeout=_TRIAL_SECONDS)
+        done = subprocess.run(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, timeout=_IMPORT_SECONDS)
     except OSError, subprocess.TimeoutExpired:
         return False
     return done.returncode == 0

@@ -1,11 +1,19 @@
-"""agent-hook and mcp."""
+"""hook, agent-hook and mcp: the commands that Git hooks and agents run."""
 
+import sys
 from argparse import Namespace
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.cli import output
 lazy from coherency_hooks.agents import answer, read_payload
+lazy from coherency_hooks.githooks import run_hook
 lazy from coherency_hooks.mcp import server
+
+
+def hook(args: Namespace) -> None:
+    if said := run_hook(args.directory, args.event, args.arguments):
+        print(said, file=sys.stderr)
+    output.result(args, {"message": said or None})
 
 
 def agent_hook(args: Namespace) -> None:
