@@ -54,7 +54,7 @@ def _in_project(repo: Repo, file: SettingsFile) -> Diagnosis:
     """The test runs our own command, never the file's: a repository must not choose what is run."""
     remedy = f"run `coherency init --agent {file.agent}`, whose hooks need no PATH"
     if file.former_command != file.command and file.former_command in file.commands().values():
-        detail = f"the hooks in {file.shown} never get their payload"
+        detail = f"the hooks in {file.shown} are from an earlier release, and never get their payload"
         return problem(_CHECK, detail, f"run `coherency init --agent {file.agent} --project`")
     if (trouble := _test_run(repo, file.command, _MINIMAL_PATH)) == "":
         return ok(_CHECK, f"the hook in {file.shown} answers with PATH={_MINIMAL_PATH}")

@@ -73,9 +73,7 @@ COMMANDS = {
         "Validate and store values, unless their inputs or entries changed since the ticket",
         'put -s summary --ticket "$ticket" values.json',
         {
-            "--ticket": _option(
-                "TICKET", "the ticket of the get that you ran before reading the inputs", required=True
-            ),
+            "--ticket": _option("TICKET", "from a get that you ran before you read the inputs", required=True),
             "file": _option("FILE", "JSON of the form {field: value}; - is standard input"),
         },
     ),
@@ -109,11 +107,7 @@ COMMANDS = {
         "receipts:gc",
         "Prune the entries that no worktree matches",
         "gc --keep 2d",
-        {
-            "--keep": _option(
-                "TIME", "keep each field's ten newest unmatched entries if younger than TIME (default: 14d)"
-            )
-        },
+        {"--keep": _option("TIME", "keep a field's ten newest ones if younger than TIME (default: 14d)")},
     ),
     "uninstall": Command("setup:uninstall", "Remove the Git and agent hooks; notes and receipts stay", "uninstall"),
     "note add": Command(
@@ -139,9 +133,7 @@ COMMANDS = {
         "agent-hook claude < payload.json",
         {"name": _option("NAME", "the agent, as for `init --agent`")},
     ),
-    "mcp": Command(
-        "integrations:mcp", "Serve the verifier and the notes over MCP, on standard input and output", "mcp"
-    ),
+    "mcp": Command("integrations:mcp", "Serve the verifier and the notes over MCP, on stdin and stdout", "mcp"),
     "key": Command("machines:key", "Print your public key, and make one if there is none", "key"),
     "trust add": Command(
         "machines:trust_add",
@@ -150,9 +142,7 @@ COMMANDS = {
         {**_KEY, "label": _option("LABEL", "a name for it", nargs="?", default="")},
     ),
     "trust list": Command("machines:trust_list", "List the trusted keys", "trust list"),
-    "trust rm": Command(
-        "machines:trust_remove", "Stop accepting anything that a key has signed", 'trust rm "$key"', _KEY
-    ),
+    "trust rm": Command("machines:trust_remove", "Stop accepting what a key has signed", 'trust rm "$key"', _KEY),
     "sync": Command(
         "machines:sync",
         "Exchange revocations, entries and shared notes with trusted peers, through the remote",

@@ -9,7 +9,7 @@ from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
-from coherency_hooks.githooks import Route, clear_failures, install_hooks, shown_path, uninstall_hooks
+from coherency_hooks.githooks import Route, clear_failures, install_hooks, uninstall_hooks
 from coherency_hooks.manifest import definitions_on_disk
 from coherency_hooks.store import Store
 from coherency_hooks.verifier import Outcome, Worktree, record
@@ -81,11 +81,12 @@ def uninstall(args: Namespace) -> None:
     if args.json:
         output.data({"removed": removed, "agents": agents, "remarks": remarks})
         return
-    names = [path.removeprefix(repo.root + "/") for path in removed]
+    root = repo.root + "/"
+    names = [path.removeprefix(root) for path in removed]
     output.text(f"Removed {some(names, 20)}." if removed else "No Git hooks were installed.")
     if agents:
         output.text(f"Removed the agent hooks from {some(agents, 20)}.")
-    output.text(*remarks, f"Notes and receipts stay in {shown_path(repo, Store(repo).folder)}.")
+    output.text(*remarks, f"Notes and receipts stay in {word(Store(repo).folder.removeprefix(root), 500)}.")
 
 
 def _refuse_bad_input(repo: Repo, agents: Collection[str], project: bool) -> None:

@@ -4,15 +4,6 @@ lazy from coherency_hooks.githooks.checks import check_routes
 lazy from coherency_hooks.githooks.entry import run_hook
 lazy from coherency_hooks.githooks.failures import check_failures, clear_failures
 lazy from coherency_hooks.githooks.installing import install_hooks, uninstall_hooks
-lazy from coherency_hooks.githooks.routes import Route, shown_path
+lazy from coherency_hooks.githooks.routes import Route
 
-__all__ = [
-    "Route",
-    "check_failures",
-    "check_routes",
-    "clear_failures",
-    "install_hooks",
-    "run_hook",
-    "shown_path",
-    "uninstall_hooks",
-]
+__all__ = ["Route", "check_failures", "check_routes", "clear_failures", "install_hooks", "run_hook", "uninstall_hooks"]
