@@ -1,7 +1,4 @@
-"""Answers "what are the versions now?", at a cost that follows what has changed since the last answer.
-
-`WorktreeIndex`, `CommitIndex` and `OriginIndex` each answer with `versions()`, and the answer is a `Versions`.
-"""
+"""The current versions of a worktree, a commit or the origin. Each index's `versions()` reads only what changed."""
 
 lazy from coherency_hooks.index.commit import CommitIndex
 lazy from coherency_hooks.index.explanation import explanation_of

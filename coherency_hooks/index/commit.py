@@ -1,11 +1,10 @@
-"""The versions of a commit. The manifest is moved there from the last commit, so the cost follows the diff."""
+"""The versions of a commit. The last commit's manifest is updated from the diff between the two."""
 
 from typing import TypedDict
 
 from coherency_hooks.base.cache import THIS_INSTALLATION, Cache, CacheFile, Dump
 from coherency_hooks.git.program import GitFailed
-from coherency_hooks.index.rules import CachedRules
-from coherency_hooks.index.versions import Caches, Versions
+from coherency_hooks.index.versions import CachedRules, Caches, Versions
 from coherency_hooks.manifest import Manifest, ManifestState, Matcher
 from coherency_hooks.schema import Definitions, NotePatterns
 from coherency_hooks.tree import CommitTree, Submodules
@@ -25,7 +24,7 @@ class CommitIndex:
     def __init__(
         self, caches: Caches, cache: Cache, name: str, *, descend: bool = True, notes: NotePatterns | None = None
     ) -> None:
-        """`name` is the file in `cache` from which to start, and which `save` writes."""
+        """`name` is the file in `cache` that is read now and written by `save`."""
         self._repo, self._cache, self._rules = caches.repo, cache, CachedRules(caches)
         self._file: CacheFile[_Saved] = CacheFile(name, format=THIS_INSTALLATION)
         self._descend, self._notes = descend, notes or {}
@@ -35,20 +34,20 @@ class CommitIndex:
         saved = cache.get(self._file) or (cache is not caches.shared and caches.shared.get(self._file))
         if saved and saved["options"] == (descend, self._notes):
             self.commit, self._hops, self._submodules = saved["commit"], saved["definition_hops"], saved["submodules"]
-            self._define(Definitions.restore(saved["definitions"]), saved["manifest"])
+            self._set_definitions(Definitions.restore(saved["definitions"]), saved["manifest"])
 
     def versions(self, commit: str = "", fetch_seconds: float | None = None) -> Versions:
-        """Of this commit, or of the last one. Raises GitFailed, and the index is then of no further use."""
+        """Of this commit, or of the last one. After it raises GitFailed, the index cannot be used again."""
         tree = CommitTree(self._repo, commit or self.commit, descend=self._descend, fetch_seconds=fetch_seconds)
         if commit:
-            self._move_to(tree)
+            self._update(tree)
         manifest = self._manifest.copy()
         return Versions(
             self._definitions, manifest.versions, manifest.problems({}), lambda: (tree, manifest), self.commit
         )
 
     def versions_if_readable(self, commit: str) -> Versions | None:
-        """None if the commit is gone, or lies beyond a shallow clone."""
+        """None if the commit is gone, or a shallow clone lacks it."""
         try:
             return self.versions(commit)
         except GitFailed:
@@ -66,7 +65,7 @@ class CommitIndex:
         )
         self._cache.save(self._file, saved)
 
-    def _move_to(self, tree: CommitTree) -> None:
+    def _update(self, tree: CommitTree) -> None:
         try:
             diff = tree.diff_from(self.commit, self._submodules)
         except GitFailed:
@@ -77,7 +76,7 @@ class CommitIndex:
         if not self.commit or not diff.touched.isdisjoint(self._hops):
             found, self._hops = read_definitions(tree, self._notes)
             same = self.commit and list(found.fields.values()) == list(self._definitions.fields.values())
-            self._define(found, self._manifest.state if same else None)
+            self._set_definitions(found, self._manifest.state if same else None)
             if self.commit and not same:
                 diff = tree.diff_from("", {})
         self._manifest.update(tree, diff)
@@ -86,8 +85,8 @@ class CommitIndex:
     def _reset(self) -> None:
         self.commit, self._hops = "", set[str]()
         self._submodules = {}
-        self._define(Definitions(), None)
+        self._set_definitions(Definitions(), None)
 
-    def _define(self, definitions: Definitions, state: ManifestState | None) -> None:
+    def _set_definitions(self, definitions: Definitions, state: ManifestState | None) -> None:
         self._definitions = definitions
         self._manifest = Manifest(Matcher(definitions.fields.values(), self._rules.rules), state)

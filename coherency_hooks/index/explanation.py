@@ -1,12 +1,11 @@
-"""Says which fields a path feeds, or would feed if it were there, and by which rule."""
+"""Says which fields have a path as an input, or would if it existed, and by which rule."""
 
 import os
 from typing import NamedTuple
 
 from coherency_hooks.base.text import some
 from coherency_hooks.git import worktree
-from coherency_hooks.index.updater import Updater
-from coherency_hooks.index.worktree import WorktreeIndex
+from coherency_hooks.index.worktree import Updater, WorktreeIndex
 from coherency_hooks.manifest import selects
 from coherency_hooks.schema import Field, patterns
 from coherency_hooks.tree import nodes
@@ -15,12 +14,12 @@ from coherency_hooks.tree import nodes
 class Explanation(NamedTuple):
     path: str
     fields: list[str]
-    """Those that take its content or its existence."""
+    """Those that depend on its content or its existence."""
     rule: str
     """recognised, unknown, pattern, reference, inert, ignored, outside or unmatched."""
     because: str
     listed: list[str]
-    """Of `fields`, those that take only its existence."""
+    """Of `fields`, those that depend only on its existence."""
 
 
 def explanation_of(index: WorktreeIndex, fields: list[Field], path: str) -> Explanation:
@@ -32,18 +31,18 @@ def explanation_of(index: WorktreeIndex, fields: list[Field], path: str) -> Expl
     content, listed, _ = manifest.table.get(path, (own_content, own_listed, ""))
     if flags is not None and path not in manifest.table:
         for referrer in referrers:
-            pulling, _, _ = manifest.table.get(referrer, (0, 0, ""))
-            content |= pulling
+            referrer_content, _, _ = manifest.table.get(referrer, (0, 0, ""))
+            content |= referrer_content
     fed = [field for field in fields if (content | listed) & matcher.bits[field.key] or field.file == path]
     only_listed = [field.name for field in fed if not content & matcher.bits[field.key] and field.file != path]
-    matched = [each for field in fed for each in (selects(field.inputs + field.listing, path, frozenset()),) if each]
+    matched = [each for field in fed if (each := selects(field.inputs + field.listing, path, frozenset()))]
     if referrers and any(content & ~own_content & matcher.bits[field.key] for field in fed):
         rule, because = "reference", f"pulled in by {some(referrers)}"
     elif matched or any(field.file == path for field in fed):
         written = ["/".join(each.segments) for each in matched if patterns.compiled(each.regex).match(path)]
         rule, because = "pattern", f"the schema names {some(written or [path])}"
     elif fed and kind.category == "unknown":
-        rule, because = "unknown", "no table knows it to be inert"
+        rule, because = "unknown", "no table lists it as inert"
     elif fed:
         rule, because = "recognised", kind.because
     elif path.startswith("../"):
@@ -51,10 +50,8 @@ def explanation_of(index: WorktreeIndex, fields: list[Field], path: str) -> Expl
     elif flags is None or flags & nodes.IS_IGNORED:
         rule, because = "ignored", "Git ignores it, and no pattern names it or its folder"
     elif kind.category == "inert" and any(each.set_name for field in fields for each in field.inputs):
-        rule, because = (
-            "inert",
-            kind.because + ("; only the first of its kind moves a field" if kind.language else ""),
-        )
+        exception = "; only the first of its kind changes a field" if kind.language else ""
+        rule, because = "inert", kind.because + exception
     else:
         rule, because = "unmatched", "no pattern of this schema matches it"
     return Explanation(path, [field.name for field in fed], rule, because, only_listed)
@@ -68,7 +65,7 @@ def _flags(updater: Updater, path: str) -> int | None:
     if folder in tree.folders and name in tree.children(folder):
         return tree.children(folder)[name]
     if os.path.realpath(os.path.join(tree.root, folder)) != os.path.normpath(os.path.join(tree.root, folder)):
-        return 0  # Git cannot say what lies beyond a symlink
+        return 0  # Git cannot check a path that passes through a symlink
     parts = path.split("/")
     steps = ["/".join(parts[: depth + 1]) + "/" for depth in range(len(parts) - 1)] + [path]
     ignored = worktree.ignored(updater.repo, steps)

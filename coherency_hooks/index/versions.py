@@ -1,20 +1,21 @@
-"""What every index answers, and what every index needs."""
+"""What the indexes share: their result and their caches."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
-from coherency_hooks.base.cache import Cache
+from coherency_hooks.base.cache import THIS_INSTALLATION, Cache, CacheFile
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.schema import Definitions
-lazy from coherency_hooks.manifest import Inputs, Manifest, View
+lazy from coherency_hooks.manifest import Compiled, Inputs, Manifest, Rules, View, builtin_rules
 lazy from coherency_hooks.tree.nodes import InputChanged, Tree
 
-type Opener = Callable[[], tuple[Tree, Manifest]]
+type Opener = Callable[[], tuple[Tree, Manifest]]  # an alias keeps these imports lazy
+_RULES: CacheFile[Compiled] = CacheFile("tables", format=THIS_INSTALLATION)
 
 
 class Caches(Protocol):
-    """The part of a store in which an index keeps what it has worked out."""
+    """The part of a store that an index uses."""
 
     repo: Repo
     folder: str
@@ -24,20 +25,31 @@ class Caches(Protocol):
     def ensure_key(self) -> bool: ...
 
 
+class CachedRules:
+    """The built-in rules, compiled once for each installation and repository."""
+
+    def __init__(self, caches: Caches) -> None:
+        self._caches, compiled = caches, caches.shared.get(_RULES)
+        self.rules, self._is_saved = Rules(compiled) if compiled else builtin_rules(), bool(compiled)
+
+    def save(self) -> None:
+        self._is_saved = self._is_saved or self._caches.shared.save(_RULES, self.rules.compiled)
+
+
 class Versions(NamedTuple):
-    """The fields of one tree at one instant. The mappings go by key."""
+    """The fields of one tree at one instant. The mappings are by field key."""
 
     definitions: Definitions
     fields: Mapping[str, str]
     problems: Mapping[str, str]
     """Why a field cannot be verified."""
     open: Opener
-    """Costly. A working tree may have moved on by then, which the manifest's own versions show."""
+    """Slow. If a working tree has changed since, the manifest has later versions than `fields`."""
     commit: str = ""
     stamps: Mapping[str, int] = frozendict()
-    """In a working tree: a number that moves when an input is written, even with the same bytes."""
+    """In a working tree: a number that changes when an input is written, even with the same bytes."""
     newest: int = 0
-    """In a working tree: the latest ctime. Whatever has a later one was written since."""
+    """In a working tree: the latest ctime. A file with a later one was written since."""
     contacts: Mapping[str, Instant] = frozendict()
     """At the origin: when the contact began that showed the version, unless it was made in this call."""
 
@@ -46,13 +58,13 @@ class Versions(NamedTuple):
         _, manifest = self.open()
         return manifest.inputs(key)
 
-    def has_moved_on(self, key: str) -> bool:
+    def has_changed(self, key: str) -> bool:
         _, manifest = self.open()
         return manifest.versions.get(key) != self.fields.get(key)
 
     def view(self, key: str) -> View:
-        """Raises InputChanged if the field has moved on."""
-        if self.has_moved_on(key):
+        """Raises InputChanged if the field has changed since."""
+        if self.has_changed(key):
             raise InputChanged(key)
         tree, manifest = self.open()
         return manifest.view(tree, key)

@@ -26,24 +26,23 @@ def has_private_input(index: WorktreeIndex, key: str) -> bool:
 
 
 def came_and_went(index: WorktreeIndex, field: Field, ctime: int) -> list[str]:
-    """Inputs that were seen to vanish after `ctime`, or else the folders in which one may have done so unseen.
+    """The inputs that were seen to be deleted after `ctime`, or else the folders in which one may have been.
 
-    All that such a file leaves behind is a later ctime on its folder.
+    A file that is created and then deleted leaves only a later ctime on its folder.
     """
     tree, manifest = index.updater.tree, index.updater.manifest
-    at, paths = index.updater.lost_inputs.get(field.key, (0, []))
+    at, paths = index.updater.state.lost_inputs.get(field.key, (0, []))
     if at > ctime:
         return list(paths)
-    written = {
-        key for key, signature in tree.watch.signatures.items() if key[-1] == "/" and stats.ctime(signature) > ctime
-    }
+    written = {key for key, found in tree.watch.signatures.items() if key[-1] == "/" and stats.ctime(found) > ctime}
     if not written:
         return []
     wanted = _patterns(manifest, field)
     found = [
         key
         for folder in tree.folders
-        if (key := nodes.listing_key(folder)) in written and any(_is_open(tree, each, folder, ctime) for each in wanted)
+        if (key := nodes.listing_key(folder)) in written
+        and any(_may_have_lost_input(tree, each, folder, ctime) for each in wanted)
     ]
     for link, hops in manifest.linked_folders().items():
         if not written.isdisjoint(hops) and any(patterns.reaches(each, link.split("/")) for each in wanted):
@@ -61,13 +60,13 @@ def _patterns(manifest: Manifest, field: Field) -> list[list[str]]:
     return [["**"]] if ["**"] in found else found
 
 
-def _is_open(tree: LiveTree, pattern: list[str], folder: str, ctime: int) -> bool:
-    """Whether the pattern takes a name in this folder that is not known to have stayed in place."""
+def _may_have_lost_input(tree: LiveTree, pattern: list[str], folder: str, ctime: int) -> bool:
+    """Whether the pattern matches a name in this folder that may have been created or deleted after `ctime`."""
     for at in patterns.positions(pattern, folder.split("/") if folder else []):
         name = pattern[at] if at < len(pattern) else "*"
         if not fnmatchcase(name, name) or "*" in name or "?" in name:
             return True
-        # A folder that was walked is judged by its own time. Renaming it moves that time too.
+        # A folder that was walked is checked by its own ctime, which a rename also changes.
         path = os.path.join(folder, name)
         if path not in tree.folders and not 0 < stats.ctime(stats.signature(os.path.join(tree.root, path))) <= ctime:
             return True

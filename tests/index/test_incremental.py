@@ -1,4 +1,4 @@
-"""After any random changes, a manifest that was moved along equals one built from nothing."""
+"""After any random changes, a manifest that was updated step by step equals one built from nothing."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ from support import Project, schema
 
 from coherency_hooks.git.repo import locate
 from coherency_hooks.index.commit import CommitIndex
-from coherency_hooks.index.updater import Updater
+from coherency_hooks.index.worktree import Updater
 from coherency_hooks.store.store import Store
 from coherency_hooks.verifier.look import Worktree
 
@@ -89,10 +89,10 @@ def test_the_working_tree(project, settle, seed):
         worktree = worktree if step % 3 else Worktree(repo)
         look = worktree.look()
         worktree.save()
-        fresh = Updater(worktree.store, None)
+        fresh = Updater(worktree.store)
         fresh.update(look.now, None, {}, reread=True)
         assert table(worktree.index.updater.manifest) == table(fresh.manifest), step
-        # Git is the oracle for what must be seen at the least.
+        # Every file that Git lists must be in the manifest.
         listed = project.git("ls-files", "-co", "--exclude-standard").splitlines()
         files = {
             name
@@ -105,12 +105,12 @@ def test_the_working_tree(project, settle, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_commits(project, seed):
     generator, store = random.Random(seed), Store(locate(str(project.root)))
-    moved, live = CommitIndex(store, store.local, "test"), Worktree(store.repo)
+    updated, live = CommitIndex(store, store.local, "test"), Worktree(store.repo)
     for step in range(25):
         for _ in range(generator.randint(1, 8)):
             change(project, generator, ignoring=False)
-        along = moved.versions(project.commit())
+        stepwise = updated.versions(project.commit())
         project.git("clean", "-qffd")  # empty folders, which no commit holds
-        fresh = CommitIndex(store, store.local, "test").versions(along.commit)
-        first, *others = (table(each.open()[1]) for each in (along, fresh, live.look().versions))
+        fresh = CommitIndex(store, store.local, "test").versions(stepwise.commit)
+        first, *others = (table(each.open()[1]) for each in (stepwise, fresh, live.look().versions))
         assert others == [first, first], step

@@ -42,7 +42,7 @@ def test_current_only_after_a_contact_and_closed_when_there_is_none(holder):
     ]
 
 
-def test_a_change_arrives_within_the_tolerance_and_moves_nothing_of_the_users(fleet, holder):
+def test_a_change_arrives_within_the_tolerance_and_changes_nothing_of_the_users(fleet, holder):
     before = holder.git("for-each-ref", "refs/heads", "refs/remotes", "refs/tags")
     fleet.author.git("tag", "v1", fleet.author.commit({"flags.json": {"n": 1}}))
     fleet.author.git("push", "-q", "origin", "v1")
@@ -78,7 +78,7 @@ def test_what_the_user_fetched_counts_without_a_contact(fleet, holder, files, ex
         {".coherency/config.toml": SETTINGS.replace(f"= {TOLERANCE}", "= 9999")},
     ],
 )
-def test_the_local_checkout_has_no_say(fleet, local):
+def test_the_local_checkout_has_no_effect(fleet, local):
     machine = fleet.machine("a")
     machine.commit(local)
     report = machine.call("shared", "get")

@@ -1,11 +1,11 @@
-"""A write that moves no timestamp is found when the inputs are hashed again."""
+"""A write that changes no timestamp is found when the inputs are hashed again."""
 
 import mmap
 
 import pytest
 from support import FakeClock
 
-from coherency_hooks.index.snapshot import REREAD_SECONDS
+from coherency_hooks.index.worktree import REREAD_SECONDS
 from coherency_hooks.library import CommandVerifier
 
 

@@ -1,7 +1,7 @@
 """Every way in which a tree changes, with no hook installed.
 
 Each case is a shell script that prepares, and one that changes. The held value must stop being current if
-an input moved, must stay current if none did, and an updated snapshot must equal one built from nothing.
+an input changed, must stay current if none did, and an updated snapshot must equal one built from nothing.
 """
 
 import mmap
@@ -27,7 +27,7 @@ LIBRARY = "git init -q ../lib; (cd ../lib; echo 1 > go.mod; echo 1 > a.go; git a
 SUBMODULE = f"{LIBRARY}; git submodule -q add ../lib lib; {COMMIT}"
 HIDDEN = "mkdir hidden; echo 1 > hidden/go.mod"
 
-MOVES = {
+CHANGES = {
     "edit": ("", EDIT),
     "second edit": (EDIT, "echo '{}' > package.json"),
     "delete": ("", "rm package.json"),
@@ -195,7 +195,7 @@ MOVES = {
     ),
 }
 
-STILL = {
+NO_CHANGES = {
     "source edit": ("", "echo 2 > src/index.js"),
     "one more of a kind": ("", "echo 2 > src/more.js; echo 2 > docs/more.md"),
     "saved by rename": ("", "echo 2 > src/tmp; mv src/tmp src/index.js"),
@@ -236,7 +236,7 @@ def versions(report):
     return {name: field.version for name, field in report.fields.items()}
 
 
-def check(project, settle, prepare, change, *, moves):
+def check(project, settle, prepare, change, *, stale):
     project.run("sh", "-ec", prepare)
     settle()
     verifier = project.verifier()
@@ -244,24 +244,24 @@ def check(project, settle, prepare, change, *, moves):
     assert held.proceed, held.directive
     project.run("sh", "-ec", change)
     after = project.verifier().verify(ticket=held.ticket)  # from the stored snapshot
-    assert after.verdict == ("CACHE_STALE_INVALIDATE" if moves else "CACHE_CURRENT"), after
+    assert after.verdict == ("CACHE_STALE_INVALIDATE" if stale else "CACHE_CURRENT"), after
     assert versions(verifier.verify()) == versions(after)  # from the one in memory
-    assert any(field.changed for field in after.fields.values()) == moves
+    assert any(field.changed for field in after.fields.values()) == stale
     shutil.rmtree(project / ".git/coherency/cache")
     assert versions(project.verifier().get()) == versions(after)
 
 
-@pytest.mark.parametrize("case", MOVES)
-def test_moves(project, settle, case):
-    check(project, settle, *MOVES[case], moves=True)
+@pytest.mark.parametrize("case", CHANGES)
+def test_a_change_makes_the_value_stale(project, settle, case):
+    check(project, settle, *CHANGES[case], stale=True)
 
 
-@pytest.mark.parametrize("case", STILL)
-def test_moves_nothing(project, settle, case):
-    check(project, settle, *STILL[case], moves=False)
+@pytest.mark.parametrize("case", NO_CHANGES)
+def test_the_value_stays_current(project, settle, case):
+    check(project, settle, *NO_CHANGES[case], stale=False)
 
 
-def test_a_write_that_moves_no_timestamp_is_seen_while_the_file_is_fresh(project, monkeypatch):
+def test_a_write_that_changes_no_timestamp_is_seen_while_the_file_is_fresh(project, monkeypatch):
     monkeypatch.setattr("coherency_hooks.tree.stats.RACY_NANOSECONDS", 10**12)  # however slow this machine is
     with open(project / "package.json", "r+b") as stream, mmap.mmap(stream.fileno(), 0) as memory:
         memory[10:11] = b"S"
@@ -299,11 +299,11 @@ def test_a_repository_that_lies_apart_from_its_tree(project, tmp_path, monkeypat
 def test_a_huge_file_counts_without_being_read(project, settle):
     with open(project / "data.zzz", "wb") as stream:
         stream.truncate(100 << 30)
-    check(project, settle, "", "echo >> data.zzz", moves=True)
+    check(project, settle, "", "echo >> data.zzz", stale=True)
 
 
 def test_an_unborn_head(tmp_path, settle):
-    check(Project.create(tmp_path / "new", None), settle, "", EDIT, moves=True)
+    check(Project.create(tmp_path / "new", None), settle, "", EDIT, stale=True)
 
 
 HISTORY = [
@@ -320,7 +320,7 @@ HISTORY = [
 
 
 def follow_history(project):
-    """A commit and its clean checkout agree, whether the manifest is moved along or built anew."""
+    """A commit and its clean checkout agree, whether the manifest is updated or built from nothing."""
     verifier, store = project.verifier(), Store(locate(str(project.root)))
     moved = CommitIndex(store, store.local, "test")
     for step in HISTORY:
