@@ -5,8 +5,9 @@ import sys
 import pytest
 from support import store_value, stored_files
 
+from coherency_hooks.index import worktree
 from coherency_hooks.store import entries, manifests
-from coherency_hooks.tree import stats, watch
+from coherency_hooks.tree import stats
 
 DATA = {f"data/{n % 7}/{n}.json": str(n) for n in range(3000)}
 
@@ -42,7 +43,7 @@ def test_endless_changes_leave_few_derived_entries_and_every_put(project, monkey
     assert verifier.get("stack").values == {"stack": {"languages": ["mine"]}}
 
 
-# Is killed when it opens one data file more than it may, and prints how many it opened if it gets through.
+# Kills itself when it opens more data files than its argument allows. Otherwise it prints how many it opened.
 INTERRUPTED = """
 import os, sys
 from coherency_hooks import Verifier
@@ -74,7 +75,7 @@ def test_a_call_that_is_killed_keeps_what_it_has_hashed(project, tmp_path):
 
 def test_a_slow_look_is_kept_before_anything_is_derived(api, monkeypatch):
     monkeypatch.setattr(stats, "RACY_NANOSECONDS", 0)
-    monkeypatch.setattr(watch, "KEEP_EVERY_SECONDS", 0)
+    monkeypatch.setattr(worktree, "KEEP_EVERY_SECONDS", 0)
     api.cli("key")
 
     def derive(field, view):
