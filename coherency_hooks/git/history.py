@@ -1,4 +1,4 @@
-"""Commits: naming them, comparing them, and telling when a rebase is under way."""
+"""Finds and compares commits, and detects a rebase in progress."""
 
 import os
 from collections.abc import Iterator
@@ -20,9 +20,9 @@ def is_ancestor(repo: Repo, old: str, new: str) -> bool:
 
 
 def differences(repo: Repo, old: str, new: str) -> Iterator[tuple[str, int, int, str]]:
-    """(path, old mode, new mode, new id) of each file or folder that differs. Mode 0 and commit "" hold nothing.
+    """(path, old mode, new mode, new id) of each file or folder that differs. An absent one has mode 0.
 
-    Starting Git for this is thirty times cheaper than importing pygit2, and most commits need no more.
+    `old` may be "". Running Git is thirty times faster than importing pygit2, which most commits never need.
     """
     if not old:
         for record in program.fields(program.run(repo, "ls-tree", "-r", "-z", "--full-tree", new)):
@@ -42,7 +42,7 @@ def mid_rebase(repo: Repo, event: str, argument: str) -> bool:
         return False
     state = repo.git_dir + "/rebase-merge"
     if os.path.isdir(state):
-        # With nothing to replay, the checkout of the new base is the only call there will be.
+        # With nothing to replay, the checkout of the new base is the only hook call.
         replays = os.path.exists(state + "/msgnum") or files.read(state + "/git-rebase-todo")
         return event != "post-checkout" or bool(replays)
     if os.path.exists(repo.git_dir + "/rebase-apply/rebasing"):
@@ -70,10 +70,10 @@ def branch(repo: Repo) -> str:
 
 
 def branch_name(repo: Repo) -> str:
-    """`branch` as people write it. Git is started only where HEAD's file does not say, as with reftable."""
+    """The branch's short name. Git is started only if the HEAD file lacks it, as with reftable."""
     ref = ref_in_head_file(repo)
-    said = ref.startswith("refs/heads/") and not ref.endswith("/.invalid")
-    return (ref if said else branch(repo)).removeprefix("refs/heads/")
+    is_usable = ref.startswith("refs/heads/") and not ref.endswith("/.invalid")
+    return (ref if is_usable else branch(repo)).removeprefix("refs/heads/")
 
 
 def ref_in_head_file(repo: Repo) -> str:

@@ -40,7 +40,7 @@ def folder(repo: Repo) -> Folder:
     if scope not in ("local", "worktree") and os.path.isabs(value):
         return Folder(path, f"core.hooksPath is set in the {scope} configuration")
     if os.path.islink(path) or not os.path.realpath(path).startswith(os.path.realpath(repo.common_dir) + "/"):
-        return Folder(path, "core.hooksPath leads out of the Git directory")
+        return Folder(path, "core.hooksPath is outside the Git directory")
     return Folder(path, "")
 
 
@@ -50,7 +50,7 @@ def fires(path: str) -> bool:
 
 
 def reads_configured(repo: Repo) -> bool:
-    """Whether the Git on PATH runs config-based hooks. An older one skips them without a word."""
+    """Whether the Git on PATH runs config-based hooks. An older one skips them silently."""
     trial = ("-c", "hook.coherency-trial.command=true", "-c", "hook.coherency-trial.event=post-commit")
     return "coherency-trial" in program.text(repo, *trial, "hook", "list", "post-commit", ok=range(256))
 
@@ -67,7 +67,7 @@ def configured(repo: Repo) -> dict[str, list[str]]:
 
 def configure(repo: Repo, name: str, event: str, command: str) -> None:
     """Git appends its arguments to the command."""
-    # In this order: while a hook has an event and no command, `git commit` dies.
+    # In this order: while a hook has an event and no command, `git commit` fails.
     for key, value in (("command", command), ("event", event)):
         program.run(repo, "config", "--local", "--replace-all", f"hook.{name}.{key}", value)
 
@@ -79,7 +79,7 @@ def unconfigure(repo: Repo, name: str) -> None:
 def dispatch(repo: Repo, event: str, only: str | None, env: Mapping[str, str], seconds: float) -> str | None:
     """Have Git run one hook of an event: the config-based one named, or else the folder's.
 
-    Returns what it printed, or None if this Git, being older than 2.36, cannot be asked.
+    Returns what it printed, or None if Git is older than 2.36 and has no `git hook`.
     """
     # Unlike -c, --config-env takes a name with "=" in it.
     options = [f"--config-env=hook.{name}.enabled=COHERENCY_OFF" for name in configured(repo) if name != only]

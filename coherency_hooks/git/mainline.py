@@ -1,4 +1,4 @@
-"""Where HEAD stands against the main branch, and the files whose `lstat` says that this may have moved."""
+"""Finds where HEAD forked from the main branch, and the files that change when either one moves."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,14 @@ _USUAL = ("main", "master", "trunk")
 
 class Fork(NamedTuple):
     name: str
-    """The main branch, as people write it: `main` or `origin/main`."""
+    """The main branch's short name: `main` or `origin/main`."""
     base: str
     """The last commit that HEAD shares with it."""
     tip: str
 
 
 def candidates(repo: Repo, remote: str, branch: str) -> list[list[str]]:
-    """What the main branch may be, likeliest first: each name's refs, the remote's before the local one."""
+    """The possible main branches, likeliest first. Each is a remote-tracking ref and a local ref."""
     if not branch:
         prefix = tracking_ref(remote, "")
         branch = program.text(repo, "symbolic-ref", "-q", prefix + "HEAD", ok=(0, 1, 128)).removeprefix(prefix)
@@ -26,22 +26,21 @@ def candidates(repo: Repo, remote: str, branch: str) -> list[list[str]]:
 
 
 def watched(repo: Repo, remote: str, refs: list[list[str]]) -> list[str]:
-    """Every file that is written when HEAD moves, or one of these refs."""
+    """Every file that is written when HEAD or one of these refs moves."""
     own = [head] if (head := history.ref_in_head_file(repo)) else []
-    every = [*own, tracking_ref(remote, "HEAD"), *(ref for pair in refs for ref in pair)]
-    shared = {path for ref in every for path in repo.ref_files(ref)}
-    return sorted(shared | {f"{repo.git_dir}/{name}" for name in ("HEAD", "reftable/tables.list")})
+    every = [*own, tracking_ref(remote, "HEAD"), *(*pair for pair in refs)]
+    return sorted({*repo.head_files(), *(*repo.ref_files(ref) for ref in every)})
 
 
 def fork(repo: Repo, head: str, refs: list[list[str]]) -> Fork | None:
-    """None if there is no main branch, or HEAD has all of it."""
+    """None if there is no main branch, or HEAD contains it."""
     for pair in refs:
         if tips := {ref: tip for ref in pair if (tip := history.commit(repo, ref))}:
             break
     else:
         return None
     if len(set(tips.values())) == 2 and history.is_ancestor(repo, *tips.values()):
-        del tips[pair[0]]  # work is merged here and pushed later
+        del tips[pair[0]]  # the local branch is ahead, with work that is not pushed yet
     for ref, tip in tips.items():
         base = program.text(repo, "merge-base", head, tip, ok=(0, 1, 128))
         if base and base != tip:

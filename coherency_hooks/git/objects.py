@@ -18,13 +18,13 @@ class Objects:
         self._trees: dict[str, dict[str, tuple[int, str]]] = {}
 
     def read(self, oid: str) -> bytes:
-        """Raises GitFailed if the object is not to be had."""
+        """Raises GitFailed if the object is not in this clone and cannot be fetched."""
         if self._library is not None:
             try:
                 return bytes(self._library.odb.read(oid)[1])
-            except KeyError, self._library_error:
+            except KeyError, pygit2.GitError:
                 pass
-        if (data := self._ask_program(oid)) is not None:
+        if (data := self._cat_file(oid)) is not None:
             return data
         if self._fetch_seconds is None:
             raise program.GitFailed(f"object {oid[:12]} is not in this clone; fetch it")
@@ -55,13 +55,12 @@ class Objects:
 
     @cached_property
     def _library(self) -> Any:
-        self._library_error = pygit2.GitError
         try:
             return pygit2.Repository(self.repo.common_dir)
-        except pygit2.GitError, ValueError, OSError:  # SHA-256, reftable, and whatever comes next
+        except pygit2.GitError, ValueError, OSError:  # SHA-256, reftable, and future formats
             return None
 
-    def _ask_program(self, oid: str) -> bytes | None:
+    def _cat_file(self, oid: str) -> bytes | None:
         if self._batch is None:
             self._batch = program.start(self.repo, "cat-file", "--batch")
         self._batch.stdin.write(oid.encode() + b"\n")
@@ -69,7 +68,7 @@ class Objects:
         header = self._batch.stdout.readline().split()
         if len(header) == 3:
             return bytes(self._batch.stdout.read(int(header[2]) + 1)[:-1])
-        self.close()  # some versions end here, where lazy fetching is off
+        self.close()  # some versions of Git exit on a missing object while lazy fetching is off
         return None
 
     def close(self) -> None:

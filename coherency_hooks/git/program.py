@@ -4,13 +4,14 @@ import os
 import signal
 import subprocess
 from collections.abc import Container, Mapping
+from contextlib import suppress
 lazy import re
 
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import plain
 from coherency_hooks.git.repo import Repo
 
-# Hooks inherit these, and they would aim Git at another repository or index, or change what a path means.
+# Hooks inherit these, and they would point Git at another repository or index, or change what a path means.
 _INHERITED = {
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_CONFIG"),
     *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
@@ -40,7 +41,7 @@ def start(
     # The user's own askpass helper may answer. Without one, ssh would open the system's dialog.
     if not variables.get("SSH_ASKPASS"):
         variables["SSH_ASKPASS_REQUIRE"] = "never"
-    # Discovery, where it works, keeps Git's own check of who owns the repository.
+    # Set GIT_DIR only where Git cannot find the repository, since it turns off Git's check of the owner.
     if repo.bare:
         variables["GIT_DIR"] = repo.git_dir
     elif not os.path.lexists(repo.root + "/.git"):
@@ -55,13 +56,7 @@ def start(
     try:
         # In a session of its own, ssh or an askpass helper finds no terminal to prompt on.
         return subprocess.Popen(
-            command,
-            cwd=repo.root,
-            env=variables,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            start_new_session=online,
+            command, cwd=repo.root, env=variables, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=online
         )
     except OSError as error:
         raise GitFailed(f"cannot start git ({error.strerror}); install it, or put it on PATH") from None
@@ -102,18 +97,14 @@ def fields(output: bytes) -> list[str]:
 
 def _end_session(process: subprocess.Popen[bytes]) -> None:
     """Ends Git and all that it started, such as ssh or an askpass helper."""
-    try:
+    with suppress(ProcessLookupError, PermissionError):  # they have all ended
         os.killpg(process.pid, signal.SIGTERM)  # Git removes its lock files on this signal
-        try:
+        with suppress(subprocess.TimeoutExpired):
             process.wait(1)
-        except subprocess.TimeoutExpired:
-            pass
         os.killpg(process.pid, signal.SIGKILL)
-    except ProcessLookupError, PermissionError:
-        pass  # they have all ended
 
 
 def cause(stderr: str) -> str:
-    """The start of Git's message, as one line and with no password of a URL."""
+    """The start of Git's message, as one line and without the credentials in URLs."""
     lines = [line.strip() for line in stderr.splitlines() if line and not line.startswith("hint:")]
     return plain(re.sub(r"(?<=://)[^/\s]*@", "", " ".join(lines[:3])), 400) or "no message"

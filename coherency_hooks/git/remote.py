@@ -29,7 +29,7 @@ def url(repo: Repo, name: str) -> str:
 
 class Remote:
     def __init__(self, repo: Repo, name: str, seconds: float) -> None:
-        """All calls together get `seconds`. Raises GitFailed, since Git would take an unknown name for a path."""
+        """All calls together get `seconds`. An unknown name raises GitFailed, since Git would read it as a path."""
         self.repo, self.name, self._deadline = repo, name, time.monotonic() + seconds
         if name.startswith("-") or not url(repo, name):
             raise GitFailed(f"no remote is named {word(name)}; add it with `git remote add`")
@@ -54,21 +54,15 @@ class Remote:
         self._run(*command, stdin=stdin)
 
     def push(self, commit: str, ref: str, expected: str) -> None:
-        """Moves the ref only from `expected`, where "" is absence."""
+        """Moves the ref only if it is at `expected`, or is absent and `expected` is ""."""
         if self.name == HERE:  # a push would start the post-receive hook that this may be running in
             program.run(self.repo, "update-ref", ref, commit, expected)
             return
-        # A pre-push hook is there for code, and may run a whole test suite.
+        # A pre-push hook is meant for code, and may run a whole test suite.
         options = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-        command = (
-            "-c",
-            f"remote.{self.name}.mirror=false",
-            "push",
-            *options,
-            f"--force-with-lease={ref}:{expected}",
-        )
+        command = ("-c", f"remote.{self.name}.mirror=false", "push", *options)
         try:
-            self._run(*command, self.name, f"{commit}:{ref}")
+            self._run(*command, f"--force-with-lease={ref}:{expected}", self.name, f"{commit}:{ref}")
         except GitFailed as error:
             rejected = re.search(_REJECTED, error.stderr)
             reason = rejected[0].partition(ref)[2] if rejected else ""
@@ -92,7 +86,7 @@ class Remote:
 
 
 def pushed(repo: Repo, name: str, heads: Iterable[str], commits: set[str]) -> set[str]:
-    """Those of these commits that the remote has had, and where the others branch off from such."""
+    """Those of `commits` that were pushed, and the pushed commits that the others branch off from."""
     names = "".join(f"{commit}^{{commit}}\n" for commit in commits)
     found = program.text(repo, "cat-file", "--batch-check", stdin=names.encode(), ok=(0, 128)).split("\n")
     here = {line.split()[0] for line in found if " commit " in line}

@@ -1,4 +1,4 @@
-"""Finds a repository from the files that Git leaves on disk, without starting Git."""
+"""Finds a repository from its files on disk, without starting Git."""
 
 import os
 from typing import NamedTuple
@@ -30,8 +30,12 @@ class Repo(NamedTuple):
         """Every file that may be written when a shared ref moves, in either ref format."""
         return [f"{self.common_dir}/{name}" for name in (ref, "packed-refs", "reftable/tables.list")]
 
+    def head_files(self) -> list[str]:
+        """The files that may hold this worktree's HEAD, in either ref format."""
+        return [self.git_dir + "/HEAD", self.git_dir + "/reftable/tables.list"]
+
     def made_at(self) -> int:
-        """Tells this worktree from an earlier one at the same path, by a file that Git writes only once."""
+        """The mtime of a file that Git writes only once. An earlier worktree at the same path had another."""
         try:
             return os.lstat(self.git_dir + ("/commondir" if self.linked else "/description")).st_mtime_ns
         except OSError:
@@ -45,8 +49,8 @@ def locate(start: str, *, bare: bool = False) -> Repo:
     """The repository around `start`.
 
     GIT_DIR alone is not followed: inside a hook it names the hook's repository, whatever `start` is.
-    A bare one counts only outside every working tree, because a commit can carry a folder that looks
-    like one, with settings that name commands.
+    A bare repository counts only outside every working tree, because a commit can contain a folder that looks
+    like one, with settings that run commands.
     """
     folder = first = os.path.realpath(start)
     if not os.path.isdir(folder):
@@ -56,13 +60,13 @@ def locate(start: str, *, bare: bool = False) -> Repo:
         if repo := at(folder):
             return repo
         if git_dir and work_tree and os.path.realpath(work_tree) == folder:
-            if repo := _opened(folder, os.path.realpath(git_dir)):
+            if repo := _repo_if_valid(folder, os.path.realpath(git_dir)):
                 return repo
         elif os.path.isfile(folder + "/.git"):
-            raise NoRepository(f"{word(folder)}/.git leads to no repository; try `git worktree repair`")
+            raise NoRepository(f"{word(folder)}/.git does not point to a repository; try `git worktree repair`")
         if folder == (folder := os.path.dirname(folder)):
             break
-    if bare and (repo := _opened(first, first)):
+    if bare and (repo := _repo_if_valid(first, first)):
         return repo
     raise NoRepository(f"{word(first)} is not in a Git working tree; run this inside one, or pass -C DIR")
 
@@ -75,10 +79,10 @@ def at(root: str) -> Repo | None:
         if not pointer.startswith("gitdir: "):
             return None
         git_dir = os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir: ")))
-    return _opened(root, git_dir)
+    return _repo_if_valid(root, git_dir)
 
 
-def _opened(root: str, git_dir: str) -> Repo | None:
+def _repo_if_valid(root: str, git_dir: str) -> Repo | None:
     if not os.path.lexists(git_dir + "/HEAD"):
         return None
     common = os.fsdecode(files.read(git_dir + "/commondir") or b"").rstrip("\r\n")
@@ -96,5 +100,5 @@ def ignore_environment() -> tuple[str | None, ...]:
 
 
 def tracking_ref(remote: str, branch: str) -> str:
-    """Where the user's own fetches and pushes leave a remote's branch."""
+    """The ref that the user's own fetches and pushes of a remote's branch update."""
     return f"refs/heads/{branch}" if remote == "." else f"refs/remotes/{remote}/{branch}"

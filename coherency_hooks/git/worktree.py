@@ -1,6 +1,6 @@
 """What Git knows about a working tree: what is tracked, what is ignored, and which files say so.
 
-`git status` is never asked: it is blind to assume-unchanged, skip-worktree and restored times.
+`git status` is never used: it misses changes under assume-unchanged, skip-worktree and a restored mtime.
 """
 
 import os
@@ -18,7 +18,7 @@ class Tracked(NamedTuple):
     gitlinks: dict[str, str]
 
     def fingerprint(self) -> str:
-        """Unmoved by staging an edit, or by Git refreshing the index."""
+        """It stays the same when an edit is staged or Git refreshes the index."""
         return digest(os.fsencode("\0".join(self.paths) + repr(self.gitlinks)))
 
 
@@ -36,7 +36,7 @@ def index_file(repo: Repo) -> str:
 
 def ignored(repo: Repo, paths: list[str]) -> set[str]:
     """The paths that an ignore rule matches, tracked or not."""
-    # "./" keeps a leading colon from being read as magic. With the index, each path costs a scan of it.
+    # "./" keeps a leading colon from being read as pathspec magic. With the index, each path costs a scan of it.
     stdin = os.fsencode("".join(f"./{path}\0" for path in paths))
     args = ("check-ignore", "--no-index", "--stdin", "-z")
     output = program.run(repo, *args, stdin=stdin, ok=(0, 1), env={"GIT_FLUSH": "0"})
@@ -65,18 +65,14 @@ def ignore_sources(repo: Repo) -> set[str]:
         elif key.startswith(("include.", "includeif.")) and key.endswith(".path"):
             sources.add(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
             if key.startswith("includeif.onbranch:"):
-                sources.update(_head_holders(repo))
+                sources.update(repo.head_files())
     return sources
 
 
 def head_sources(repo: Repo) -> set[str]:
-    """Every file that may be written when HEAD comes to name another commit."""
+    """Every file that may be written when HEAD moves to another commit."""
     branch = history.branch(repo)
-    return {*_head_holders(repo), *(repo.ref_files(branch) if branch else ())}
-
-
-def _head_holders(repo: Repo) -> list[str]:
-    return [repo.git_dir + "/HEAD", repo.git_dir + "/reftable/tables.list"]
+    return {*repo.head_files(), *(repo.ref_files(branch) if branch else ())}
 
 
 def hash_name(repo: Repo) -> str:
@@ -87,5 +83,5 @@ def worktrees(repo: Repo) -> list[Repo]:
     """The working trees of this clone that are still on disk."""
     listing = program.text(repo, "worktree", "list", "--porcelain").split("\n")
     found = [line.removeprefix("worktree ") for line in listing if line.startswith("worktree ")]
-    # For a submodule, Git lists its Git directory in the place of its working tree.
+    # For a submodule, Git lists its Git directory instead of its working tree.
     return list(filter(None, map(at, dict.fromkeys([*found, repo.root]))))

@@ -1,4 +1,4 @@
-"""What is kept under `.git/coherency`, and the keys that sign it."""
+"""The records under `.git/coherency`, and the keys that sign them."""
 
 lazy from coherency_hooks.store.entries import (
     Entry,
@@ -10,8 +10,7 @@ lazy from coherency_hooks.store.entries import (
     value_id,
 )
 lazy from coherency_hooks.store.histories import History, patterns_of, read_histories
-lazy from coherency_hooks.store.ledger import Ledger, writer_of
-lazy from coherency_hooks.store.log import Damaged, sign_receipt
+lazy from coherency_hooks.store.log import Damaged, Ledger, sign_receipt, writer_of
 lazy from coherency_hooks.store.receipts import (
     Epoch,
     Invalidation,

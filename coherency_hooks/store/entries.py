@@ -12,13 +12,13 @@ from coherency_hooks.schema import NAME, NOTES
 from coherency_hooks.store import envelope
 from coherency_hooks.store.envelope import Malformed, Signed
 from coherency_hooks.store.keys import Key
-from coherency_hooks.store.ledger import Ledger
+from coherency_hooks.store.log import Ledger
 from coherency_hooks.tree import stats
 
 MOST_DERIVED = 100
-"""For one field. They can be derived again, so past this or `MOST_DERIVED_BYTES` the oldest are deleted."""
+"""For each field. Above this or `MOST_DERIVED_BYTES`, the oldest derived entries are deleted."""
 MOST_DERIVED_BYTES = 16 << 20
-_MOST_REMEMBERED = 1000
+_MOST_CACHED = 1000
 
 
 def value_id(value: object) -> str:
@@ -55,7 +55,7 @@ class Entry:
         self.derived = said.get("derived", False)
         """Whether this package derived the value, and so hid its secrets and can derive it again."""
         self.shared = said.get("shared")
-        """Whether a note may be published. Release 0.1 did not say."""
+        """Whether a note may be published. Release 0.1 did not write this."""
         self.commit = commit
         """HEAD when it was stored here. Unsigned and never published: it only tells `sync` where to look."""
 
@@ -77,12 +77,12 @@ class Entry:
         return self.generation, self.value_id
 
     def contradicts(self, winner: Entry) -> bool:
-        """Whether this is another value for the winner's version, which the winner's writer never saw."""
+        """Whether this has another value than the winner, and the winner's writer never saw it."""
         return self.value_id != winner.value_id and self.value_id not in winner.replaces
 
     def stands(self, ledger: Ledger) -> bool:
         """Whether nothing in the log has revoked or replaced it."""
-        # The entries of a note say by themselves what they replace.
+        # Replacements do not apply to notes, whose entries list what they replace.
         generation, value, _ = ledger.replacement(self.key, self.version)
         if not self.is_note and self.rank < (generation, value):
             return False
@@ -90,7 +90,7 @@ class Entry:
 
 
 def sign_entry(key: Key, said: EntryPredicate) -> Signed:
-    return envelope.sign(key, "entry", (said["field"], digest(canonical(said["value"]))), said)
+    return envelope.sign(key, "entry", said["field"], said)
 
 
 def is_key(text: str) -> bool:
@@ -99,7 +99,7 @@ def is_key(text: str) -> bool:
 
 
 def checked_entry(signed: Signed) -> Signed:
-    """Raises Malformed unless this has all that an entry needs."""
+    """Raises Malformed unless this is a well-formed entry."""
     said = envelope.checked(signed.predicate, EntryPredicate)
     if not (is_key(said["field"]) and re.fullmatch("[0-9a-f]{40}", said["cache_version_signature"])):
         raise Malformed("its field or version is malformed")
@@ -115,7 +115,7 @@ def checked_entry(signed: Signed) -> Signed:
 class Entries:
     def __init__(self, folder: str, key: Key | None) -> None:
         self._folder, self._key = folder, key
-        self._read: dict[str, tuple[stats.Signature | None, Entry | None]] = {}
+        self._parsed: dict[str, tuple[stats.Signature | None, Entry | None]] = {}
 
     def folder(self, key: str) -> str:
         return f"{self._folder}/{'notes' if key.startswith(NOTES + '.') else 'entries'}/{key}"
@@ -124,23 +124,23 @@ class Entries:
         return files.names(f"{self._folder}/{'notes' if notes else 'entries'}")
 
     def at(self, key: str, version: str) -> list[Entry]:
-        """Every sound entry of one version, whoever signed it."""
+        """Every valid entry of one version, whoever signed it."""
         return [entry for path in self._files(key, version) if (entry := self._load(path)) and entry.key == key]
 
     def of(self, key: str) -> Iterator[Entry]:
-        return (entry for entry in self.below(key) if entry.key == key)
+        return (entry for entry in self.in_folder(key) if entry.key == key)
 
-    def below(self, key: str) -> Iterator[Entry]:
-        """Those in the key's folder. Where file names ignore letter case, a key in another case shares it."""
-        for version in files.names(self.folder(key)):
-            yield from filter(None, map(self._load, self._files(key, version)))
+    def in_folder(self, key: str) -> Iterator[Entry]:
+        """Where file names ignore letter case, keys that differ only in case share a folder."""
+        return filter(None, (*map(self._load, paths) for paths in self._files_by_version(key)))
 
     def damaged(self, key: str) -> list[str]:
-        paths = (path for version in files.names(self.folder(key)) for path in self._files(key, version))
-        return [path for path in paths if os.access(path, os.R_OK) and not self._load(path)]  # or another user's
+        paths = (*paths for paths in self._files_by_version(key))
+        # An unreadable file may be another user's.
+        return [path for path in paths if os.access(path, os.R_OK) and not self._load(path)]
 
     def write(self, signed: Signed, commit: str = "", *, private: bool = False) -> bool:
-        """Store an entry whose signature is good, and say if it is new. The seal spares reads a second check."""
+        """Store a checked entry, and return whether it is new. Its seal lets readers skip the signature check."""
         if self._load(self._path(signed)):
             return False
         extra = {"seal": self._seal(signed), "commit": commit}
@@ -149,10 +149,9 @@ class Entries:
         return True
 
     def trim(self, key: str) -> None:
-        """Delete the oldest derived entries that pass the limits."""
-        by_version = (self._files(key, version) for version in files.names(self.folder(key)))
+        """Delete the oldest derived entries that exceed the limits."""
         # Where a version has several entries, deleting one could change which is served.
-        paths = files.newest_first(found[0] for found in by_version if len(found) == 1)
+        paths = files.newest_first(found[0] for found in self._files_by_version(key) if len(found) == 1)
         left = MOST_DERIVED_BYTES
         for number, path in enumerate(paths):
             left -= stats.size(stats.signature(path))
@@ -171,6 +170,9 @@ class Entries:
         folder = f"{self.folder(key)}/{version}"
         return [f"{folder}/{name}" for name in files.names(folder)]
 
+    def _files_by_version(self, key: str) -> Iterator[list[str]]:
+        return (self._files(key, version) for version in files.names(self.folder(key)))
+
     def _path(self, signed: Signed) -> str:
         folder = f"{self.folder(signed.predicate['field'])}/{signed.predicate['cache_version_signature']}"
         return f"{folder}/{signed.keyid[:8]}-{signed.digest[:16]}.json"
@@ -181,11 +183,11 @@ class Entries:
 
     def _load(self, path: str) -> Entry | None:
         signature = stats.signature(path)
-        known, entry = self._read.get(path, (None, None))
+        known, entry = self._parsed.get(path, (None, None))
         if known != signature:
-            if len(self._read) > _MOST_REMEMBERED:
-                self._read.clear()
-            self._read[path] = (signature, entry := self._parse(path))
+            if len(self._parsed) > _MOST_CACHED:
+                self._parsed.clear()
+            self._parsed[path] = (signature, entry := self._parse(path))
         return entry
 
     def _parse(self, path: str) -> Entry | None:
@@ -196,5 +198,5 @@ class Entries:
                 checked_entry(signed).check()
         except Malformed, OSError:
             return None
-        moved_here = self._path(signed).casefold() != path.casefold()  # from another field or version
-        return None if moved_here else Entry(signed, path, str(stored.get("commit", "")))
+        misplaced = self._path(signed).casefold() != path.casefold()  # copied from another field or version
+        return None if misplaced else Entry(signed, path, str(stored.get("commit", "")))

@@ -1,4 +1,4 @@
-"""DSSE envelopes over in-toto v1 statements. Less is accepted than DSSE allows: one signature, with a keyid."""
+"""DSSE envelopes over in-toto v1 statements. Unlike DSSE, this accepts only one signature, with a keyid."""
 
 import json
 from binascii import BASE64_ALPHABET, URLSAFE_BASE64_ALPHABET, a2b_base64, b2a_base64
@@ -25,7 +25,7 @@ _BATCH_CONTENT = ("entries", "revocations", "receipts", "holds")
 
 
 class Malformed(ValueError):
-    """Bytes that are not what they claim to be."""
+    """Data that has the wrong format or a wrong signature."""
 
 
 class Signed(NamedTuple):
@@ -36,7 +36,7 @@ class Signed(NamedTuple):
     predicate: Json
     """`checked` gives it a type."""
     subjects: Any
-    """The statement's `subject`, which only `check` looks into."""
+    """The statement's `subject`, which only `check` reads."""
 
     @property
     def digest(self) -> str:
@@ -47,10 +47,7 @@ class Signed(NamedTuple):
         return {"payloadType": PAYLOAD_TYPE, "payload": _encoded(self.payload), "signatures": signatures}
 
     def check(self) -> None:
-        """Raises Malformed unless the key that it names signed it, and its subject is what the predicate holds.
-
-        Whether to trust that key is not asked.
-        """
+        """Raises Malformed unless the signature and the subject are right. The key may still be untrusted."""
         if not keys.is_signed(self.keyid, self.signature, _to_sign(self.payload)):
             raise Malformed("its signature is wrong")
         try:
@@ -62,12 +59,11 @@ class Signed(NamedTuple):
             raise Malformed("its subject is not the digest of what it holds")
 
 
-def sign(key: keys.Key, kind: str, subject: tuple[str, str], predicate: Mapping[str, object]) -> Signed:
-    """`subject` is a name and a SHA-256."""
+def sign(key: keys.Key, kind: str, subject_name: str, predicate: Mapping[str, object]) -> Signed:
     whole = {"format": FORMAT, "kind": kind, **predicate}
     statement = {
         "_type": STATEMENT_TYPE,
-        "subject": [{"name": subject[0], "digest": {"sha256": subject[1]}}],
+        "subject": [{"name": subject_name, "digest": {"sha256": _subject_digest(whole)}}],
         "predicateType": _predicate_type(kind),
         "predicate": whole,
     }
@@ -83,7 +79,7 @@ def loads(data: bytes) -> Any:
 
 
 def unpack(envelope: Any, *kinds: str) -> Signed:
-    """An envelope's parts, with its signature and subject still to be checked."""
+    """An envelope's parts. The signature and subject are not checked yet."""
     try:
         (signature,) = envelope["signatures"]
         payload, keyid = _decoded(envelope["payload"]), signature["keyid"]
@@ -104,7 +100,7 @@ def unpack(envelope: Any, *kinds: str) -> Signed:
 
 
 def checked[T](data: object, shape: type[T]) -> T:
-    """The same data, once it is known to have this shape. Raises Malformed."""
+    """Returns the same data, or raises Malformed if it lacks this shape."""
     try:
         msgspec.convert(data, shape)
     except ValueError as error:

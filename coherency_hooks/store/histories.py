@@ -1,7 +1,7 @@
 """Sorts the entries of notes into histories.
 
 One name can have several histories, as when two people each wrote a note of that name. An entry joins a history
-only if a later entry of that history replaces it, so no text hides one that its writer had not seen.
+only if a later entry of that history replaces it, so a text never hides one that its writer had not seen.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from coherency_hooks.base.digests import digest
 from coherency_hooks.schema import NotePatterns
 from coherency_hooks.store.entries import Entry
-from coherency_hooks.store.ledger import Ledger
+from coherency_hooks.store.log import Ledger
 from coherency_hooks.store.store import Store
 
 _PRIVATE = "private-"
@@ -46,12 +46,12 @@ def read_histories(store: Store) -> dict[str, History]:
     ledger, by_key, found = store.ledger(), dict[str, list[Entry]](), dict[str, History]()
     # Where file names ignore letter case, one folder can hold the entries of several notes.
     for folder in store.entries.keys(notes=True):
-        for entry in store.drop_untrusted(store.entries.below(folder)):
+        for entry in store.drop_untrusted(store.entries.in_folder(folder)):
             by_key.setdefault(entry.key, []).append(entry)
     for key, entries in sorted(by_key.items()):
         name = key.partition(".")[2]
         entries.sort(key=lambda entry: (entry.stands(ledger), entry.rank, entry.path), reverse=True)
-        histories = [History(name, each) for each in _joined(entries)]
+        histories = [History(name, each) for each in _group_by_history(entries)]
         histories.sort(key=lambda history: history.writer(history.entries[0]) != store.keyid)
         found |= {f"{name}/{number}" if number > 1 else name: each for number, each in enumerate(histories, 1)}
     return found
@@ -61,25 +61,25 @@ def patterns_of(histories: dict[str, History]) -> NotePatterns:
     return {field: history.inputs for field, history in histories.items()}
 
 
-def _joined(entries: list[Entry]) -> list[list[Entry]]:
+def _group_by_history(entries: list[Entry]) -> list[list[Entry]]:
     """Two histories share their older entries if two writers replaced one text, each unaware of the other."""
     histories: list[list[Entry]] = []
-    claims: dict[str, set[int]] = {}
+    numbers_by_name: dict[str, set[int]] = {}
     for entry in entries:
         names = [entry.value_id, _reference(entry)]
         # In release 0.1, which did not write `shared`, a writer's newest text replaced all its others.
         if entry.shared is None:
             names.append(entry.keyid)
-        if not (numbers := {number for name in names for number in claims.get(name, ())}):
+        if not (numbers := {number for name in names for number in numbers_by_name.get(name, ())}):
             numbers = {len(histories)}
             histories.append([])
         for number in numbers:
             histories[number].append(entry)
         for name in [*names, *entry.replaces]:
-            claims.setdefault(name, set()).update(numbers)
+            numbers_by_name.setdefault(name, set()).update(numbers)
     return histories
 
 
 def _reference(entry: Entry) -> str:
-    """A short text can be guessed from its id, so an entry that stays on this machine is named by its signature."""
+    """A short text can be guessed from its id, so an unshared entry is named by its signature."""
     return _PRIVATE + digest(entry.signed.signature)[:24] if entry.shared is False else entry.value_id

@@ -1,7 +1,6 @@
 """The user's Ed25519 key and list of trusted keys. A key's id is the public key itself, in hex."""
 
 import os
-import re
 from contextvars import ContextVar
 from functools import cached_property
 from hashlib import blake2b
@@ -10,7 +9,6 @@ from typing import NamedTuple
 lazy from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 lazy from cryptography.hazmat.primitives import serialization as form
 lazy from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-lazy from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from coherency_hooks.base import files, formats
 from coherency_hooks.base.errors import BadInput, Unverifiable
@@ -24,7 +22,7 @@ class Locations(NamedTuple):
 
 
 chosen: ContextVar[Locations | None] = ContextVar("chosen", default=None)
-"""While this is set, the environment has no say in where the key and the trust list are."""
+"""While this is set, it overrides the environment."""
 
 
 class Key:
@@ -35,7 +33,7 @@ class Key:
         """Names this key's caches, without the cost of loading Ed25519."""
 
     def seal(self, *chunks: bytes) -> bytes:
-        """A MAC. It marks what this user has computed or checked before, which is how warm calls are cheap."""
+        """A MAC. It marks what this user has already computed or checked, so a warm call can skip that work."""
         mac = blake2b(key=self._secret, digest_size=32)
         for chunk in chunks:
             mac.update(len(chunk).to_bytes(8))
@@ -52,7 +50,7 @@ class Key:
     @cached_property
     def _private(self) -> Ed25519PrivateKey:
         try:
-            if isinstance(private := load_pem_private_key(_text(self.pem).encode(), None), Ed25519PrivateKey):
+            if isinstance(private := form.load_pem_private_key(_text(self.pem).encode(), None), Ed25519PrivateKey):
                 return private
         except ValueError, TypeError, UnsupportedAlgorithm:
             pass
@@ -74,13 +72,13 @@ def is_signed(keyid: str, signature: bytes, message: bytes) -> bool:
 
 
 def _in_config(name: str) -> str:
-    # The rule that Git follows on every platform. A relative folder would lie in some repository.
+    # The rule that Git follows on every platform. A relative folder could be inside a repository.
     home = os.environ.get("XDG_CONFIG_HOME", "")
     return f"{home if home.startswith('/') else os.path.expanduser('~/.config')}/coherency/{name}"
 
 
 def locations() -> Locations:
-    """Where the key and the trust list are now, in a form that holds in any folder and environment."""
+    """Where the key and the trust list are now, as absolute paths."""
     trust_file, inline = _trust_setting()
     return Locations(os.path.abspath(key_path()), os.path.abspath(trust_file), inline)
 
@@ -99,7 +97,7 @@ def read_key() -> bytes | None:
 
 
 def make_key() -> Key:
-    """The user's key, made now if there is none. Raises OSError where that cannot be done."""
+    """The user's key, made now if there is none. Raises OSError."""
     path = os.path.abspath(key_path())
     if (pem := files.read(path)) is None:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
@@ -111,17 +109,17 @@ def make_key() -> Key:
     return Key(pem)
 
 
-def _is_key(text: str) -> bool:
+def _is_keyid(text: str) -> bool:
     return len(text) == 64 and not text.lower().strip("0123456789abcdef")
 
 
 def _trust_setting() -> tuple[str, list[str]]:
-    """COHERENCY_TRUSTED_KEYS holds either the list's path, or keys to trust beside the user's list."""
+    """COHERENCY_TRUSTED_KEYS holds either the list's path, or keys to trust in addition to the user's list."""
     if found := chosen.get():
         return found.trust_file, found.also_trusted
     setting = os.environ.get("COHERENCY_TRUSTED_KEYS", "")
     inline = setting.replace(",", " ").split()
-    return (_in_config("trusted"), inline) if all(map(_is_key, inline)) else (setting, [])
+    return (_in_config("trusted"), inline) if all(map(_is_keyid, inline)) else (setting, [])
 
 
 def trusted() -> dict[str, str]:
@@ -130,10 +128,10 @@ def trusted() -> dict[str, str]:
     found = dict.fromkeys(map(str.lower, inline), "COHERENCY_TRUSTED_KEYS")
     for number, line in enumerate(_trust_lines(path), 1):
         key, *label = line.split(None, 1) or ["#"]
-        if _is_key(key):
+        if _is_keyid(key):
             found[key.lower()] = "".join(label).strip()
         elif key[0] != "#":
-            raise Unverifiable(f"line {number} of {word(path)} is not a public key; mend or delete the line")
+            raise Unverifiable(f"line {number} of {word(path)} is not a public key; fix or delete the line")
     return found
 
 
@@ -143,7 +141,7 @@ def _trust_lines(path: str) -> list[str]:
     except OSError as error:
         raise Unverifiable(f"cannot read {word(path)} ({error.strerror}); make it readable") from None
     for number, line in enumerate(lines, 1):
-        # What `>>` appends in one of the two encodings to a file in the other.
+        # This happens when `>>` appends UTF-8 to a file in UTF-16, or the reverse.
         if "\0" in line or not line.lstrip()[:1].isascii():
             raise Unverifiable(
                 f"line {number} of {word(path)} is not a public key, and the file may mix UTF-8 and UTF-16; "
@@ -154,7 +152,7 @@ def _trust_lines(path: str) -> list[str]:
 
 def set_trust(key: str, label: str | None) -> bool:
     """Add a key with a label, or with None remove it. Returns whether it was listed before."""
-    if not _is_key(key := key.strip().lower()):
+    if not _is_keyid(key := key.strip().lower()):
         raise BadInput(f"{quoted(key, 80)} is not a public key; pass the 64 digits that `coherency key` prints")
     path = os.path.realpath(_trust_setting()[0])
     with files.locked(path + ".lock", 10):
@@ -162,6 +160,6 @@ def set_trust(key: str, label: str | None) -> bool:
         lines = [line for line in before if line.lower().split()[:1] != [key]]
         listed = len(lines) < len(before)
         if label is not None:
-            lines.append(re.sub(r"\s+", " ", f"{key} {label}").strip())
+            lines.append(" ".join([key, *label.split()]))
         files.write(path, "".join(line + "\n" for line in lines).encode(errors="replace"), durable=True)
     return listed

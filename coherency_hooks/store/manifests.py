@@ -1,4 +1,4 @@
-"""The manifests that values were handed out for, kept only so that a report can name what changed.
+"""The manifests of the values that holders were given, kept so that a report can name what changed.
 
 A large manifest is stored as its difference from a base, so that one more input costs one more line.
 """
@@ -24,10 +24,10 @@ _MOST_LINES = 500
 
 
 def keep(cache: Cache, versions: Versions, key: str) -> None:
-    """Save a field's manifest at its version, unless it is there already or the tree has moved on."""
+    """Save a field's manifest at its version, unless it is there already or the field has changed since."""
     folder, version = OF_NOTES if key.startswith(NOTES + ".") else OF_FIELDS, versions.fields[key]
     if cache.writable() and not cache.has(folder / version) and not versions.has_changed(key):
-        lines = _brief(versions.inputs(key))
+        lines = _shortened(versions.inputs(key))
         is_large = folder is OF_FIELDS and len(lines) > _MOST_LINES
         cache.save(folder / version, _packed(_difference(cache, version, lines) if is_large else lines))
         files.keep_newest(cache.folder(OF_FIELDS), MOST_KEPT)
@@ -36,11 +36,11 @@ def keep(cache: Cache, versions: Versions, key: str) -> None:
 def changed_since(cache: Cache, old: str, versions: Versions, key: str) -> list[str] | None:
     """The field's inputs that differ from those at the version `old`. None if that manifest was not kept."""
     lines = _load(cache, old)
-    return None if lines is None else changed_paths(lines, _brief(versions.inputs(key)))
+    return None if lines is None else changed_paths(lines, _shortened(versions.inputs(key)))
 
 
-def _brief(inputs: Inputs) -> Inputs:
-    """With the ends of the digests, which are enough to tell two apart."""
+def _shortened(inputs: Inputs) -> Inputs:
+    """Shortens each digest to its last ten digits, which are enough to tell two apart."""
     return {path: digest if path[0] == FACT else digest[-10:] for path, digest in inputs.items()}
 
 
@@ -59,9 +59,9 @@ def _load(cache: Cache, version: str) -> Inputs | None:
 
 
 def _difference(cache: Cache, version: str, lines: Inputs) -> tuple[str, Inputs, list[str]]:
-    """The name of a base, the lines that differ from it, and the paths that it has in excess."""
+    """The name of a base, the lines that differ from it, and the paths that only the base has."""
     folder = cache.folder(_BASES)
-    names = [os.path.basename(path) for path in files.newest_first(f"{folder}/{n}" for n in files.names(folder))]
+    names = map(os.path.basename, files.newest_first(f"{folder}/{name}" for name in files.names(folder)))
     for name in [name for name in names if abs(int(name.partition("-")[0]) - len(lines)) <= _MOST_LINES][:4]:
         if (base := _base(cache, name)) is not None:
             written = {path: digest for path, digest in lines.items() if base.get(path) != digest}

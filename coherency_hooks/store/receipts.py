@@ -1,4 +1,4 @@
-"""The five sorts of receipt, as they are signed. `schemas/receipt.schema.json` publishes the same."""
+"""The five kinds of receipt, as they are signed. `schemas/receipt.schema.json` defines the same types."""
 
 from collections.abc import Mapping
 from typing import Literal, NotRequired, TypedDict

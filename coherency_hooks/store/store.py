@@ -10,13 +10,11 @@ from coherency_hooks.base.cache import Cache, CacheFile
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import keys
 from coherency_hooks.store.entries import Entries, Entry
-from coherency_hooks.store.ledger import Ledger
-from coherency_hooks.store.log import CHECKPOINT, Damaged, Log
+from coherency_hooks.store.log import CHECKPOINT, Damaged, Ledger, Log
 from coherency_hooks.store.temporary import make_temporary_folder
 lazy from coherency_hooks.store.receipts import Receipt
 
-LOCK_SECONDS = 30
-MAIN = "main"
+_LOCK_SECONDS = 30
 _KEYID: CacheFile[str] = CacheFile("keyid", format=1)
 
 
@@ -28,31 +26,31 @@ class Store:
         """What belongs to this worktree alone. Git deletes it with the worktree."""
         self.trusted: frozenset[str] = frozenset()
         self.strangers: set[str] = set()
-        """The untrusted keys whose records were passed over since the last `ledger`."""
-        self._use(None)
+        """The untrusted keys whose records were ignored since the last `ledger`."""
+        self._set_key(None)
         self.refresh()
 
     def refresh(self) -> None:
-        """Take up the user's key as it is now, without making one."""
+        """Read the user's key again, without making one."""
         pem = keys.read_key()
         if pem != (self.key and self.key.pem):
-            self._use(None if pem is None else keys.Key(pem))
+            self._set_key(None if pem is None else keys.Key(pem))
 
     def need_key(self) -> keys.Key:
-        """Raises OSError where there is no key and none can be made."""
+        """Make a key if there is none. Raises OSError if that fails."""
         if self.key is None:
-            self._use(keys.make_key())
+            self._set_key(keys.make_key())
         assert self.key is not None
         return self.key
 
     def ensure_key(self) -> bool:
-        """Make a key if there is none. Returns whether there is one: without, nothing is stored or cached."""
+        """Like `need_key`, but returns whether there is a key. Without one, nothing is stored or cached."""
         try:
             return bool(self.need_key())
         except OSError:
             return False
 
-    def _use(self, key: keys.Key | None) -> None:
+    def _set_key(self, key: keys.Key | None) -> None:
         self.key, self._keyid = key, ""
         self.shared, self.local = Cache(self.folder, key), Cache(self.local_folder, key)
         if key and not files.can_write(self.local_folder) and (temporary := make_temporary_folder(self.repo)):
@@ -61,7 +59,7 @@ class Store:
 
     @property
     def shared_or_local(self) -> Cache:
-        """In a sandbox that keeps `.git` read-only, only the worktree's cache has a place to write."""
+        """In a sandbox that keeps `.git` read-only, only the worktree's cache can be written."""
         return self.shared if self.shared.writable() else self.local
 
     @property
@@ -71,14 +69,14 @@ class Store:
         return self._keyid
 
     def ledger(self) -> Ledger:
-        """Reads the trust list and the log's tip afresh. Raises Unverifiable."""
+        """Reads the trust list and the end of the log again. Raises Unverifiable."""
         self.trusted = frozenset([*keys.trusted(), self.keyid])
         ledger = self.log.read(self.trusted)
         self.strangers = set(ledger.strangers)
         return ledger
 
     def save(self) -> None:
-        """Keep what was worked out, for the next process."""
+        """Save the caches for the next process."""
         self.log.save()
         if self.key and "id" in vars(self.key) and not self.shared.has(_KEYID):
             self.shared.save(_KEYID, self.key.id)
@@ -86,7 +84,7 @@ class Store:
     def worktree_name(self) -> str:
         """This worktree's name in receipts. A new one that reuses a folder's name gets another id."""
         if not self.repo.linked:
-            return MAIN
+            return "main"
         own_id = (files.read(self.local_folder + "/id") or b"")[:8].decode(errors="replace")
         return f"{os.path.basename(self.repo.git_dir)}:{own_id}"
 
@@ -102,7 +100,7 @@ class Store:
         return [entry for entry in self.drop_untrusted(self.entries.at(key, version)) if entry.stands(ledger)]
 
     def drop_untrusted(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Returns those that a trusted key signed, and adds the others' keys to `strangers`. No file is changed."""
+        """Returns those that a trusted key signed, and adds the others' keys to `strangers`."""
         found = list(entries)
         self.strangers |= {entry.keyid for entry in found} - self.trusted
         return [entry for entry in found if entry.keyid in self.trusted]
@@ -111,7 +109,7 @@ class Store:
     def writing(self) -> Iterator[Ledger]:
         """Hold the lock, with a key and a log in place. Raises OSError where nothing can be written."""
         self.need_key()
-        with files.locked(self.folder + "/lock", LOCK_SECONDS):
+        with files.locked(self.folder + "/lock", _LOCK_SECONDS):
             if not self.ledger().log:
                 self._start_log()
             yield self.ledger()
@@ -122,9 +120,9 @@ class Store:
         return self.log.append(self.need_key(), self.trusted, set(self.repo.linked_names()), *receipts)
 
     def repair(self) -> str | None:
-        """Check the whole log. If it is damaged, start anew, and return where the old one went."""
+        """Check the whole log. If it is damaged, start a new one and return the old one's new path."""
         self.need_key()
-        with files.locked(self.folder + "/lock", LOCK_SECONDS):
+        with files.locked(self.folder + "/lock", _LOCK_SECONDS):
             try:
                 self.ledger()
                 for _ in self.log.receipts(verify=True):
@@ -138,7 +136,7 @@ class Store:
         return None
 
     def _start_log(self) -> None:
-        # No entry may outlive the revocations that were lost with an older log. Notes stay.
+        # The old log's revocations are lost, so its entries must be deleted too. Notes are kept.
         shutil.rmtree(self.folder + "/entries", ignore_errors=True)
         for tag in files.names(self.folder + "/cache"):
             files.remove(f"{self.folder}/cache/{tag}/{CHECKPOINT.stored_name}")

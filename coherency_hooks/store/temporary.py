@@ -1,4 +1,4 @@
-"""A worktree's private folder under TMPDIR, for where `.git` is read-only, as in an agent's sandbox."""
+"""A worktree's private folder under TMPDIR, used when `.git` is read-only, as in an agent's sandbox."""
 
 import os
 
@@ -10,7 +10,7 @@ MOST_FOLDERS = 1000
 
 
 def temporary_folder(repo: Repo) -> str:
-    """It may not exist. "" unless its parent is private to the user."""
+    """The path, which may not exist. It is "" unless its parent is private to the user."""
     try:
         status = os.lstat(parent := _parent())
     except OSError:

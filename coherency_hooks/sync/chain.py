@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple, TypedDict
 
-from coherency_hooks.base.digests import canonical, digest
+from coherency_hooks.base.digests import canonical
 from coherency_hooks.git import chains
 from coherency_hooks.git.objects import Objects
 from coherency_hooks.git.repo import Repo
@@ -62,7 +62,7 @@ def read(objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool 
     found: list[Signed] = []
     try:
         # Newest first, so that the walk ends at the first commit that the writer did not sign.
-        for _, document in chains.backwards(objects, commit, start.commit):
+        for document in chains.backwards(objects, commit, start.commit):
             batch = _signed_by(writer, envelope.loads(document), "batch")
             envelope.checked(batch.predicate, _Link)
             follows = not found or (batch.predicate["seq"] + 1, batch.digest) == _link(found[-1])
@@ -91,7 +91,7 @@ def extend(repo: Repo, key: Key, writer: str, tip: Tip, batch: Batch) -> Tip:
     content = batch._asdict()
     content |= {name: [each.envelope() for each in content[name]] for name in ("entries", "receipts")}
     predicate = {"writer": writer, "seq": tip.seq + 1, "prev": tip.digest, **content}
-    signed = envelope.sign(key, "batch", (writer, digest(canonical(content))), predicate)
+    signed = envelope.sign(key, "batch", writer, predicate)
     return Tip(chains.extend(repo, tip.commit, canonical(signed.envelope())), tip.seq + 1, signed.digest)
 
 
