@@ -1,4 +1,4 @@
-"""Many machines: signed chains that travel under `refs/coherency/` of an ordinary remote."""
+"""Shares records between machines, as signed chains under `refs/coherency/` of an ordinary remote."""
 
 lazy from coherency_hooks.sync.peers import compare
 lazy from coherency_hooks.sync.publishing import publish_origin

@@ -1,19 +1,17 @@
-"""One writer's published chain of signed batches. A remote protects no ref, so the reader checks it all."""
+"""One writer's published chain of signed batches. The remote is not trusted, so the reader checks everything."""
 
 import re
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 from coherency_hooks.base.digests import canonical
 from coherency_hooks.git import chains
 from coherency_hooks.git.objects import Objects
-from coherency_hooks.git.repo import Repo
-from coherency_hooks.store import checked_entry, envelope, is_key, read_receipt
+from coherency_hooks.store import Store, checked_entry, envelope, is_key, read_receipt
 from coherency_hooks.store.envelope import Malformed, Signed
-from coherency_hooks.store.keys import Key
 
 PREFIX = "refs/coherency/writers/"
 WRITER = re.compile(r"[0-9a-f]{64}-[0-9a-f]{16}")
-"""A key and a log id."""
+"""A writer's name: a keyid and a chain id."""
 
 
 class Tip(NamedTuple):
@@ -49,15 +47,19 @@ class Batch(NamedTuple):
     receipts: list[Signed]
     """The origin's epoch and invalidation receipts."""
     holds: dict[str, list[str]]
-    """By field: the version and the value's id that the writer was last handed."""
+    """By field: the version and the value's id that the writer was last given."""
 
 
 class BadChain(Exception):
     """Says what is wrong with a chain, starting with rewound, forked or forged."""
 
 
+def keyid_of(writer: str) -> str:
+    return writer.partition("-")[0]
+
+
 def read(objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool = False) -> tuple[Tip, list[Batch]]:
-    """The batches after the remembered tip, or with `whole` all. Raises BadChain."""
+    """The batches after the remembered tip, or all of them if `whole` is set. Raises BadChain."""
     start = Tip() if whole else known
     found: list[Signed] = []
     try:
@@ -67,7 +69,7 @@ def read(objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool 
             envelope.checked(batch.predicate, _Link)
             follows = not found or (batch.predicate["seq"] + 1, batch.digest) == _link(found[-1])
             if batch.predicate["writer"] != writer or not follows:
-                raise Malformed("it is out of place")
+                raise Malformed("it does not follow the one before, or names another writer")
             found.append(batch)
         found.reverse()
         if found and _link(found[0]) not in ((1, None), (start.seq + 1, start.digest)):
@@ -78,36 +80,33 @@ def read(objects: Objects, writer: str, commit: str, known: Tip, *, whole: bool 
             raise BadChain(f"rewound from batch {known.seq} to {tip.seq}")
         if (known.seq + 1, known.digest) not in links:
             raise BadChain(f"forked: it does not descend from batch {known.seq} as it was seen before")
-        return tip, [
-            _opened(writer, envelope.checked(batch.predicate, _Content))
-            for batch in found
-            if batch.predicate["seq"] > start.seq
-        ]
+        return tip, [_checked_batch(writer, batch) for batch in found if batch.predicate["seq"] > start.seq]
     except Malformed as error:
         raise BadChain(f"forged: a batch is not the writer's ({error})") from None
 
 
-def extend(repo: Repo, key: Key, writer: str, tip: Tip, batch: Batch) -> Tip:
+def extend(store: Store, writer: str, tip: Tip, batch: Batch) -> Tip:
     content = batch._asdict()
     content |= {name: [each.envelope() for each in content[name]] for name in ("entries", "receipts")}
     predicate = {"writer": writer, "seq": tip.seq + 1, "prev": tip.digest, **content}
-    signed = envelope.sign(key, "batch", writer, predicate)
-    return Tip(chains.extend(repo, tip.commit, canonical(signed.envelope())), tip.seq + 1, signed.digest)
+    signed = envelope.sign(store.need_key(), "batch", writer, predicate)
+    return Tip(chains.extend(store.repo, tip.commit, canonical(signed.envelope())), tip.seq + 1, signed.digest)
 
 
 def _link(batch: Signed) -> tuple[int, str | None]:
     return batch.predicate["seq"], batch.predicate["prev"]
 
 
-def _signed_by(writer: str, raw: Any, *kinds: str) -> Signed:
+def _signed_by(writer: str, raw: object, *kinds: str) -> Signed:
     signed = envelope.unpack(raw, *kinds)
-    if not writer.startswith(signed.keyid + "-"):
+    if signed.keyid != keyid_of(writer):
         raise Malformed("another key signed it")
     signed.check()
     return signed
 
 
-def _opened(writer: str, said: _Content) -> Batch:
+def _checked_batch(writer: str, signed: Signed) -> Batch:
+    said = envelope.checked(signed.predicate, _Content)
     for revocation in said["revocations"]:
         if not revocation["writer"].startswith(writer[:16]) or not is_key(revocation["field"]):
             raise Malformed("a revocation is malformed")

@@ -1,20 +1,26 @@
-"""Who holds what, as far as this clone knows since its last `sync`."""
+"""Compares what each worktree and writer holds, as of this clone's last `sync`."""
 
 from typing import NamedTuple
 
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.git import history
-from coherency_hooks.git import repo as repos
+from coherency_hooks.git.repo import tracking_ref
 from coherency_hooks.git.worktree import worktrees
-from coherency_hooks.store import Ledger, Store, keys
+from coherency_hooks.store import Store, keys
 from coherency_hooks.sync import exchange
 from coherency_hooks.sync.syncing import remote_of
 from coherency_hooks.verifier import Look, Worktree, head_index, last_handout, local_versions
 
 
-class Held(NamedTuple):
+class _Held(NamedTuple):
     version: str
     value: str = ""
+
+
+class _Holder(NamedTuple):
+    name: str
+    kind: str
+    held: dict[str, _Held]
 
 
 class Peer(NamedTuple):
@@ -30,7 +36,7 @@ class Peers(NamedTuple):
     """The commit that the others are compared with. Without one, they are compared with this worktree."""
     peers: list[Peer]
     contradictions: list[str]
-    """The fields that have two values for one version, neither stored in knowledge of the other."""
+    """The fields that have two values for one version, where the winner's writer never saw the other."""
 
 
 def compare(worktree: Worktree, schema: str) -> Peers:
@@ -38,31 +44,34 @@ def compare(worktree: Worktree, schema: str) -> Peers:
     fields = look.defined(schema)
     look.fields(schema)  # contacts the origin, if a field's tolerance calls for that
     remote = remote_of(look.definitions.settings)[0]
-    commit, truth = _truth(look, remote)
-    field_keys = [field.key for field in fields.values()]
-
-    holders = [("worktree", name, held) for name, held in _worktrees(store, field_keys)]
+    commit, reference = _reference_versions(look, remote)
+    holders = _worktrees(store, [field.key for field in fields.values()])
     labels, own = keys.trusted(), f"{store.keyid}-{look.ledger.log}"
     for writer, about in sorted(exchange.remembered(store, remote)["writers"].items()):
-        if writer[:64] in store.trusted and writer != own:
+        keyid, _, chain_id = writer.partition("-")
+        if keyid in store.trusted and writer != own:
             signed = about["epoch"]["cache_version_signature"] if "epoch" in about else {}
-            held = {key: Held(version) for key, version in signed.items()}
-            held |= {key: Held(*pair) for key, pair in about["holds"].items()}
-            holders.append(("writer", f"{labels.get(writer[:64]) or writer[:12]}-{writer[65:71]}", held))
+            held = {key: _Held(version) for key, version in signed.items()}
+            held |= {key: _Held(*pair) for key, pair in about["holds"].items()}
+            holders.append(_Holder(f"{labels.get(keyid) or keyid[:12]}-{chain_id[:6]}", "writer", held))
 
-    peers = []
-    for kind, name, held in holders:
-        states = {n: _state(store, look.ledger, f.key, held.get(f.key), truth.get(f.key)) for n, f in fields.items()}
-        peers.append(Peer(name, kind, states))
-    contested = [name for name, field in fields.items() if _is_contested(store, look.ledger, field.key, truth, holders)]
+    peers, contested = [Peer(holder.name, holder.kind, {}) for holder in holders], []
+    for name, field in fields.items():
+        key = field.key
+        for peer, holder in zip(peers, holders, strict=True):
+            peer.fields[name] = _state(look, key, holder.held.get(key), reference.get(key))
+        # A contradiction at a version that nobody has could never be settled.
+        versions = {reference.get(key, ""), *(holder.held[key].version for holder in holders if key in holder.held)}
+        if any(_contradicting_values(look, key, version) for version in versions if version.isalnum()):
+            contested.append(name)
     worktree.save()
     return Peers(commit or None, peers, contested)
 
 
-def _truth(look: Look, remote: str) -> tuple[str, dict[str, str]]:
-    """Origin-scoped fields go by the last contact; the others by that commit as a checkout would have it."""
+def _reference_versions(look: Look, remote: str) -> tuple[str, dict[str, str]]:
+    """Origin-scoped fields have their versions at the last contact, and the others those of the commit's checkout."""
     store, origin = look.store, look.origin and look.origin.versions()
-    commit = origin.commit if origin else history.commit(store.repo, repos.tracking_ref(remote, "HEAD"))
+    commit = origin.commit if origin else history.commit(store.repo, tracking_ref(remote, "HEAD"))
     found = head_index(store).versions_if_readable(commit) if commit else None
     versions = dict((found or look.versions).fields)
     if origin:
@@ -71,8 +80,8 @@ def _truth(look: Look, remote: str) -> tuple[str, dict[str, str]]:
     return commit, versions
 
 
-def _worktrees(store: Store, field_keys: list[str]) -> list[tuple[str, dict[str, Held]]]:
-    """What each was last handed, or else what its files are at."""
+def _worktrees(store: Store, field_keys: list[str]) -> list[_Holder]:
+    """What each was last given, or else the versions of its files."""
     found = []
     for repo in worktrees(store.repo):
         other = Worktree(repo)
@@ -80,33 +89,23 @@ def _worktrees(store: Store, field_keys: list[str]) -> list[tuple[str, dict[str,
             local = local_versions(other.look().versions)
         except CoherencyError:
             local = {}
-        held = {key: Held(version) for key, version in local.items()}
-        held |= {key: Held(h.version, h.value) for key in field_keys if (h := last_handout(other.store, key))}
-        found.append((repo.root, held))
+        held = {key: _Held(version) for key, version in local.items()}
+        held |= {key: _Held(h.version, h.value) for key in field_keys if (h := last_handout(other.store, key))}
+        found.append(_Holder(repo.root, "worktree", held))
     return found
 
 
-def _state(store: Store, ledger: Ledger, key: str, held: Held | None, truth: str | None) -> str:
+def _state(look: Look, key: str, held: _Held | None, reference: str | None) -> str:
     if held is None:
         return "none"
-    version, value = held
-    winner = store.served(ledger, key, version)
-    if winner and value not in ("", winner.value_id):
-        rivals = (entry for entry in store.candidates(ledger, key, version) if entry.value_id == value)
-        return "contradicts" if any(entry.contradicts(winner) for entry in rivals) else "lags"
-    return "agrees" if version == truth else "lags"
+    winner = look.store.served(look.ledger, key, held.version)
+    if winner and held.value not in ("", winner.value_id):
+        return "contradicts" if held.value in _contradicting_values(look, key, held.version) else "lags"
+    return "agrees" if held.version == reference else "lags"
 
 
-def _is_contested(
-    store: Store,
-    ledger: Ledger,
-    key: str,
-    truth: dict[str, str],
-    holders: list[tuple[str, str, dict[str, Held]]],
-) -> bool:
-    """Only among the versions that somebody has: nobody could settle a dispute over another."""
-    for version in {truth.get(key, ""), *(held[key].version for _, _, held in holders if key in held)}:
-        winner = store.served(ledger, key, version) if version.isalnum() else None
-        if winner and any(entry.contradicts(winner) for entry in store.candidates(ledger, key, version)):
-            return True
-    return False
+def _contradicting_values(look: Look, key: str, version: str) -> set[str]:
+    """The ids of the values that contradict the one that is served."""
+    if not (winner := look.store.served(look.ledger, key, version)):
+        return set()
+    return {entry.value_id for entry in look.store.candidates(look.ledger, key, version) if entry.contradicts(winner)}

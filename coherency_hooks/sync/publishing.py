@@ -5,10 +5,9 @@ from functools import partial
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
-from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import word
 from coherency_hooks.git import history
-from coherency_hooks.git.remote import HERE, Remote
+from coherency_hooks.git.remote import HERE
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.index import CommitIndex
 from coherency_hooks.schema import Settings
@@ -20,9 +19,9 @@ from coherency_hooks.verifier import receipts_between
 
 
 def publish_origin(repo: Repo, remote: str | None = None, branch: str | None = None) -> int:
-    """Sign what moved on the branch since its last receipt. Returns the number of receipts."""
+    """Sign what changed on the branch since its last receipt. Returns the number of receipts."""
     store = Store(repo)
-    with must_write():
+    with files.must_write():
         store.need_key()
         index = CommitIndex(store, store.shared, "origin", descend=False)
         settings = index.versions(head).definitions.settings if (head := history.commit(repo)) else Settings()
@@ -31,27 +30,22 @@ def publish_origin(repo: Repo, remote: str | None = None, branch: str | None = N
         if not branch:
             raise BadInput("HEAD is on no branch and the settings name no origin; pass --branch")
         with files.locked(store.folder + "/sync.lock", seconds * TRANSFER_FACTOR):
-            return _publish(Exchange(store, name, seconds), index, branch, seconds)
+            return _publish(store, index, name, branch, seconds)
 
 
-def _publish(exchange: Exchange, index: CommitIndex, branch: str, seconds: float) -> int:
-    store, ref = exchange.store, f"refs/heads/{branch}"
-    # Named for the branch and not for a local log, so that each fresh CI clone goes on with the one chain.
+def _publish(store: Store, index: CommitIndex, remote: str, branch: str, seconds: float) -> int:
+    ref = f"refs/heads/{branch}"
+    # The chain is named for the branch and not for a local log, so that every fresh CI clone continues it.
     chain_id = digest(ref.encode(errors="replace"))[:16]
-    writer = f"{store.keyid}-{chain_id}"
-
-    def catch_up() -> None:
-        for tip, batches in exchange.pull([writer], "").values():
-            exchange.note(writer, tip, batches, "")
+    exchange = Exchange(store, remote, seconds, chain_id)
+    catch_up = partial(exchange.pull, [exchange.writer])
 
     def compose() -> Batch | None:
         if not (commit := exchange.heads.get(ref)):
             return None
         if not history.commit(store.repo, commit):
-            Remote(store.repo, exchange.remote, seconds * TRANSFER_FACTOR).fetch(
-                {ref: "refs/coherency/fetched/published"}
-            )
-        about, new = exchange.memory["writers"].get(writer, {}), index.versions(commit, seconds)
+            exchange.transfer().fetch({ref: "refs/coherency/fetched/published"})
+        about, new = exchange.known(exchange.writer), index.versions(commit, seconds)
         last, old = (epoch["commit"], epoch["cache_version_signature"]) if (epoch := about.get("epoch")) else ("", {})
         older = CommitIndex(store, store.shared, "origin", descend=False)
         found, _ = receipts_between(last, old, partial(older.versions_if_readable, last), new)
@@ -63,10 +57,10 @@ def _publish(exchange: Exchange, index: CommitIndex, branch: str, seconds: float
         return Batch([], [], receipts, {}) if receipts else None
 
     exchange.list_refs()
-    if ref not in exchange.heads and exchange.remote != HERE:
-        raise Unverifiable(f"{word(exchange.remote)} has no branch {word(branch)}; push it, or pass --branch")
+    if ref not in exchange.heads and remote != HERE:
+        raise Unverifiable(f"{word(remote)} has no branch {word(branch)}; push it, or pass --branch")
     catch_up()
-    pushed = exchange.push(writer, "", compose, catch_up)
+    pushed = exchange.push(compose, catch_up)
     exchange.save()
     if index.commit:
         index.save()
