@@ -59,7 +59,7 @@ class Machine(Project):
             return syncing.sync_with_remote(Worktree(locate(str(self.root)), self.clock), **options)
 
     def cut_off(self, how="false"):
-        """A partition: the transport runs this in the place of Git's own server."""
+        """A partition: the transport runs this instead of Git's own server."""
         self.git("config", "remote.origin.uploadpack", how)
 
     def reconnect(self):

@@ -1,7 +1,7 @@
 """Agents in real clones, under pushes, partitions, hangs and tampering, beside a plain time-to-live cache.
 
-Time is simulated: every machine's clock shows another hour, and all advance together. The record of what the
-origin held when is kept here, apart from the product.
+Time is simulated: each machine's clock shows a different hour, and all advance together. The simulation keeps its
+own record of the origin's value over time.
 """
 
 import json
@@ -42,7 +42,7 @@ class Simulation:
         self.revoked = []
         for machine in self.machines:
             machine.reachable, machine.held, machine.heard = True, None, -1.0
-        # The other cache gets clones of its own, so that its fetches tell ours nothing.
+        # The other cache gets clones of its own, so that its fetches do not affect ours.
         self.caches = [TimeToLive(fleet.machine(f"ttl{n}")) for n in range(min(count, 4))]
         for cache in self.caches:
             cache.machine.reachable = True
@@ -73,7 +73,7 @@ class Simulation:
             self.history.append((self.now, json.loads((self.fleet.author / "flags.json").read_text())["n"]))
 
     def partition(self, number):
-        """Healing is the likelier once a third of the machines are cut off."""
+        """Reconnecting is more likely once a third of the machines are cut off."""
         apart = [n for n, machine in enumerate(self.machines) if not machine.reachable]
         number = apart[0] if len(apart) >= len(self.machines) // 3 and number % 2 else number
         machine = self.machines[number]
@@ -116,7 +116,7 @@ class Simulation:
         if refs and not self.fleet.remote.run("git", "update-ref", refs, refs + "~", status=None).returncode:
             self.act(number)
             self.machines[number].reconnect()
-            assert self.machines[number].sync().warnings  # it puts its own chain back
+            assert self.machines[number].sync().warnings  # it restores its own chain
             self.machines[number].reachable or self.machines[number].cut_off()
 
     def sync_while_pushing(self, number):
@@ -135,7 +135,7 @@ class Simulation:
 
     def act(self, _):
         self.judge("ours", [self.ours(machine) for machine in self.some()])
-        heard = [machine.heard for machine in self.machines]  # it is given every chance that ours had
+        heard = [machine.heard for machine in self.machines]  # it learns of revocations when ours does
         self.judge("time to live", [(*cache.get(self.now), heard[n]) for n, cache in enumerate(self.caches)])
 
     def ours(self, machine):

@@ -1,4 +1,4 @@
-"""Envelopes as another DSSE signer may write them, and statements that say one thing and attest another."""
+"""Envelopes as another DSSE signer may write them, and statements whose subject does not match their predicate."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""Crowds, crashes, full disks, damaged files and sandboxes."""
+"""Concurrent writers, crashes, full disks, damaged files and sandboxes."""
 
 import contextlib
 import json
@@ -43,8 +43,8 @@ def test_sixteen_commit_and_put_at_once(api, tmp_path):
     assert sorted(each["commit"] for each in invalidations) == sorted(t.git("rev-parse", "HEAD") for t in trees)
 
 
-# Runs a command once for each system call that could write, and strikes it at that call.
-STRIKE = """
+# Runs a command once for each system call that could write, and kills it or fails that call.
+FAIL_EACH_WRITE = """
 import errno, os, shutil, sys
 import coherency_hooks.verifier.storing, coherency_hooks.verifier.recorder, coherency_hooks.schema.validation
 import cryptography.hazmat.primitives.serialization, filelock, msgspec, pygit2
@@ -55,7 +55,7 @@ for point in range(1, 500):
     copy = shutil.copytree(template, f"{template}-{point}")
     if not os.fork():
         left = [point]
-        def strike(frame, event, function):
+        def fail(frame, event, function):
             writes = ("write", "writelines", "flush", "fsync", "replace", "truncate", "unlink", "rmdir", "mkdir")
             if event == "c_call" and function.__name__ in writes and "coherency_hooks" in frame.f_code.co_filename:
                 if not isinstance(getattr(function, "__self__", None), (str, bytes)):
@@ -68,7 +68,7 @@ for point in range(1, 500):
         if command[0] == "put":
             from coherency_hooks import Verifier
             command += ["--ticket", Verifier(".", "api").get().ticket]
-        sys.setprofile(strike)
+        sys.setprofile(fail)
         status = main(command)
         os._exit(100 if left[0] > 0 else status)
     status = os.waitstatus_to_exitcode(os.wait()[1])
@@ -88,7 +88,7 @@ for point in range(1, 500):
         "note add fact new --inputs OWNERS --replace",
     ],
 )
-def test_a_writer_struck_at_any_point_loses_nothing(api, tmp_path, how, command):
+def test_a_writer_that_fails_at_any_point_loses_nothing(api, tmp_path, how, command):
     api.cli("init", "--no-hooks")
     api.cli("note", "add", "fact", "old", "--inputs", "OWNERS")
     stale = store_value(api.verifier("api"), routes=["v1"])
@@ -97,19 +97,19 @@ def test_a_writer_struck_at_any_point_loses_nothing(api, tmp_path, how, command)
         store_value(api.verifier("api"), owner="old"),
         (api / ".git/coherency/log.jsonl").read_bytes(),
     )
-    api.run(sys.executable, "-c", STRIKE, how, api.root, *command.split())
+    api.run(sys.executable, "-c", FAIL_EACH_WRITE, how, api.root, *command.split())
     copies = sorted(tmp_path.glob("project-*"))
     assert len(copies) > 5
-    for struck in map(Project, copies):
-        verifier = struck.verifier("api")
+    for failed in map(Project, copies):
+        verifier = failed.verifier("api")
         assert not verifier.verify(ticket=stale).proceed
         owner = verifier.get("owner").values.get("owner")
         assert verifier.verify(ticket=held).proceed == (owner == "old")
         assert owner in ("old", "new") or "invalidate" in command
-        assert note_texts(struck) in (["old"], ["new"])
-        assert (struck / ".git/coherency/log.jsonl").read_bytes().startswith(receipts)
+        assert note_texts(failed) in (["old"], ["new"])
+        assert (failed / ".git/coherency/log.jsonl").read_bytes().startswith(receipts)
         store_value(verifier, owner="next")
-        assert main(["-C", str(struck.root), "log", "--verify"]) == 0
+        assert main(["-C", str(failed.root), "log", "--verify"]) == 0
 
 
 def with_room(project, limit, *args):
@@ -196,7 +196,7 @@ def test_a_garbled_or_forged_ticket_is_refused_or_judged(api):
 
 @pytest.fixture
 def sandbox(api, home):
-    """A project, and a way to run the command where permissions bind even for root."""
+    """A project, and a way to run the command in which permissions apply even to root."""
     prefix = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
     if prefix and not shutil.which("setpriv"):
         pytest.skip("as root, this needs setpriv")
@@ -235,7 +235,7 @@ def test_in_a_sandbox_too_the_last_get_counts(sandbox, home):
 
 
 @pytest.mark.parametrize("path", ["api/app.py", "api"])
-def test_an_unreadable_input_spoils_only_its_fields(sandbox, path):
+def test_an_unreadable_input_affects_only_its_fields(sandbox, path):
     project, run = sandbox
     store_value(project.verifier("api"), routes=[], owner="x")
     run("get", "-s", "api")
@@ -247,7 +247,7 @@ def test_an_unreadable_input_spoils_only_its_fields(sandbox, path):
     run("verify", "-s", "api")
 
 
-def test_a_repository_chooses_no_code_and_no_escape(project, monkeypatch):
+def test_a_repository_cannot_run_code_or_print_escape_sequences(project, monkeypatch):
     trap, name = "open('sprung', 'w')\n", "a\x1b]0;x\x07\n\u202e"
     project.write(dict.fromkeys(["json.py", "coherency_hooks/__init__.py", "pygit2.py", "setup.py"], trap))
     project.write({"git": "#!/bin/sh\ntouch sprung\n"})
@@ -281,7 +281,7 @@ def test_a_sandbox_recovers_when_a_replacement_is_no_longer_stored(sandbox):
     assert "JavaScript" in run("get", "stack")
 
 
-def test_folders_nested_past_the_limit_are_refused(project):
+def test_folders_nested_deeper_than_the_limit_are_refused(project):
     (project / ("deep/" * 210)).mkdir(parents=True)
     assert "limit of 200 folders" in project.verifier().verify().directive
 

@@ -1,4 +1,4 @@
-"""Receipts and entries as an outsider checks them, and what the log does when it is damaged."""
+"""Receipts and entries as another tool checks them, and what the log does when it is damaged."""
 
 import base64
 import hashlib
@@ -129,7 +129,7 @@ def test_a_store_rolled_back_whole_is_behind_the_ticket_even_once_it_has_grown(l
     assert logged.verifier("api").get("owner").proceed
 
 
-def test_an_unfinished_append_is_no_damage(logged):
+def test_an_unfinished_append_is_not_damage(logged):
     with open(logged / ".git/coherency/log.jsonl", "ab") as stream:
         stream.write(b'{"payload":"half')
     assert logged.verifier("api").get("owner").proceed

@@ -1,4 +1,4 @@
-"""What a release stored opens whole in this one."""
+"""Everything that an earlier release stored can be read by this one."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""What leaves the machine of a note, and what happens when two writers use one name."""
+"""Which notes are published, and what happens when two writers use one name."""
 
 import pytest
 from fleet import Fleet, Machine
@@ -28,7 +28,7 @@ def sync(*machines):
         assert not machine.sync().problems
 
 
-def test_a_note_leaves_only_when_its_writer_shares_it(fleet, tmp_path):
+def test_a_note_is_published_only_when_its_writer_shares_it(fleet, tmp_path):
     a, b = fleet.machines(2)
     add(a, "private words")
     a.put(owner="public")
@@ -59,7 +59,7 @@ def test_a_note_that_looks_like_a_secret_is_not_shared_and_leaves_no_trace(fleet
     assert "hunter2" not in leaked and value_id({"text": SECRET, "inputs": ["/OWNERS"]}) not in leaked
 
 
-def test_nor_does_a_secret_leave_in_a_value_or_a_reason(fleet):
+def test_a_secret_in_a_value_or_a_reason_is_not_published(fleet):
     (a,) = fleet.machines(1)
     a.put(routes=["public", {"password": "hunter2"}], owner="someone")
     assert "api.routes looks like it holds a secret" in a.cli("sync").stderr

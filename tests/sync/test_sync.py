@@ -25,7 +25,7 @@ def notes(machine):
     return {note["name"]: note["state"] for note in machine.json("note", "list")}
 
 
-def test_entries_notes_and_revocations_travel_and_a_repeat_costs_nothing(fleet):
+def test_entries_notes_and_revocations_are_synced_and_a_repeat_costs_nothing(fleet):
     a, b = fleet.machines(2)
     a.put(owner="a")
     a.cli("note", "add", "fact", "text", "--inputs", "OWNERS", "--share")
@@ -58,7 +58,7 @@ def test_entries_notes_and_revocations_travel_and_a_repeat_costs_nothing(fleet):
 
 
 def everything_on(remote):
-    """All of the remote's bytes, with every envelope opened."""
+    """All of the remote's bytes, with every envelope decoded."""
     text = remote.git("cat-file", "--batch-all-objects", "--batch") + remote.git("for-each-ref")
     pending = [text]
     while pending:
@@ -68,7 +68,7 @@ def everything_on(remote):
     return text
 
 
-def test_nothing_about_unpushed_work_leaves_until_it_is_pushed(fleet):
+def test_nothing_about_unpushed_work_is_published_until_it_is_pushed(fleet):
     a, b = fleet.machines(2)
     a.cli("init")
     a.put(routes=["public"])
@@ -182,7 +182,7 @@ def test_peers_shows_who_lags(fleet, tmp_path):
 
 
 @pytest.mark.parametrize("attack", ["rewound", "deleted", "forged", "stolen", "garbage"])
-def test_a_bad_chain_is_refused_by_name_stops_no_other_and_is_put_back(fleet, attack):
+def test_a_bad_chain_is_refused_by_name_stops_no_other_and_is_restored(fleet, attack):
     a, b, reader = fleet.machines(3)
     for value in ("first", "second"):
         a.put(owner=value)
@@ -254,7 +254,7 @@ def test_a_note_that_the_remover_never_saw_is_withheld_and_kept(fleet):
     assert a.json("note", "list")[0]["text"] == "b's own"
 
 
-def test_a_new_log_takes_in_the_revocations_again(fleet):
+def test_a_new_log_receives_the_revocations_again(fleet):
     a, b = fleet.machines(2)
     a.put(owner="wrong", routes=["right"])
     a.sync()
