@@ -133,6 +133,12 @@ def leads_outside(path: str) -> bool:
     return path.startswith(("../", "~/", "/"))
 
 
+def folders_above(path: str) -> Iterator[str]:
+    """From the nearest to the root, whose path is empty."""
+    while path:
+        yield (path := path.rpartition("/")[0])
+
+
 @contextmanager
 def must_write() -> Iterator[None]:
     """For a caller who asked for a write, so that a failure to write is reported as Unverifiable."""

@@ -1,23 +1,94 @@
-"""What a reader is given: one file, ways to parse it, and ways to report what it finds there."""
+"""What a reader works with: one file, ways to parse it, and the findings that it reports."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
-from typing import NamedTuple, Protocol, Unpack
+from typing import NamedTuple, NotRequired, Protocol, TypedDict, Unpack, cast
 lazy from xml.etree.ElementTree import Element
 
 lazy from defusedxml import ElementTree
 
 from coherency_hooks.base import formats
-from coherency_hooks.base.errors import BadInput
-from coherency_hooks.base.files import leads_outside
-from coherency_hooks.ecosystems.findings import Details, Findings
+from coherency_hooks.base.errors import BadInput, UndeclaredInput
+from coherency_hooks.base.files import folders_above, leads_outside
+from coherency_hooks.base.text import word
+lazy from coherency_hooks.ecosystems import licences
 
 _ABSENT = ""  # also what YAML gives for a key with nothing after it
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _COMMENTS = {"#": r"#[^\n]*", "//": r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"}
+
+
+class Details(TypedDict, total=False):
+    """What an item can have besides its name. `schemas/` says which details each group takes."""
+
+    version: str
+    specifier: str
+    scope: str
+    run: str
+    invoke: str
+    implied: bool
+    detail: str
+    definition: str
+    description: str
+    digest: str
+    transport: str
+    url: str
+    env: list[str]
+    headers: list[str]
+    disabled: bool
+    unshown: object
+    """Never part of the value, but a change to it counts."""
+
+
+class Item(Details, total=False):
+    name: str
+    source: str
+    """The file in which it was found."""
+
+
+class Problem(TypedDict):
+    source: str
+    message: str
+    """It never quotes the file."""
+    broken: NotRequired[bool]
+    """The file could not be read at all."""
+
+
+class Findings:
+    """Holds the files' own text, so it may hold secrets."""
+
+    def __init__(self) -> None:
+        self.groups: defaultdict[str, list[Item]] = defaultdict(list)
+        self.problems: list[Problem] = []
+        self.package_names: set[str] = set()
+
+    def add(self, group: str, name: str, source: str, **details: Unpack[Details]) -> None:
+        if name:
+            given = cast(Details, {key: value for key, value in details.items() if value})
+            self.groups[group].append({"name": name, **given, "source": source})
+
+    @contextmanager
+    def reading(self, path: str) -> Iterator[None]:
+        """A file that cannot be read becomes a problem in the value. Other files are still read."""
+        try:
+            yield
+        except UndeclaredInput:
+            raise
+        except BadInput as error:
+            self.problems.append({"source": path, "message": why_unreadable(error, path), "broken": True})
+
+    def keep_first(self, *groups: str) -> None:
+        """Keeps one item for each name, since a monorepo has the same tool in every package."""
+        for group in groups:
+            first: dict[str, Item] = {}
+            for item in self.groups[group]:
+                if len(item) > len(first.setdefault(item["name"], item)):
+                    first[item["name"]] = item  # this one also has a version
+            self.groups[group] = list(first.values())
 
 
 class Readable(Protocol):
@@ -76,7 +147,7 @@ class Node:
         return [text for node in self.each() if (text := node.text())]
 
     def text_or(self, *keys: str) -> str:
-        """A string, or the first of these keys of a table that is written in its place."""
+        """The string or, if this is a table, the value of the first of these keys that it has."""
         return next((self[key].text() for key in keys if self[key]), "") if self.is_table else self.text()
 
     def _table(self) -> dict[str, object]:
@@ -86,7 +157,7 @@ class Node:
         return {}
 
     def _child(self, value: object) -> Node:
-        return Node(value, self._where + ".*", self._complain)  # the key is the file's own text
+        return Node(value, self._where + ".*", self._complain)  # a problem must not quote the key
 
     def _expected(self, shape: str) -> None:
         if self:
@@ -99,14 +170,14 @@ class Document:
         self.folder, _, name = path.rpartition("/")
         self.name = name.lower()
         self.packages: list[Package] = []
-        """Whatever may show that a tool or a framework is in use."""
+        """The packages that the file declares or uses. They show which tools and frameworks are in use."""
 
     def reading(self) -> AbstractContextManager[None]:
         """A BadInput raised in this context marks the file as broken."""
         return self._findings.reading(self.path)
 
     def read_with_includes(self, read: Callable[[Document], Iterable[Document]]) -> None:
-        """`read` reads one file and gives those that it includes. Each is read once, and may be broken by itself."""
+        """`read` reads one file and returns those that it includes. Each is read once, and fails separately."""
         pending, seen = [self], {self.path}
         for file in pending:  # grows as it goes
             with file.reading():
@@ -116,7 +187,7 @@ class Document:
                         pending.append(other)
 
     def prose(self) -> str:
-        """The text, which may show what a conflict looks like. Raises BadInput."""
+        """The text, in which conflict markers are allowed as examples. Raises BadInput."""
         text = self.view.text(self.path)
         if "\0" in text:
             raise BadInput("not text in UTF-8 or UTF-16")
@@ -145,7 +216,7 @@ class Document:
         """The root element, without namespaces."""
         text, data = self.text(), self.view.read(self.path)
         try:
-            # A file that was saved again as UTF-16 still declares its old encoding, which text overrides.
+            # A file that was saved again as UTF-16 still declares its old encoding, so parse its decoded text.
             root: Element = ElementTree.fromstring(data if formats.encoding(data) == "utf-8" else text)
         except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise BadInput(f"not valid XML: {error}") from None
@@ -153,7 +224,7 @@ class Document:
             element.tag = element.tag.rpartition("}")[2]
         return root
 
-    def near(self, relative: str) -> Document | None:
+    def input_at(self, relative: str) -> Document | None:
         """Another input, by its path from this one's folder."""
         path = posixpath.normpath(posixpath.join(self.folder, relative))
         if path not in self.view or leads_outside(path):
@@ -162,11 +233,9 @@ class Document:
         other.packages = self.packages
         return other
 
-    def beside(self, name: str) -> bool:
-        """Whether such a file is in this one's folder or above it, if only its existence counts."""
-        parts = self.folder.split("/") if self.folder else []
-        paths = ("/".join([*parts[:depth], name]) for depth in range(len(parts) + 1))
-        return any(path in self.view.present for path in paths)
+    def has_above(self, name: str) -> bool:
+        """Whether the view lists a file of this name in this file's folder or above it."""
+        return any(posixpath.join(folder, name) in self.view.present for folder in folders_above(self.path))
 
     def add(self, group: str, name: str, **details: Unpack[Details]) -> None:
         self._findings.add(group, name, self.path, **details)
@@ -174,6 +243,9 @@ class Document:
     def problem(self, message: str) -> None:
         """A part of the file is not understood. The message must not quote the file."""
         self._findings.problems.append({"source": self.path, "message": message})
+
+    def computed(self, what: str) -> None:
+        self.problem(f"{what} is computed, so it is not listed")
 
     def depends(self, name: str, specifier: str = "", scope: str = "") -> None:
         """A direct dependency. The scope is "" for what is needed at run time, or a word such as `dev`."""
@@ -188,8 +260,14 @@ class Document:
         if version:
             self.add("runtimes", name, version=version)
 
-    def manager(self, name: str, version: str = "") -> None:
-        self.add("package_managers", name, version=version)
+    def licence(self, text: str) -> None:
+        """`text` is an SPDX expression, or a licence's title or text."""
+        if text:
+            self.add("licenses", licences.from_expression(text) or licences.from_text(text))
+
+    def workspaces(self, members: Iterable[str]) -> None:
+        for member in members:
+            self.add("workspaces", member)
 
     def package(self, name: str) -> None:
         """The file defines a package of the repository."""
@@ -207,6 +285,13 @@ def without_conflict(text: str) -> str:
     if formats.has_conflict(text):
         raise BadInput(formats.CONFLICT)
     return text
+
+
+def why_unreadable(error: BadInput, path: str) -> str:
+    """Why a file cannot be read, without the parser's own message, which may quote the file."""
+    why, _, detail = str(error).replace(word(path), "", 1).partition(": ")
+    line = re.search(r"\bline \d+", detail)
+    return why.strip().removeprefix("is ").removesuffix("; resolve it") + (f" ({line[0]})" if line else "")
 
 
 def reader_named(name: str) -> Callable[..., None]:

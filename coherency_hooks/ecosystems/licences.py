@@ -4,8 +4,6 @@ import re
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
-from coherency_hooks.ecosystems.document import Document
-
 UNKNOWN = "NOASSERTION"
 
 # A licence may mention others further down, so the title that comes first decides.
@@ -41,11 +39,6 @@ _TITLES = {
 }
 
 
-def declared(file: Document, text: str) -> None:
-    if text:
-        file.add("licenses", from_expression(text) or from_text(text))
-
-
 def from_expression(text: str) -> str:
     try:
         # Older Cargo manifests write MIT/Apache-2.0.
@@ -59,7 +52,7 @@ def from_text(text: str) -> str:
     matches = [(match.start(), name) for name, title in _TITLES.items() if (match := re.search(title, text))]
     name = min(matches)[1] if matches else UNKNOWN
     if "commons clause" in text:
-        return UNKNOWN  # a rider that takes rights away from the licence that it quotes
+        return UNKNOWN  # this clause restricts the licence that it is added to
     if name == "BSD":
         clauses = 4 if "all advertising materials" in text else 3 if "endorse or promote" in text else 2
         return f"BSD-{clauses}-Clause"

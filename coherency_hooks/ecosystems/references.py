@@ -1,4 +1,4 @@
-"""Finds the files that an input pulls in, with the finder that its table names.
+"""Finds the files that an input refers to, with the finder that its table names.
 
 A finder is a function in an ecosystem's `references.py`, from a file's text to the names that it mentions. Finders
 run in Git hooks, so they search the text without parsing it, and every pattern must take linear time.
@@ -11,13 +11,14 @@ from importlib import import_module
 from typing import Literal, NamedTuple
 
 from coherency_hooks.base import formats
+from coherency_hooks.base.files import folders_above, leads_outside
 
 STRING = r"""["']([^"'\n]+)["']"""
-STRINGS = r"""("[^"\n]*"|'[^'\n]*'|\[[^\[\]]*+\])"""
-"""A value in JSON or TOML: one string, or a list of them."""
 _UNRESOLVABLE = re.compile(r"[$`<>|{}\x00-\x1f]|%[\w(]|://|^[\w+]{2,}:|^~[^/]")
 
 type Finder = Callable[[str], Iterable[Mention]]
+type Start = Literal["here", "root", "either", "above"]
+"""Where a name is looked up: in the file's folder, at the root, in both, or in both and every folder between."""
 
 
 class Mention(NamedTuple):
@@ -25,23 +26,23 @@ class Mention(NamedTuple):
     """As the file writes it."""
     finder: str = ""
     """`ECOSYSTEM.FUNCTION`, to find the references of that file in turn."""
-    start: Literal["here", "root", "either", "above"] = "here"
-    """Where the name is looked up: beside the file, at the root, in both, or in these and every folder between."""
+    start: Start = "here"
 
 
 def find_references(finder: str, path: str, data: bytes) -> set[tuple[str, str]]:
-    """Each target, with the finder for its own references. A malformed file gives what can be made out.
+    """Each target, with the finder for its own references. A malformed file is no error.
 
-    A target runs from the root, and `../x`, `~/x` and `/x` lie outside. It need not exist, and may be a glob.
+    A target is relative to the root; `../x`, `~/x` and `/x` are outside it. It need not exist, and may be a glob.
     """
     ecosystem, _, function = finder.partition(".")
     find: Finder = getattr(import_module(f"{__package__}.{ecosystem}.references"), function)
     # A name in UTF-8 keeps its bytes, as the file system's names do.
     encoding = formats.encoding(data)
     text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
-    found = set()
+    found, here = set(), posixpath.dirname(path)
+    folders = {"here": [here], "root": [""], "either": [here, ""], "above": [here, *folders_above(here)]}
     for mention in find(text.replace("\r\n", "\n").replace("\r", "\n")):
-        for folder in _folders(posixpath.dirname(path), mention.start):
+        for folder in folders[mention.start]:
             if (target := _resolve(folder, mention.name.strip())) not in ("", path):
                 found.add((target, mention.finder))
     return found
@@ -56,12 +57,14 @@ def matches(pattern: str, text: str) -> list[str]:
     return re.findall(pattern, text, re.M)
 
 
-def beside(names: list[str], finder: str = "") -> Iterable[Mention]:
-    return (Mention(name, finder) for name in names)
+def mentions(names: Iterable[str], finder: str = "", start: Start = "here") -> Iterable[Mention]:
+    return (Mention(name, finder, start) for name in names)
 
 
-def strings(pattern: str, text: str) -> list[str]:
-    return [name for value in matches(pattern, text) for name in matches(STRING, value)]
+def strings_after(key: str, text: str) -> list[str]:
+    """The strings in each JSON or TOML value that follows the pattern `key`: one string, or a list of them."""
+    values = matches(key + r"""("[^"\n]*"|'[^'\n]*'|\[[^\[\]]*+\])""", text)
+    return [*matches(STRING, value) for value in values]
 
 
 def paths_among(names: list[str]) -> list[str]:
@@ -86,13 +89,6 @@ def yaml_values(keys: str, text: str) -> list[str]:
     return [word.rstrip("}") if "{" not in word else word for word in words]
 
 
-def _folders(folder: str, start: str) -> list[str]:
-    if start == "above":
-        parts = folder.split("/")
-        return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
-    return {"here": [folder], "root": [""], "either": [folder, ""]}[start]
-
-
 def _resolve(folder: str, written: str) -> str:
     written = written.replace("\\", "/")
     if not written or len(written) > 400 or _UNRESOLVABLE.search(written):
@@ -101,7 +97,7 @@ def _resolve(folder: str, written: str) -> str:
     name = posixpath.basename(target)
     if name in ("", ".", "..", "~") or written.endswith("/"):
         return ""
-    # A glob must stay inside, and say more than "everything here".
-    if "*" in target and (target.startswith(("../", "~/", "/")) or not name.strip("*.") or target.count("*") > 5):
+    # A glob must stay inside the repository, and must not match every name in a folder.
+    if "*" in target and (leads_outside(target) or not name.strip("*.") or target.count("*") > 5):
         return ""
     return target

@@ -7,7 +7,7 @@
     inert = ["*.png"]                   # other files whose content feeds no field, unless a rule matches them
     state = [".claude/todos/**"]        # what tools write as they run: inert, whatever rule matches
     output = ["dist"]                   # names of build output, folders or files, where Git ignores them
-    auxiliary = ["tests"]               # folders whose source does not say what the project is written in
+    auxiliary = ["tests"]               # folders whose source does not count for the project's languages
 
     [linters]                           # a role from roles.toml, which gives defaults for the keys of its rules
     ESLint = { files = [".eslintrc"], packages = ["eslint"] }
@@ -30,7 +30,7 @@ class Rule(NamedTuple):
     ecosystem: str
     role: str = ""
     name: str = ""
-    """The tool's name in the profile. These three come from where the rule stands."""
+    """The tool's name in the profile. These three come from the rule's position in the tables."""
     files: Sequence[str] = ()
     """Gitignore-style patterns with braces. They match files in any letter case, and at any depth unless they
     start with `/`."""
@@ -41,9 +41,9 @@ class Rule(NamedTuple):
     lists: Sequence[str] = ()
     """The sets that take only their existence."""
     fact: str = ""
-    """With `lists`: all such files count as this one fact."""
+    """With `lists`: all matching files together count as this one fact."""
     fallback: bool = False
-    """The rule applies only if no other that feeds a set does."""
+    """The rule applies only if no other matching rule feeds a set."""
     references: str = ""
     """`ECOSYSTEM.FUNCTION`, in that folder's `references.py`."""
     reader: str = ""
@@ -57,7 +57,7 @@ class Rule(NamedTuple):
     commands: Mapping[str, str] = frozendict()
     """The tool's usual `test`, `build`, `lint` and `format` commands."""
     depth: int = 99
-    """Files that lie more folders deep than this say nothing about the project."""
+    """Files that are more than this many folders deep are left out of the profile."""
     anywhere: bool = False
     """Files count even among tests, examples and docs."""
     dev: bool = False

@@ -1,4 +1,4 @@
-"""A file that could pass for inert is an input once an input pulls it in, even before it exists."""
+"""A file that is otherwise no input becomes one once an input refers to it, even before it exists."""
 
 import pytest
 
@@ -62,7 +62,7 @@ def test_a_target_counts(project, field, target, files):
         ("docs/guide.md", {"CLAUDE.md": "Not `@docs/guide.md`, a@docs/guide.md or\n```\n@docs/guide.md\n```\n"}),
     ],
 )
-def test_these_do_not(project, target, files):
+def test_other_named_files_do_not_count(project, target, files):
     project.write(files)
     verifier = project.verifier()
     verifier.get()

@@ -39,7 +39,7 @@ def test_ordinary_files_feed_nothing():
         (".coherency/package.json", set()),
     ],
 )
-def test_a_file_feeds_no_more_than_it_bears_on(path, feeds):
+def test_a_file_feeds_only_the_fields_that_it_can_affect(path, feeds):
     assert rules.builtin_rules().kind(path).feeds == feeds
 
 

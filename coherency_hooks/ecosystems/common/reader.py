@@ -30,7 +30,7 @@ def glossary(file: Document) -> None:
     text = re.sub(r"\A---\n.*?\n---\n", "", file.prose(), flags=re.S)
     lines = without_conflict("".join(re.split(r"^(?:```|~~~).*\n", text, flags=re.M)[::2])).splitlines()
     headings, entries = list(_headings(lines)), list(_entries(lines))
-    # Where entries outnumber them, headings only divide the glossary into parts.
+    # Where entries outnumber them, headings are only the titles of sections.
     for term, definition in entries if len(entries) >= len(headings) else headings:
         summary = re.split(r"(?<=[a-z)`]{2}\.) (?=[A-Z])", definition, maxsplit=1)[0]
         file.add("terms", term, definition=summary)
@@ -45,8 +45,8 @@ def _headings(lines: list[str]) -> Iterator[tuple[str, str]]:
         elif line.strip() and _UNDERLINE.fullmatch(below):
             found.append(("=-~^".index(below[0]) + 1, line, _paragraph(lines, number + 2)))
     for index, (level, title, text) in enumerate(found):
-        is_part = any(later > level for later, _, _ in found[index + 1 : index + 2])
-        if not is_part and (index or level > 1):
+        is_section = any(later > level for later, _, _ in found[index + 1 : index + 2])
+        if not is_section and (index or level > 1):
             yield from _term(title, text)
 
 

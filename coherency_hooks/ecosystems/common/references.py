@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRINGS, Mention, beside, matches, paths_among, strings, yaml_values
+from coherency_hooks.ecosystems.references import Mention, matches, mentions, paths_among, strings_after, yaml_values
 
 
 def extends(text: str) -> Iterable[Mention]:
     keys = "extends?|extendsFrom|include|includes|inherit_from|import|imports|importMap|extend-config"
     names = yaml_values(keys + "|local|file|env_file|template|taskfile|config-path", text)
     # In JSON and TOML, `include` and `imports` list source files.
-    names += strings(rf"""\b(?:extends?|importMap|baseConfig)["']?[ \t]*[:=]\s*{STRINGS}""", text)
+    names += strings_after(r"""\b(?:extends?|importMap|baseConfig)["']?[ \t]*[:=]\s*""", text)
     names += matches(r"""(?:\bfrom +|\brequire\( *)["'](\.\.?/[^"'\n]+)["']""", text)
     for name in paths_among(names):
         if "*" in name and not name.endswith((".yml", ".yaml")):
@@ -19,4 +19,4 @@ def extends(text: str) -> Iterable[Mention]:
             yield Mention(name, "" if name.endswith(("js", "ts")) else "common.extends")
         elif name.startswith("."):
             yield Mention(name, "common.extends")
-            yield from beside([name + suffix for suffix in (".json", ".js", ".cjs", ".mjs", ".ts")])
+            yield from mentions([name + suffix for suffix in (".json", ".js", ".cjs", ".mjs", ".ts")])

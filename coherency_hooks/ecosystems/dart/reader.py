@@ -8,8 +8,7 @@ def pubspec(file: Document) -> None:
     file.package(data["name"].text())
     file.runtime("Dart", data["environment"]["sdk"].text())
     file.runtime("Flutter", data["environment"]["flutter"].text())
-    for member in data["workspace"].texts():
-        file.add("workspaces", member)
+    file.workspaces(data["workspace"].texts())
     for key, scope in (("dependencies", ""), ("dev_dependencies", "dev")):
         for name, need in data[key].items():
             git = need["git"].text_or("url") if need.is_table else ""

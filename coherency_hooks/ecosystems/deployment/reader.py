@@ -1,9 +1,11 @@
-"""What gets run: Compose files, Dockerfiles, Procfiles and Prisma's data source."""
+"""Compose files, Dockerfiles, Procfiles and Prisma's data source."""
 
 import re
 
 from coherency_hooks.base.text import HIDDEN
 from coherency_hooks.ecosystems.document import Document
+
+_RUNTIMES = {"python": "Python", "node": "Node.js", "golang": "Go", "ruby": "Ruby", "rust": "Rust", "php": "PHP"}
 
 
 def compose(file: Document) -> None:
@@ -14,24 +16,16 @@ def compose(file: Document) -> None:
             file.add("services", name, detail=HIDDEN, unshown=[service.value])
         else:
             file.add("services", name, detail=image or (build and f"built from {build}"))
-        file.uses(_software(image), scope="")
+        file.uses(_image_name(image), scope="")
 
 
 def dockerfile(file: Document) -> None:
-    runtimes = {
-        "python": "Python",
-        "node": "Node.js",
-        "golang": "Go",
-        "ruby": "Ruby",
-        "rust": "Rust",
-        "php": "PHP",
-    }
     for image in re.findall(r"^FROM +(?:--\S+ +)?(\S+)", file.text(), re.M | re.I):
-        tag = re.search(r":(\d[\d.]*)", image.rpartition("/")[2].partition("@")[0])
-        if tag and _software(image) in runtimes:
-            file.runtime(runtimes[_software(image)], tag[1])
-        elif "$" in image and _software(image) in runtimes:
-            file.problem("the version of a runtime's image is computed, so it is not listed")
+        if runtime := _RUNTIMES.get(_image_name(image)):
+            if tag := re.search(r":(\d[\d.]*)", image.rpartition("/")[2].partition("@")[0]):
+                file.runtime(runtime, tag[1])
+            elif "$" in image:
+                file.computed("the version of a runtime's image")
 
 
 def procfile(file: Document) -> None:
@@ -47,5 +41,5 @@ def prisma(file: Document) -> None:
         file.uses(provider, scope="")
 
 
-def _software(image: str) -> str:
+def _image_name(image: str) -> str:
     return re.split("[:@]", image.rpartition("/")[2])[0]

@@ -1,14 +1,8 @@
 """.NET: project files, shared MSBuild properties and global.json."""
 
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document
 
-_SCOPES = {
-    "PackageReference": "",
-    "PackageVersion": "managed",
-    "GlobalPackageReference": "dev",
-    "package": "",
-}
+_SCOPES = {"PackageReference": "", "PackageVersion": "managed", "GlobalPackageReference": "dev", "package": ""}
 
 
 def project(file: Document) -> None:
@@ -22,11 +16,11 @@ def project(file: Document) -> None:
         if element.tag in ("TargetFramework", "TargetFrameworks", "TargetFrameworkVersion"):
             for framework in text.split(";"):
                 if "$" in framework:
-                    file.problem("a target framework is computed, so it is not listed")
+                    file.computed("a target framework")
                 else:
                     file.runtime(".NET", framework.strip())
         elif element.tag == "PackageLicenseExpression":
-            licences.declared(file, text)
+            file.licence(text)
         elif element.tag == "FrameworkReference":
             file.uses(element.get("Include", ""), scope="")
         elif element.tag in _SCOPES:

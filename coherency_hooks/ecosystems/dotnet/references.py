@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, beside, matches, only_with
+from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with
 
 
 @only_with("<Import")
 def msbuild(text: str) -> Iterable[Mention]:
     text = re.sub(r"\$\(MSBuild(?:ThisFile|Project)Directory\)[\\/]?", "", text)
-    return beside(matches(rf"<Import\s+Project\s*=\s*{STRING}", text), "dotnet.msbuild")
+    return mentions(matches(rf"<Import\s+Project\s*=\s*{STRING}", text), "dotnet.msbuild")

@@ -2,7 +2,6 @@
 
 import re
 
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document
 
 _TUPLE = re.compile(r"\{\s*:(\w+)\s*,\s*([^{}]*+)\}")
@@ -17,7 +16,7 @@ def mix(file: Document) -> None:
     code = re.sub(r"@(\w+)", lambda match: attributes.get(match[1], match[0]), code)
     file.package(_first(r"\bapp:\s*:(\w+)", code))
     file.runtime("Elixir", _first(r'\belixir:\s*"([^"]*)"', code))
-    licences.declared(file, " OR ".join(re.findall(r'"([^"]+)"', _first(r"licenses:\s*\[(.*)", code))))
+    file.licence(" OR ".join(re.findall(r'"([^"]+)"', _first(r"licenses:\s*\[(.*)", code))))
     if apps := _first(r'\bapps_path:\s*"([^"]*)"', code):
         file.add("workspaces", apps + "/*")
     for name, arguments in _TUPLE.findall(code):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, beside, matches, only_with
+from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with
 
 
 @only_with("File.", "Code.", "import_config")
 def mix(text: str) -> Iterable[Mention]:
-    return beside(matches(rf"\b(?:File\.read!?|Code\.(?:eval|require)_file|import_config)[ (]+{STRING}", text))
+    return mentions(matches(rf"\b(?:File\.read!?|Code\.(?:eval|require)_file|import_config)[ (]+{STRING}", text))

@@ -2,15 +2,9 @@
 
 import re
 
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document, Node
 
-_SCOPES = {
-    "dependencies": "",
-    "peerDependencies": "peer",
-    "optionalDependencies": "optional",
-    "devDependencies": "dev",
-}
+_SCOPES = {"dependencies": "", "peerDependencies": "peer", "optionalDependencies": "optional", "devDependencies": "dev"}
 _ENGINES = {"node": "Node.js", "bun": "Bun", "deno": "Deno"}
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _MANAGERS = {"npm": "npm", "pnpm": "pnpm", "yarn": "Yarn", "bun": "Bun"}
@@ -20,16 +14,16 @@ _SETTINGS = {"eslintConfig": "eslint", "prettier": "prettier", "jest": "jest", "
 def package(file: Document) -> None:
     data = file.data("json")
     file.package(data["name"].text())
-    licences.declared(file, data["license"].text_or("type"))
+    file.licence(data["license"].text_or("type"))
     for key, name in _ENGINES.items():
         file.runtime(name, data["volta"][key].text() or data["engines"][key].text())
     manager, _, version = data["packageManager"].text().partition("@")
     if manager in _MANAGERS:
-        file.manager(_MANAGERS[manager], version.partition("+")[0])
+        file.add("package_managers", _MANAGERS[manager], version=version.partition("+")[0])
     else:
         if manager:
             file.problem("packageManager names no known package manager")
-        manager = next((name for lock, name in _LOCKS.items() if file.beside(lock)), "npm")
+        manager = next((name for lock, name in _LOCKS.items() if file.has_above(lock)), "npm")
     optional = {name for name, _ in data["peerDependenciesMeta"].items()}
     for key, scope in _SCOPES.items():
         for name, specifier in data[key].items():
@@ -55,11 +49,11 @@ def pnpm_workspace(file: Document) -> None:
 def deno(file: Document) -> None:
     data = file.data()
     file.package(data["name"].text())
-    licences.declared(file, data["license"].text())
+    file.licence(data["license"].text())
     _members(file, data["workspace"], "members")
     if data["imports"]:
         _imports(file, data)
-    elif other := file.near(data["importMap"].text()):
+    elif other := file.input_at(data["importMap"].text()):
         with other.reading():
             _imports(other, other.data("json"))
     elif data["importMap"]:
@@ -75,7 +69,7 @@ def _imports(file: Document, data: Node) -> None:
 
 
 def deps_module(file: Document) -> None:
-    """Deno's older custom: one module that exports every dependency again."""
+    """Deno's older convention: one module that re-exports every dependency."""
     scope = "" if file.name == "deps.ts" else "dev"
     package = r"(?:jsr:|npm:|https://(?:deno\.land/(?:x/)?|esm\.sh/))(@?[\w./-]+?)@([^/\"']+)"
     for name, specifier in re.findall(rf"""\bfrom +["']{package}""", file.code("//")):
@@ -83,5 +77,4 @@ def deps_module(file: Document) -> None:
 
 
 def _members(file: Document, members: Node, key: str) -> None:
-    for member in (members[key] if members.is_table else members).texts():
-        file.add("workspaces", member)
+    file.workspaces((members[key] if members.is_table else members).texts())

@@ -1,8 +1,7 @@
-"""The JVM: Maven's pom.xml, and what Gradle's scripts and version catalogs spell out."""
+"""The JVM: Maven's pom.xml, and the literal values in Gradle's scripts and version catalogs."""
 
 import re
 
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document, Node
 
 _JAVA_PROPERTIES = ("maven.compiler.release", "java.version", "maven.compiler.source")
@@ -35,9 +34,8 @@ def maven(file: Document) -> None:
     java += [pom.findtext(f"build//plugin/configuration/{name}") for name in ("release", "source")]
     file.runtime("Java", resolved(next(filter(None, java), "")))
     for name in pom.iterfind("licenses/license/name"):
-        licences.declared(file, resolved(name.text))
-    for module in pom.iterfind("modules/module"):
-        file.add("workspaces", resolved(module.text))
+        file.licence(resolved(name.text))
+    file.workspaces(resolved(module.text) for module in pom.iterfind("modules/module"))
     for place, default in (
         ("parent", "parent"),
         ("dependencies/dependency", ""),
@@ -50,7 +48,7 @@ def maven(file: Document) -> None:
             )
             scope = default or ("" if scope in ("compile", "runtime") else scope)
             file.depends(f"{group or 'org.apache.maven.plugins'}:{artifact}", version, scope)
-    if not file.folder and file.beside("mvnw"):
+    if not file.folder and file.has_above("mvnw"):
         file.command("test", "./mvnw test")
         file.command("build", "./mvnw package")
 
@@ -69,20 +67,19 @@ def gradle(file: Document) -> None:
         elif {"group", "name"} <= (named := dict(_NAMED.findall(arguments))).keys():
             file.depends(f"{named['group']}:{named['name']}", named.get("version", ""), scope)
         elif not _DECLARED_ELSEWHERE.match(arguments):
-            file.problem("a dependency is computed, so it is not listed")
+            file.computed("a dependency")
     _wrapper_commands(file)
 
 
 def gradle_settings(file: Document) -> None:
     for arguments in re.findall(r"\binclude\b *(\([^()]*|(?:.*,\n)*.*)", file.code("//")):
-        for project in re.findall(r"""["']:?([\w:.-]+)["']""", arguments):
-            file.add("workspaces", project.replace(":", "/"))
+        file.workspaces(name.replace(":", "/") for name in re.findall(r"""["']:?([\w:.-]+)["']""", arguments))
     _wrapper_commands(file)
 
 
 def gradle_wrapper(file: Document) -> None:
     if version := re.search(r"gradle-(\d[\w.-]{0,30})-(?:bin|all)\.zip", file.text()):
-        file.manager("Gradle", version[1])
+        file.add("package_managers", "Gradle", version=version[1])
 
 
 def catalog(file: Document) -> None:
@@ -105,9 +102,8 @@ def _version(version: Node, versions: dict[str, str]) -> str:
 
 
 def _wrapper_commands(file: Document) -> None:
-    is_first = file.name.startswith("settings") or not (
-        file.near("settings.gradle") or file.near("settings.gradle.kts")
-    )
-    if is_first and not file.folder and file.beside("gradlew"):
+    """They are reported for the settings script, or for the build script if there is none."""
+    settings = file.input_at("settings.gradle") or file.input_at("settings.gradle.kts")
+    if (file.name.startswith("settings") or not settings) and not file.folder and file.has_above("gradlew"):
         file.command("test", "./gradlew test")
         file.command("build", "./gradlew build")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, beside, matches, only_with, paths_among
+from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with, paths_among
 
 
 @only_with("from", "ile(", "includeBuild")
@@ -16,4 +16,4 @@ def gradle(text: str) -> Iterable[Mention]:
     # Only a build of plugins is build logic; another included build is ordinary source.
     for block in matches(r"\bpluginManagement\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)", text):
         for build in matches(rf"\bincludeBuild[ (]+{STRING}", block):
-            yield from beside([f"{build}/**/*.{suffix}" for suffix in ("kt", "kts", "groovy", "java")])
+            yield from mentions([f"{build}/**/*.{suffix}" for suffix in ("kt", "kts", "groovy", "java")])

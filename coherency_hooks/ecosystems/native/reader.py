@@ -5,7 +5,7 @@ import re
 from coherency_hooks.ecosystems.document import Document
 
 # A large Makefile has hundreds of targets, most of them steps of the others, so these come first.
-_USUAL = re.compile(
+_COMMON_TARGETS = re.compile(
     r"(?:all|build|tests?|check|lint|format|fmt|typecheck|install|clean|run|dev|serve|docs?|bench|cover(?:age)?"
     r"|generate|setup|release|deploy|help|ci|demo|e2e)$|(?:test|lint|build|check|format)[-_]|.*[-_]tests?$"
 )
@@ -15,7 +15,7 @@ _DIRECTIVE = re.compile(r"(?:export|override|define|include|vpath|ifn?eq|ifn?def
 def make(file: Document) -> None:
     rules = re.findall(r"^(\w[\w \t-]*+)::?(?![:=])", file.text(), re.M)
     names = [name for rule in rules if not _DIRECTIVE.match(rule) for name in rule.split()]
-    for name in sorted(names, key=lambda name: not _USUAL.match(name)):
+    for name in sorted(names, key=lambda name: not _COMMON_TARGETS.match(name)):
         file.command(name, f"make {name}")
 
 

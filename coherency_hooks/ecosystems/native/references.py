@@ -3,28 +3,27 @@
 import re
 from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, beside, matches, only_with, paths_among
+from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with, paths_among
 
 
 @only_with("include")
 def make(text: str) -> Iterable[Mention]:
-    """Make resolves a name from where it was started, which is unknown: any folder above."""
+    """Make resolves a name from the folder that it was started in, which may be any folder above."""
     for line in matches(r"^[ \t]*[-s]?include[ \t]+([^#\n]+)", text):
         line = re.sub(r"\$[({](?:CURDIR|srctree|top_srcdir|srcdir|src|ROOT(?:_DIR)?|TOPDIR)[)}]/", "", line)
         if "$" not in line or " " not in line.strip():
             # Compilers write .d and .cmd files at every build.
-            yield from (
-                Mention(name, "native.make", "above") for name in line.split() if not name.endswith((".d", ".cmd"))
-            )
+            names = [name for name in line.split() if not name.endswith((".d", ".cmd"))]
+            yield from mentions(names, "native.make", "above")
 
 
 @only_with("import", "mod")
 def just(text: str) -> Iterable[Mention]:
-    return beside(matches(rf"^(?:import\??|mod\?? +\w+) +{STRING}", text), "native.just")
+    return mentions(matches(rf"^(?:import\??|mod\?? +\w+) +{STRING}", text), "native.just")
 
 
 @only_with("include", "INCLUDE", "READ", "STRINGS")
 def cmake(text: str) -> Iterable[Mention]:
     text = re.sub(r"\$\{(?:CMAKE_CURRENT_LIST|CMAKE_CURRENT_SOURCE|CMAKE_SOURCE|PROJECT_SOURCE)_DIR\}/", "", text)
     names = matches(r"""\b(?i:include\s*\(|file\s*\(\s*(?:READ|STRINGS)\s)\s*"?([^\s"()]+)""", text)
-    return (Mention(name, "native.cmake", "either") for name in paths_among(names))
+    return mentions(paths_among(names), "native.cmake", "either")

@@ -1,13 +1,12 @@
 """PHP: composer.json."""
 
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document, Node
 
 
 def composer(file: Document) -> None:
     data = file.data()
     file.package(data["name"].text())
-    licences.declared(file, " OR ".join(data["license"].texts()))
+    file.licence(" OR ".join(data["license"].texts()))
     for key, scope in (("require", ""), ("require-dev", "dev")):
         for name, specifier in _table(data[key]):
             if name == "php":

@@ -10,7 +10,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document, Node
 
 _DEVELOPMENT = re.compile(r"dev|test|lint|doc|typing|\bci\b|build|bench")
@@ -22,7 +21,7 @@ def pyproject(file: Document) -> None:
     if project or tool["poetry"]:
         file.package(project["name"].text() or tool["poetry"]["name"].text())
     file.runtime("Python", project["requires-python"].text())
-    licences.declared(file, project["license"].text_or("text") or tool["poetry"]["license"].text())
+    file.licence(project["license"].text_or("text") or tool["poetry"]["license"].text())
     _require(file, project["dependencies"].texts())
     for extra, needs in project["optional-dependencies"].items():
         _require(file, needs.texts(), f"extra {extra}")
@@ -31,13 +30,12 @@ def pyproject(file: Document) -> None:
             _require(file, (need.text() for need in needs.each() if not need.is_table), group)
     _require(file, tool["uv"]["dev-dependencies"].texts(), "dev")
     _require(file, data["build-system"]["requires"].texts(), "build")
-    _pinned(file, tool["poetry"]["dependencies"], "")
-    _pinned(file, tool["poetry"]["dev-dependencies"], "dev")
+    _require_table(file, tool["poetry"]["dependencies"], "")
+    _require_table(file, tool["poetry"]["dev-dependencies"], "dev")
     for group, table in tool["poetry"]["group"].items():
-        _pinned(file, table["dependencies"], group)
+        _require_table(file, table["dependencies"], group)
     _dynamic(file, tool["setuptools"]["dynamic"]["dependencies"]["file"].texts())
-    for member in tool["uv"]["workspace"]["members"].texts():
-        file.add("workspaces", member)
+    file.workspaces(tool["uv"]["workspace"]["members"].texts())
     for name, _ in tool.items():
         file.uses(name)
     if tool["ruff"]["format"]:
@@ -49,18 +47,17 @@ def pyproject(file: Document) -> None:
 
 
 def requirements(file: Document) -> None:
-    own_name = "/".join(file.path.lower().split("/")[-2:])
-    scope = "dev" if _DEVELOPMENT.search(own_name) else ""
-    if file.name.endswith(".txt") and file.near(file.path.rpartition("/")[2][:-3] + "in"):
+    if file.name.endswith(".txt") and file.input_at(file.path.rpartition("/")[2][:-3] + "in"):
         return  # compiled from the .in file, so it lists indirect dependencies too
-    _requirement_files(file, scope)
+    folder_and_name = "/".join(file.path.lower().split("/")[-2:])
+    _requirement_files(file, "dev" if _DEVELOPMENT.search(folder_and_name) else "")
 
 
 def pipfile(file: Document) -> None:
     data = file.data("toml")
     file.runtime("Python", data["requires"].text_or("python_full_version", "python_version"))
-    _pinned(file, data["packages"], "")
-    _pinned(file, data["dev-packages"], "dev")
+    _require_table(file, data["packages"], "")
+    _require_table(file, data["dev-packages"], "dev")
     _tasks(file, data["scripts"], "pipenv run")
 
 
@@ -71,7 +68,7 @@ def setup_cfg(file: Document) -> None:
     except configparser.Error:
         raise BadInput("not valid INI") from None
     file.runtime("Python", config.get("options", "python_requires", fallback=""))
-    licences.declared(file, config.get("metadata", "license", fallback=""))
+    file.licence(config.get("metadata", "license", fallback=""))
     needs = config.get("options", "install_requires", fallback="")
     if needs.startswith("file:"):
         _dynamic(file, needs[5:].replace(",", " ").split())
@@ -102,10 +99,10 @@ def setup_py(file: Document) -> None:
                 arguments[node.arg] = list(value) if isinstance(value, tuple) else value
             except ValueError, TypeError:
                 if node.arg in ("install_requires", "extras_require", "python_requires"):
-                    file.problem(f"{node.arg} is computed, so it is not listed")
+                    file.computed(node.arg)
     data = file.node(arguments)
     file.runtime("Python", data["python_requires"].text())
-    licences.declared(file, data["license"].text())
+    file.licence(data["license"].text())
     _require(file, "\n".join(data["install_requires"].texts()).splitlines())
     for extra, needs in data["extras_require"].items():
         _require(file, needs.texts(), f"extra {extra}")
@@ -125,6 +122,7 @@ def conda(file: Document) -> None:
 
 
 def _dynamic(file: Document, names: list[str]) -> None:
+    """Reads dependencies that setuptools takes from other files."""
     for other in _included(file, names):
         _requirement_files(other, "")
 
@@ -141,9 +139,9 @@ def _requirement_files(first: Document, scope: str) -> None:
 
 def _included(file: Document, names: list[str]) -> Iterator[Document]:
     for name in names:
-        if not (other := file.near(name.replace("\\", "/"))):
+        if not (other := file.input_at(name.replace("\\", "/"))):
             file.problem("a file of requirements that it includes is not in the repository")
-        elif "requirements" not in other.path.lower():  # a file with such a name is read in its own right
+        elif "requirements" not in other.path.lower():  # the table already matches a file with such a name
             yield other
 
 
@@ -163,7 +161,7 @@ def _require(file: Document, lines: Iterable[str], scope: str = "") -> None:
                 file.depends(canonicalize_name(need.name), need.url or str(need.specifier), scope)
 
 
-def _pinned(file: Document, table: Node, scope: str) -> None:
+def _require_table(file: Document, table: Node, scope: str) -> None:
     for name, need in table.items():
         choices = need.each() if isinstance(need.value, list) else [need]
         specifier = " || ".join(choice.text_or("version", "git", "url", "path") for choice in choices)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document
 
 _STRING = re.compile(r"""["']([^"'\n]*)["']""")
@@ -27,7 +26,7 @@ def _gems(file: Document) -> Iterator[Document]:
         elif verb == "ruby" and strings and "file" not in line.lower():
             file.runtime("Ruby", ", ".join(strings))
         elif verb == "eval_gemfile":
-            if strings and (other := file.near(strings[0])):
+            if strings and (other := file.input_at(strings[0])):
                 yield other
             else:
                 file.problem("a file that it includes is computed, or is not in the repository")
@@ -41,7 +40,7 @@ def gemspec(file: Document) -> None:
     code = file.code("#")
     file.package(" ".join(_assigned(code, "name")) or file.name.removesuffix(".gemspec"))
     file.runtime("Ruby", ", ".join(_assigned(code, "required_ruby_version")))
-    licences.declared(file, " OR ".join(_assigned(code, "licenses?")))
+    file.licence(" OR ".join(_assigned(code, "licenses?")))
     for kind, arguments in _ADD.findall(code):
         _depends(file, re.sub(r"%q<([\w.-]+)>", r'"\1"', arguments), "dev" if kind == "development_" else "")
 
@@ -53,7 +52,7 @@ def rakefile(file: Document) -> None:
     for kind, default in (("TestTask", "test"), ("RSpec::Core::RakeTask", "spec")):
         names += [name or default for name in re.findall(rf"^\S{{0,20}}{kind}\b(?:\.\w+[ (]:(\w+))?", code, re.M)]
     for name in names:
-        file.command(name, f"bundle exec rake {name}" if file.beside("Gemfile") else f"rake {name}")
+        file.command(name, f"bundle exec rake {name}" if file.has_above("Gemfile") else f"rake {name}")
 
 
 def _depends(file: Document, arguments: str, scope: str) -> None:
@@ -61,7 +60,7 @@ def _depends(file: Document, arguments: str, scope: str) -> None:
     versions = [text for text in rest if re.match(r"[~<>=!]|\d+(\.|$)", text)]
     origin = re.search(r"""\b(?:git|github|path)(?::| *=>) *["']([^"']+)""", arguments)
     if "#{" in name or not re.match(r"[\w.-]*[a-zA-Z]", name):
-        file.problem("a dependency is computed, so it is not listed")
+        file.computed("a dependency")
     else:
         file.depends(name, ", ".join(versions) or (origin[1] if origin else ""), scope)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, beside, matches
+from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions
 
 
 def ruby(text: str) -> Iterable[Mention]:
@@ -14,4 +14,4 @@ def ruby(text: str) -> Iterable[Mention]:
         suffix = ".rb" if verb == "require_relative" and not name.endswith(".rb") else ""
         if name:
             yield Mention(name + suffix, "ruby.ruby" if verb in ("eval_gemfile", "load") else "")
-    yield from beside([f"lib/{name}.rb" for name in matches(r"""\brequire +["']([\w/-]+/version)["']""", text)])
+    yield from mentions([f"lib/{name}.rb" for name in matches(r"""\brequire +["']([\w/-]+/version)["']""", text)])

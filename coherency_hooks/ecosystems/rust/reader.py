@@ -1,6 +1,5 @@
 """Rust: Cargo.toml and the toolchain file."""
 
-from coherency_hooks.ecosystems import licences
 from coherency_hooks.ecosystems.document import Document, Node
 
 _SCOPES = {"dependencies": "", "dev-dependencies": "dev", "build-dependencies": "build"}
@@ -15,9 +14,8 @@ def cargo(file: Document) -> None:
         # A table here is `workspace = true`, and the root's manifest has the value.
         file.runtime("Rust", about["rust-version"].text_or())
         file.runtime("Rust edition", about["edition"].text_or())
-        licences.declared(file, about["license"].text_or())
-    for member in workspace["members"].texts():
-        file.add("workspaces", member)
+        file.licence(about["license"].text_or())
+    file.workspaces(workspace["members"].texts())
     for owner in (data, workspace, *(target for _, target in data["target"].items())):
         for key, scope in _SCOPES.items():
             for name, need in owner[key].items():

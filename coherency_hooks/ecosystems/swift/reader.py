@@ -19,7 +19,7 @@ def package(file: Document) -> None:
             name_in_url = place[1].partition("?")[0].rstrip("/").rpartition("/")[2].removesuffix(".git")
             file.depends(name_in_url, arguments[place.end() :].replace('"', "").strip())
         else:
-            file.problem("a dependency is computed, so it is not listed")
+            file.computed("a dependency")
 
 
 def podfile(file: Document) -> None:

@@ -12,9 +12,8 @@ _VERSION = re.compile(r"[\w.*/+@<>=^~:|, -]+")  # the file could hold anything
 
 
 def version_file(file: Document) -> None:
-    """`.python-version`, `.nvmrc` and their kin."""
-    lines = file.code("#").split()
-    _pin(file, file.name.lstrip(".").removesuffix("-version"), " ".join(lines))
+    """`.python-version`, `.nvmrc` and similar files."""
+    _pin(file, file.name.lstrip(".").removesuffix("-version"), " ".join(file.code("#").split()))
 
 
 def tool_versions(file: Document) -> None:
