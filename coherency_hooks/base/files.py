@@ -139,6 +139,11 @@ def folders_above(path: str) -> Iterator[str]:
         yield (path := path.rpartition("/")[0])
 
 
+def shallowest_first(path: str) -> tuple[int, str]:
+    """A sort key."""
+    return path.count("/"), path
+
+
 @contextmanager
 def must_write() -> Iterator[None]:
     """For a caller who asked for a write, so that a failure to write is reported as Unverifiable."""

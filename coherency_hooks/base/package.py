@@ -1,8 +1,10 @@
 """Facts about this installation: its version, its data files and its revision."""
 
+import json
 import os
 import sys
 from functools import cache
+from typing import Any
 
 from coherency_hooks.base.digests import digest
 
@@ -15,6 +17,12 @@ def shipped(folder: str, name: str = "") -> str:
     """The path of a file in `hooks/` or `schemas/`: inside a wheel's package, beside a checkout's."""
     inside = os.path.join(ROOT, folder)
     return os.path.join(inside if os.path.isdir(inside) else os.path.join(os.path.dirname(ROOT), folder), name)
+
+
+@cache
+def shipped_schema(name: str) -> Any:
+    with open(shipped("schemas", f"{name}.schema.json"), "rb") as stream:
+        return json.load(stream)
 
 
 def sources(folder: str) -> list[os.DirEntry[str]]:

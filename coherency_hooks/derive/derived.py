@@ -1,4 +1,4 @@
-"""Makes a value of what the readers found: whole, without secrets and in a stable order."""
+"""Builds a value from what the readers found: complete, without secrets and in a stable order."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,10 @@ from coherency_hooks.ecosystems import Item, Problem
 from coherency_hooks.manifest import View
 
 MAX_CHARACTERS = 32_000_000
-"""Of one value. That is about 300,000 dependencies."""
+"""The limit for one value, which is about 300,000 dependencies."""
 
-_NAMES = ("name", "source", "scope", "invoke", "implied", "env", "headers", "disabled")
-"""The keys of an item that may show something of an ignored file."""
+_ALWAYS_SHOWN = ("name", "source", "scope", "invoke", "implied", "env", "headers", "disabled")
+"""The keys of an item that stay visible if it comes from an ignored file."""
 _TRANSPORTS = ("stdio", "http", "sse", "local", "remote", "streamable-http")
 
 
@@ -31,22 +31,22 @@ def value_of(view: View, key: str, groups: Mapping[str, Sequence[Item | str]], p
     """The value of the field `key`. `problems` appears in it only if there are any."""
     value: dict[str, list[object]] = {}
     hidden: defaultdict[Label, list[Item | str]] = defaultdict(list)
-    room, past_limit = MAX_CHARACTERS, []
+    room, over_limit = MAX_CHARACTERS, []
     for group, items in groups.items():
         shown: dict[str, object] = {}
         for written, item in {repr(item): item for item in items}.items():
             if (room := room - len(written)) < 0:
-                past_limit.append(item)
+                over_limit.append(item)
                 continue
-            clean = _inert(item) if isinstance(item, str) else _shown(view, item)
+            clean = _escaped(item) if isinstance(item, str) else _shown(view, item)
             shown[text := repr(clean)] = clean
             if isinstance(item, dict) and ("unshown" in item or HIDDEN in text):
                 hidden[label(key, group, clean)].append(item)
         value[group] = list(shown.values())
-    listed = {repr(each): each for each in (each | {"source": _inert(each["source"])} for each in problems)}
-    if past_limit:
+    listed = {repr(each): each for each in (each | {"source": _escaped(each["source"])} for each in problems)}
+    if over_limit:
         cut = Problem(source=".", message=f"entries past the limit of {MAX_CHARACTERS:,} characters are left out")
-        listed[""], hidden[label(key, "problems", cut)] = cut, past_limit
+        listed[""], hidden[label(key, "problems", cut)] = cut, over_limit
     return Derived(value | ({"problems": list(listed.values())} if listed else {}), dict(hidden))
 
 
@@ -56,19 +56,19 @@ def _shown(view: View, item: Item) -> dict[str, object]:
 
 
 def _detail(key: str, value: object, private: bool) -> object:
-    if private and key not in _NAMES and not (key == "transport" and value in _TRANSPORTS):
+    if private and key not in _ALWAYS_SHOWN and not (key == "transport" and value in _TRANSPORTS):
         return HIDDEN
     if isinstance(value, list):
         return [_detail(key, each, private) for each in value]
     if not isinstance(value, str):
         return value
     if key in ("run", "detail"):  # the spaces and lines of a command can matter
-        return _inert(redact.command(value.strip()))
+        return _escaped(redact.command(value.strip()))
     if key in ("source", "digest"):
-        return _inert(value)
+        return _escaped(value)
     value = " ".join(value.split())
-    return _inert(redact.text(redact.prose(value) if key in ("description", "definition") else value))
+    return _escaped(redact.text(redact.prose(value) if key in ("description", "definition") else value))
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     return plain(text, len(text))

@@ -65,7 +65,7 @@ _GROUPS = {
     ("capabilities", "commands"): {"declared": "slash command"},
 }
 _MAIN = ("run", "url", "version", "specifier", "definition", "description", "detail")
-_UNSAID = ("name", "source", "invoke", "implied")  # the last two follow from other facts
+_NOT_NOTES = ("name", "source", "invoke", "implied")  # the last two follow from other facts
 
 
 def facts_of(schema: str, field: str, value: object) -> list[Fact]:
@@ -75,19 +75,17 @@ def facts_of(schema: str, field: str, value: object) -> list[Fact]:
     merged: dict[Label, dict[str, None]] = {}
     for fact in found:
         merged.setdefault(fact.label, {})[fact.value] = None
-    return [
-        Fact(group, name, "; ".join(filter(None, values)), source) for (group, name, source), values in merged.items()
-    ]
+    return [Fact(group, name, "; ".join(filter(None, each)), source) for (group, name, source), each in merged.items()]
 
 
 def label(key: str, listed_under: str, entry: object) -> Label:
-    """That of an entry in one of the lists of a shipped field."""
+    """The label of an entry in one of the lists of a shipped field."""
     schema, _, field = key.partition(".")
     return _entry(_GROUPS[schema, field].get(listed_under, "problem"), entry).label
 
 
 def leaves(name: str, value: Any, twin: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Each fact of any JSON value: its name, its value, and what a twin of the same shape has in that place."""
+    """Each fact of a JSON value: its name, its value, and the same part of `twin`, which has the same shape."""
     if isinstance(value, dict) and value:
         for (key, each), other in zip(value.items(), twin.values(), strict=True):
             yield from leaves(f"{name}.{key if key.replace('-', '_').isidentifier() else _json(key)}", each, other)
@@ -117,7 +115,7 @@ def _entry(group: str, entry: object) -> Fact:
         message, source = _text(entry.get("message", "")), _text(entry.get("source", ""))
         return Fact(BROKEN, source, message, source) if entry.get("broken") else Fact(group, message, "", source)
     main = " ".join(_text(entry[key]) for key in _MAIN if key in entry)
-    notes = ", ".join(_note(key, entry[key]) for key in sorted(entry) if key not in _MAIN + _UNSAID)
+    notes = ", ".join(_note(key, entry[key]) for key in sorted(entry) if key not in _MAIN + _NOT_NOTES)
     name, source = _text(entry.get("name", "")), _text(entry.get("source", ""))
     bracketed = notes and (main or "scope" in entry)
     return Fact(group, name, f"{main} ({notes})".lstrip() if bracketed else main or notes, source)
@@ -138,7 +136,7 @@ def _flat(name: str, value: object) -> Iterator[Fact]:
 
 
 def _keys(items: list[Any]) -> list[str]:
-    """Names where the items have them, so that one insertion does not shift all that follow."""
+    """The items' names if they have them, since an insertion changes the index of every later item."""
     for key in ("name", "id", "path"):
         names = [_text(item[key]) for item in items if isinstance(item, dict) and key in item]
         if len(set(names)) == len(items):

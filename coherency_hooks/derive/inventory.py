@@ -1,4 +1,4 @@
-"""Goes through a view's own files (no fixtures, examples or vendored code) with the tables and readers."""
+"""Applies the tables and readers to a view's files, except fixtures, examples and vendored code."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,20 +6,20 @@ from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from coherency_hooks.base.files import leads_outside
+from coherency_hooks.base.files import leads_outside, shallowest_first
 from coherency_hooks.ecosystems import Document, Findings, Rule, reader_named, without_conflict
 from coherency_hooks.manifest import View, builtin_rules
 
-_AT_RUN_TIME = ("frameworks", "data_stores", "api_styles")  # a package that only tests need shows none
+_RUN_TIME_ROLES = ("frameworks", "data_stores", "api_styles")  # a development dependency does not count for these
 
 
 class Inventory(Findings):
     def __init__(self) -> None:
         super().__init__()
         self.tools: list[tuple[Rule, str]] = []
-        """Each tool that was seen, and the file that shows it; nearest the root first."""
+        """Each tool, and the file in which it was found; nearest the root first."""
         self.skipped: Counter[str] = Counter()
-        """By role, the files that were passed over as not the project's own."""
+        """By role, how many files were skipped because they are not the project's own."""
 
     def add_tool(self, tool: Rule, path: str, version: str = "") -> None:
         self.tools.append((tool, path))
@@ -49,32 +49,32 @@ def _read(found: Inventory, tool: Rule, file: Document) -> None:
     with file.reading():
         reader_named(tool.reader)(file)
     for package in file.packages:
-        for shown in _shown_by(tool.ecosystem, package.name.lower()):
-            if package.scope in ("", "peer") or shown.role not in _AT_RUN_TIME or shown.dev:
+        for shown in _tools_of_package(tool.ecosystem, package.name.lower()):
+            if package.scope in ("", "peer") or shown.role not in _RUN_TIME_ROLES or shown.dev:
                 found.add_tool(shown, file.path, package.specifier if shown.role == "frameworks" else "")
 
 
 def files_with_role(view: View) -> Iterator[tuple[Rule, str]]:
     """Every file that has a role, with its rule; nearest the root first."""
-    for path in sorted(_with_role(view.present), key=lambda path: (path.count("/"), path)):
-        yield from ((tool, path) for tool in _tools_of(path))
+    for path in sorted(_with_role(view.present), key=shallowest_first):
+        yield from ((tool, path) for tool in _tools_of_file(path))
 
 
-class _Sorted(NamedTuple):
+class _Filtered(NamedTuple):
     paths: frozenset[str]
     with_role: frozenset[str]
 
 
-_last = _Sorted(frozenset(), frozenset())
+_last = _Filtered(frozenset(), frozenset())
 
 
 def _with_role(paths: frozenset[str]) -> frozenset[str]:
-    """A file that no table knows is an input of four fields, so each view starts from the one before."""
+    """Reuses the last result, since a file that no table matches is in the views of four fields."""
     global _last
     last = _last
-    found = (last.with_role & paths).union(filter(_tools_of, builtin_rules().may_have_role(paths - last.paths)))
+    found = (last.with_role & paths).union(filter(_tools_of_file, builtin_rules().may_have_role(paths - last.paths)))
     if 2 * len(paths) > len(last.paths):
-        _last = _Sorted(paths, found)
+        _last = _Filtered(paths, found)
     return found
 
 
@@ -83,12 +83,12 @@ def is_auxiliary(path: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def _tools_of(path: str) -> tuple[Rule, ...]:
+def _tools_of_file(path: str) -> tuple[Rule, ...]:
     return () if leads_outside(path) else builtin_rules().kind(path).tools
 
 
 @lru_cache(maxsize=1 << 12)
-def _shown_by(ecosystem: str, package: str) -> list[Rule]:
+def _tools_of_package(ecosystem: str, package: str) -> list[Rule]:
     named = _packages(ecosystem)
     return [tool for name, tool in named if name == package or ("*" in name and fnmatchcase(package, name))]
 

@@ -14,7 +14,7 @@ from coherency_hooks.derive.facts import leaves
 from coherency_hooks.ecosystems import why_unreadable
 from coherency_hooks.manifest import View
 from coherency_hooks.schema import Field
-lazy from coherency_hooks.derive import capabilities, profile
+lazy from coherency_hooks.derive import shipped
 lazy from coherency_hooks.schema import validation
 
 MAX_VALUE_BYTES = 4 << 20
@@ -23,7 +23,8 @@ MAX_VALUE_BYTES = 4 << 20
 def derive_value(field: Field, document: str, view: View) -> Derived:
     """For a field that is `derivable`. `document` is its schema. Raises BadInput and InputChanged."""
     if field.shipped:
-        found: Derived = getattr(profile if field.schema == "profile" else capabilities, field.name)(view)
+        is_profile = field.schema == "profile"
+        found: Derived = getattr(shipped, field.name)(view) if is_profile else shipped.capabilities(view, field.name)
         return found._replace(value=json.loads(canonical(found.value)))
     return _from_file(field, document, view) if field.file else Derived(view.listed, {})
 

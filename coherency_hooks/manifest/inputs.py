@@ -1,5 +1,7 @@
 """One field's manifest as plain data, and the difference between two."""
 
+from coherency_hooks.base.files import shallowest_first
+
 type Inputs = dict[str, str]
 """Each input's digest, or "" if only its existence counts. A fact maps to a file that shows it."""
 
@@ -19,4 +21,4 @@ def changed_paths(old: Inputs, new: Inputs) -> list[str]:
             found.add(key)
         elif (key in old) != (key in new):
             found.add(value)
-    return sorted(found, key=lambda path: (path.count("/"), path))
+    return sorted(found, key=shallowest_first)

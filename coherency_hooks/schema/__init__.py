@@ -1,10 +1,11 @@
 """Schemas and settings: which fields exist, and what each declares as its inputs."""
 
-lazy from coherency_hooks.schema.fields import note_field, selectors_of
+lazy from coherency_hooks.schema.loading import note_field, selectors_of
 lazy from coherency_hooks.schema.model import (
     FOLDER,
     NAME,
     NOTES,
+    REMOTE_SECONDS,
     SETTINGS,
     Definitions,
     Field,
@@ -14,7 +15,6 @@ lazy from coherency_hooks.schema.model import (
     Settings,
     seconds,
 )
-lazy from coherency_hooks.schema.settings import REMOTE_SECONDS
 
 __all__ = [
     "FOLDER", "NAME", "NOTES", "REMOTE_SECONDS", "SETTINGS", "Definitions", "Field", "NotePatterns", "OriginSettings",

@@ -10,7 +10,7 @@ from coherency_hooks.base.text import quoted, some, word
 
 FOLDER = ".coherency"
 SETTINGS = FOLDER + "/config.toml"
-SHIPPED = ("profile", "capabilities")
+REMOTE_SECONDS = 10
 NOTES = "note"
 """The schema whose fields are the notes. No file defines it."""
 
@@ -89,7 +89,7 @@ class Definitions(NamedTuple):
     documents: Mapping[str, str] = frozendict()
     """Each schema's JSON, for validating values."""
     errors: Mapping[str, str] = frozendict()
-    """By schema. Under "", what is wrong with the settings."""
+    """By schema. The key "" is for the settings."""
 
     def check(self, schema: str = "") -> None:
         """Raises BadInput if the settings or this schema are broken."""

@@ -17,7 +17,7 @@ _STAR = "[^/]*"
 
 
 def alternatives(pattern: str) -> list[str]:
-    """`*.{js,ts}` as two patterns. Git has no braces, but matching nothing in silence would be worse."""
+    """`*.{js,ts}` as two patterns. Git has no braces, but otherwise such a pattern would silently match nothing."""
     try:
         return bracex.expand(pattern, keep_escapes=True, limit=MAX_ALTERNATIVES)
     except bracex.ExpansionLimitException:
@@ -31,7 +31,7 @@ def translate(pattern: str, *, check: bool = True) -> str:
     """
     if len(pattern) > MAX_LENGTH or pattern.split("/").count("**") > MAX_GLOBSTARS:
         raise BadInput(
-            f"pattern {quoted(pattern)} passes the limit of {MAX_LENGTH} characters or {MAX_GLOBSTARS} `**`; split it"
+            f"pattern {quoted(pattern)} exceeds the limit of {MAX_LENGTH} characters or {MAX_GLOBSTARS} `**`; split it"
         )
     if {"..", "."} & set(pattern.split("/")) or re.search(r"\\\w", pattern):
         raise BadInput(f"pattern {quoted(pattern)} can match nothing; write it from the root, with `/`")
@@ -46,7 +46,7 @@ def translate(pattern: str, *, check: bool = True) -> str:
 
 
 def _without_backtracking(regex: str) -> str:
-    """Between two stars in one name, the first place that fits is as good as any: `*a*a*a*b` stays linear."""
+    """Text between two stars in one name may take its first match, so `*a*a*a*b` needs only linear time."""
     first, *rest = regex.split(_STAR)
     settled = [_STAR + part if "/" in part.replace("[^/]", "") else f"(?>{_STAR}?{part})" for part in rest[:-1]]
     return "".join([first, *settled, *(_STAR + part for part in rest[-1:])])
@@ -66,12 +66,12 @@ def segments(pattern: str) -> list[str]:
 
 
 def reaches(pattern: list[str], folder: list[str], named: int = -1) -> bool:
-    """Whether the pattern can match something in this folder, spelling out its part number `named`."""
+    """Whether the pattern can match something in this folder. It must contain `folder[named]` literally."""
     return bool(positions(pattern, folder, named))
 
 
 def positions(pattern: list[str], folder: list[str], named: int = -1) -> set[int]:
-    """The parts of the pattern that a name in this folder is matched against. Its length stands for any name."""
+    """The indexes of the parts that a name in this folder is matched against. `len(pattern)` means any name."""
     states = {0}
     for depth, part in enumerate(folder):
         states |= {at + 1 for at in states if pattern[at : at + 1] == ["**"]}

@@ -2,7 +2,6 @@
 
 import difflib
 import json
-from functools import cache
 from typing import Any
 
 import regex
@@ -10,19 +9,12 @@ from jsonschema import ValidationError
 from jsonschema.exceptions import best_match
 from referencing.exceptions import Unresolvable
 
-from coherency_hooks.base import files, package
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.schema import keywords
-from coherency_hooks.schema.budget import TooSlow
+from coherency_hooks.schema import timed_validator
 
 MOST_ERRORS = 5
 _MOST_COUNTED = 200
-
-
-@cache
-def published(name: str) -> Any:
-    return json.loads(files.read(package.shipped("schemas", f"{name}.schema.json")) or b"")
 
 
 def check(source: str, value: Any, schema: Any, *, partial: bool = False) -> None:
@@ -33,15 +25,15 @@ def check(source: str, value: Any, schema: Any, *, partial: bool = False) -> Non
     errors = []
     try:
         for root, part, rules in parts:
-            errors += [(root, error) for error in keywords.errors(part, schema, rules, _MOST_COUNTED)]
-    except TooSlow as error:
+            errors += [(root, error) for error in timed_validator.errors(part, schema, rules, _MOST_COUNTED)]
+    except timed_validator.TooSlow as error:
         raise problem(source, root, str(error)) from None
     except Unresolvable as error:
-        raise BadInput(f"the schema's $ref {quoted(error.ref)} leads nowhere; point it into $defs") from None
+        raise BadInput(f"the schema's $ref {quoted(error.ref)} does not exist; point it into $defs") from None
     except RecursionError:
-        raise BadInput("the schema's $ref leads back to itself without end; break the cycle") from None
+        raise BadInput("the schema's $ref refers to itself; break the cycle") from None
     except regex.error as error:
-        raise BadInput(f"the schema has a pattern that is no regular expression: {error}") from None
+        raise BadInput(f"the schema has a pattern that is not a regular expression: {error}") from None
     lines = list(dict.fromkeys(_describe(source, root, error) for root, error in errors))
     if lines:
         at_least = "at least " * (len(errors) >= _MOST_COUNTED)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from coherency_hooks.derive.cutting import cut
+from coherency_hooks.derive import cut
 
 
 def size(value):

@@ -85,7 +85,7 @@ def test_direct_dependencies_and_runtimes_however_the_file_was_saved(derived, na
 
 
 @pytest.mark.parametrize("name", MANIFESTS)
-def test_no_damage_to_a_manifest_spoils_another(derived, name):
+def test_a_damaged_manifest_does_not_affect_another(derived, name):
     text, generator = MANIFESTS[name][0].encode(), random.Random(name)
     cuts = [generator.randrange(len(text)) for _ in range(4)]
     for damaged in [b"", b"[]", b"null", b"\xff\xfe\x00", *(text[:at] for at in cuts), *(text[at:] for at in cuts)]:
@@ -150,7 +150,7 @@ def test_a_whole_profile(derived):
     ]
 
 
-def test_fixtures_templates_and_helper_scripts_claim_nothing(derived):
+def test_fixtures_templates_and_helper_scripts_add_no_facts(derived):
     vue = {"dependencies": {"vue": "3"}}
     files = {"Makefile": "", "kernel/a.c": "", "tools/perf/setup.py": "", "drivers/gen.py": "", "Kbuild": ""}
     files |= {"playground/a/package.json": vue, "packages/new/template-vue/package.json": vue}
@@ -159,12 +159,12 @@ def test_fixtures_templates_and_helper_scripts_claim_nothing(derived):
     assert (profile["dependencies"]["direct"], profile["vocabulary"]["terms"]) == ([], [])
 
 
-def test_a_framework_is_no_application_of_itself(derived):
+def test_a_frameworks_own_repository_does_not_list_it(derived):
     files = {"core/package.json": {"name": "koa"}, "extra/package.json": {"dependencies": {"koa": "*"}}}
     assert derived(files)["stack"]["frameworks"] == []
 
 
-def test_tools_and_commands_of_parts(derived):
+def test_tools_and_commands_of_packages(derived):
     files = {
         "package.json": {"scripts": {"test": "jest"}},
         "backend/pyproject.toml": "[tool.pytest]\n",

@@ -1,4 +1,4 @@
-"""Values leave nothing out in silence, whatever the size or the encoding of the files."""
+"""Values leave nothing out without saying so, whatever the size or the encoding of the files."""
 
 import json
 
@@ -37,7 +37,7 @@ def test_a_long_chain_of_included_files_is_followed(empty):
     assert derived(empty, files | {"requirements.txt": "-r c0.txt"})["dependencies"]["direct"][-1]["name"] == "last"
 
 
-def test_what_passes_the_limit_of_a_value_is_a_problem_and_still_counts(empty, monkeypatch):
+def test_what_exceeds_the_limit_of_a_value_is_a_problem_and_still_counts(empty, monkeypatch):
     monkeypatch.setattr("coherency_hooks.derive.derived.MAX_CHARACTERS", 1000)
     needs = {f"d{n}": "1" for n in range(100)}
     (problem,) = derived(empty, {"package.json": {"dependencies": needs}})["dependencies"]["problems"]
@@ -104,7 +104,7 @@ def test_a_requirement_without_a_name_is_listed(empty):
     assert need["specifier"] == "git+https://a.test/a.git@v1"
 
 
-def test_a_conflict_in_an_included_file_spoils_only_that_file(empty):
+def test_a_conflict_in_an_included_file_affects_only_that_file(empty):
     files = {"requirements.txt": "-r more.txt\nflask", "more.txt": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n"}
     found = derived(empty, files)["dependencies"]
     assert [each["name"] for each in found["direct"]] == ["flask"]

@@ -55,7 +55,7 @@ def test_it_covers_every_folder_that_the_derivers_import():
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "moves"),
+    ("file", "old", "new", "changes"),
     [
         ("ecosystems/go/reader.py", "def module(", "# A comment.\ndef module(", False),
         ("ecosystems/go/reader.py", '"""Go', '"""Of Go', False),
@@ -66,10 +66,10 @@ def test_it_covers_every_folder_that_the_derivers_import():
         ("base/text.py", '"***"', '"****"', True),
     ],
 )
-def test_what_moves_it(tmp_path, file, old, new, moves):
+def test_what_changes_it(tmp_path, file, old, new, changes):
     shutil.copytree(PACKAGE, tmp_path / "coherency_hooks")
     code = "from coherency_hooks.schema.loading import deriver_revision; print(deriver_revision())"
     before, path = Project(tmp_path).run(sys.executable, "-c", code).stdout, tmp_path / "coherency_hooks" / file
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
-    assert (Project(tmp_path).run(sys.executable, "-c", code).stdout != before) is moves
+    assert (Project(tmp_path).run(sys.executable, "-c", code).stdout != before) is changes

@@ -1,4 +1,4 @@
-"""Schema keywords, settings, and what is said when they are wrong."""
+"""Schema keywords, settings, and their error messages."""
 
 import json
 import random
@@ -150,13 +150,13 @@ def test_a_version_covers_the_fields_part_of_the_schema_and_no_more(project):
         (schema(a={"x-inputs": ["a"], "x-scope": "origin"}), "names no origin"),
         (schema(a={"x-inputs": ["a"], "type": "strnig"}), "$.properties.a.type"),
         (schema(a={"x-inputs": ["a"], "$ref": "file:///a.json"}), "only a $ref inside this file"),
-        (schema(a={"x-inputs": ["a"], "$ref": "#/$defs/none"}), "leads nowhere"),
+        (schema(a={"x-inputs": ["a"], "$ref": "#/$defs/none"}), "does not exist"),
         (schema(**{"a/b": {"x-inputs": ["a"]}}), "rename it"),
         ('{"properties": ', "line 1 column 16"),
         ("[]", "wrong type"),
     ],
 )
-def test_a_broken_schema_gets_a_remedy_and_spoils_no_other(project, document, message):
+def test_a_broken_schema_gets_a_remedy_and_affects_no_other(project, document, message):
     project.write({PATH: document})
     with pytest.raises(BadInput) as caught:
         project.verifier("own").get()

@@ -1,20 +1,20 @@
-"""The five fields of the profile: what each takes from an inventory, and in what order."""
+"""The shipped derivers: one for each field of the profile, and one for all the fields of `capabilities`."""
 
 import re
 from collections.abc import Sequence
 
 from coherency_hooks.base.digests import digest
-from coherency_hooks.base.files import leads_outside
+from coherency_hooks.base.files import leads_outside, shallowest_first
 from coherency_hooks.base.text import HIDDEN
 from coherency_hooks.derive.derived import Derived, value_of
 from coherency_hooks.derive.facts import label
-from coherency_hooks.derive.inventory import Inventory, is_auxiliary, take_inventory
-from coherency_hooks.ecosystems import Item, Rule
+from coherency_hooks.derive.inventory import Inventory, files_with_role, is_auxiliary, take_inventory
+from coherency_hooks.ecosystems import Document, Findings, Item, reader_named
 from coherency_hooks.manifest import View
 
 _MAIN_COMMANDS = ("test", "build", "lint", "format")
-_NEXT_COMMANDS = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")
-# These say what a project is written in only if one of its manifests agrees, or it has none.
+_COMMON_COMMANDS = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")
+# A scripting language is a main language only if a manifest declares it, or none declares any.
 _SCRIPTING = {"Awk", "JavaScript", "Lua", "Perl", "Python", "R", "Ruby", "Tcl"}
 _SUPPORTING = {"Batch", "CSS", "Device Tree", "HTML", "Lex", "PowerShell", "SQL", "Shell", "Yacc"}
 
@@ -31,7 +31,7 @@ def stack(view: View) -> Derived:
     main = [*declared, *(name for name in core if name not in minor and name not in declared)] or core
     others = [name for name in every if name not in main]
 
-    # The repository of a framework is not an application of it.
+    # The repository of a framework does not count as a user of that framework.
     own_names = {name.lower() for name in found.package_names}
     found.groups["frameworks"] = [each for each in found.groups["frameworks"] if each["name"].lower() not in own_names]
     _choose_managers(found)
@@ -44,7 +44,8 @@ def stack(view: View) -> Derived:
 def dependencies(view: View) -> Derived:
     found = take_inventory(view)
     # A package's own licence may differ from the repository's, which is the one nearest the root.
-    licences = _nearest(found.groups["licenses"])
+    top = min(map(_depth, found.groups["licenses"]), default=0)
+    licences = [each for each in found.groups["licenses"] if _depth(each) == top]
     found.groups["licenses"] = [each for each in licences if each["name"] != "NOASSERTION"] or licences
     found.keep_first("licenses")
     found.groups["direct"].sort(key=lambda item: ("scope" in item and _depth(item) > 0, _depth(item)))
@@ -56,18 +57,14 @@ def dependencies(view: View) -> Derived:
 
 def topology(view: View) -> Derived:
     found = take_inventory(view)
-    folders = (folder for folder in _shape(view, "source") if folder[0] != ".")
-    tops = {"/".join(folder.split("/")[:2]) for folder in folders}
-    own = (top for top in tops if not is_auxiliary(top + "/"))
-    sources = sorted(own, key=lambda top: (top.count("/"), top))
-    found.groups["workspaces"] += [
-        {"name": path, "detail": "submodule", "source": ".gitmodules"} for path in view.submodules
-    ]
+    tops = {"/".join(folder.split("/")[:2]) for folder in _shape(view, "source") if folder[0] != "."}
+    sources = sorted((top for top in tops if not is_auxiliary(top + "/")), key=shallowest_first)
+    for path in view.submodules:
+        found.add("workspaces", path, ".gitmodules", detail="submodule")
     found.keep_first("data_stores", "api_styles", "deployment")
     groups = ("layout", "workspaces", "services", "data_stores", "api_styles", "deployment", "ci", "packages")
-    return _value(
-        view, found, "topology", (*groups, "source_folders"), layout=_shape(view, "top"), source_folders=sources
-    )
+    layout = _shape(view, "top")
+    return _value(view, found, "topology", (*groups, "source_folders"), layout=layout, source_folders=sources)
 
 
 def conventions(view: View) -> Derived:
@@ -83,6 +80,24 @@ def vocabulary(view: View) -> Derived:
     return _value(view, take_inventory(view), "vocabulary", ["terms"])
 
 
+def capabilities(view: View, field: str) -> Derived:
+    """The MCP servers, skills, subagents or commands that a repository declares for agents."""
+    found, role = Findings(), "slash_commands" if field == "commands" else field
+    for tool, path in files_with_role(view):
+        if tool.role in (role, "agent_settings") and path in view and not is_auxiliary(_agent_folder(path)):
+            reader = reader_named("agents.definition" if tool.role == role else "agents.settings")
+            with found.reading(path):
+                reader(Document(view, path, found), role)
+    return value_of(view, f"capabilities.{field}", {"declared": found.groups["declared"]}, found.problems)
+
+
+def _agent_folder(path: str) -> str:
+    """The folder that the agent is started in. Below it, `test` is only the name of a skill."""
+    for marker in ("/.", "/skills/"):
+        path = f"/{path}".partition(marker)[0].lstrip("/")
+    return path + "/"
+
+
 def _value(view: View, found: Inventory, field: str, groups: Sequence[str], **names: list[str]) -> Derived:
     """`names` are the groups that are lists of plain names."""
     chosen = {group: names.get(group) or found.groups[group] for group in groups}
@@ -90,7 +105,7 @@ def _value(view: View, found: Inventory, field: str, groups: Sequence[str], **na
 
 
 def _choose_managers(found: Inventory) -> None:
-    """Those that are declared or have a lock file; failing that, the ecosystem's usual one."""
+    """Those that are declared or have a lock file. An ecosystem with none of these gets its usual one."""
     found.groups["package_managers"] += found.groups["lock_files"]
     names = {item["name"] for item in found.groups["package_managers"]}
     sources = {item["source"] for item in found.groups["package_managers"]}
@@ -102,7 +117,7 @@ def _choose_managers(found: Inventory) -> None:
 
 
 def _choose_runtimes(found: Inventory) -> None:
-    """Each version once, and no bare name beside a version."""
+    """Keeps each version once. A runtime without a version is kept only if no file gives one."""
     pins: dict[tuple[str, str], Item] = {}
     for pin in found.groups["runtimes"]:
         pins.setdefault((pin["name"], pin.get("version", "")), pin)
@@ -111,8 +126,9 @@ def _choose_runtimes(found: Inventory) -> None:
 
 
 def _choose_commands(found: Inventory) -> None:
-    """Every task at the top of the project, the main ones of parts just below, then tools' usual ones."""
-    top = min((path.count("/") for tool, path in found.tools if tool.reader and _builds(tool)), default=0)
+    """Every task at the top of the project, the main tasks one folder down, and the tools' usual commands."""
+    builds = (path for tool, path in found.tools if tool.reader and tool.role in ("manifests", "build_tools"))
+    top = min((path.count("/") for path in builds), default=0)
     commands = [
         item
         for item in found.groups["commands"]
@@ -125,25 +141,21 @@ def _choose_commands(found: Inventory) -> None:
     for tool, path in found.tools:
         for name, run in tool.commands.items():
             depth = path.count("/")
-            # A part in another ecosystem, such as a Python back end, has commands of its own.
+            # A package in another ecosystem, such as a Python back end, has commands of its own.
             if (name not in declared and depth <= top) or (top < depth <= 1 and tool.ecosystem not in scripted):
                 item = Item(name=name, run=run, implied=True, source=path)
                 implied.setdefault((name, tool.ecosystem), item)
     found.groups["commands"] = sorted([*commands, *implied.values()], key=_rank)
 
 
-def _builds(tool: Rule) -> bool:
-    return tool.role in ("manifests", "build_tools")
-
-
 def _rank(command: Item) -> tuple[int, int]:
     if command["name"] in _MAIN_COMMANDS:
         return _MAIN_COMMANDS.index(command["name"]), _depth(command)
-    return len(_MAIN_COMMANDS) + (not _NEXT_COMMANDS.match(command["name"])), _depth(command)
+    return len(_MAIN_COMMANDS) + (not _COMMON_COMMANDS.match(command["name"])), _depth(command)
 
 
 def _digest_instructions(view: View, found: Inventory) -> None:
-    """With all that they import. Files outside the repository are one item, which names none of them."""
+    """Adds the files that they import. All files outside the repository become one item without their names."""
     paths = list(dict.fromkeys(item["source"] for item in found.groups["instruction_files"]))
     seen = set(paths)
     for path in paths:  # grows as it goes
@@ -152,19 +164,18 @@ def _digest_instructions(view: View, found: Inventory) -> None:
         paths += imports
     items = [Item(name=path, digest=view.digest(path), source=path) for path in paths if not leads_outside(path)]
     if outside := sorted(filter(leads_outside, paths)):
-        # The digest of a short file gives its content away, so it is hidden like that of an ignored file.
+        # The content of a short file can be guessed from its digest, so it is hidden like that of an ignored file.
         items.append({"name": "(others)", "digest": HIDDEN, "unshown": " ".join(map(view.digest, outside))})
     found.groups["instruction_files"] = items
 
 
 def instruction_files(view: View) -> list[Item]:
-    """Those of `conventions`, with the digests of ignored and outside files put back. For a sealed cache only."""
+    """Those of `conventions`, with the digests of ignored and outside files not hidden. Only for a sealed cache."""
     found, items = conventions(view), []
     for item in found.value["instruction_files"]:
         written = found.hidden.get(label("profile.conventions", "instruction_files", item), [item])[0]
-        items.append(
-            item | {"digest": digest(written["unshown"].encode()) if "unshown" in written else written["digest"]}
-        )
+        actual = digest(written["unshown"].encode()) if "unshown" in written else written["digest"]
+        items.append(item | {"digest": actual})
     return items
 
 
@@ -174,8 +185,3 @@ def _shape(view: View, kind: str) -> list[str]:
 
 def _depth(item: Item) -> int:
     return item["source"].count("/")
-
-
-def _nearest(items: list[Item]) -> list[Item]:
-    top = min(map(_depth, items), default=0)
-    return [item for item in items if _depth(item) == top]
