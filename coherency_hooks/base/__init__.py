@@ -1,1 +1,1 @@
-"""Plumbing that every layer may use. Nothing here knows Git or the product's model."""
+"""Helpers that every layer may use. Nothing here depends on Git or on the product's model."""

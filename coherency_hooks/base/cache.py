@@ -1,4 +1,4 @@
-"""Disposable files, sealed with the user's key. One that is damaged, planted or of another format reads as absent."""
+"""Disposable files, sealed with the user's key. A damaged or forged one, or one of another format, reads as absent."""
 
 import marshal
 import os
@@ -25,7 +25,7 @@ class CacheFile[First, Second = None]:
     """A file's name, format version and type. With two sections, a warm call can read the first alone."""
 
     def __init__(self, name: str, *, format: int) -> None:
-        """Raise `format` whenever the type changes. From 2 on, it ends the file's name."""
+        """Raise `format` whenever the type changes. From 2 on, it is added to the file's name."""
         self.name, self.format = name, format
 
     def __truediv__(self, name: str) -> CacheFile[First, Second]:
@@ -34,19 +34,19 @@ class CacheFile[First, Second = None]:
 
     @property
     def stored_name(self) -> str:
-        if self.format == THIS_INSTALLATION:  # two, such as pipx's and pre-commit's, must not replace each other's
+        if self.format == THIS_INSTALLATION:  # installations, such as pipx's and pre-commit's, share the folder
             return f"{self.name}-{digest(os.fsencode(package.ROOT))[:8]}"
         return self.name if self.format == 1 else f"{self.name}.v{self.format}"
 
     @property
     def seed(self) -> bytes:
-        """The first section's seal covers this, so a file cannot pass for another."""
+        """The first section's seal covers this, so a file is not valid under another name."""
         return (self.stored_name + (package.revision() if self.format == THIS_INSTALLATION else "")).encode()
 
 
 class Cache:
     def __init__(self, folder: str, key: Seal | None, behind: Cache | None = None) -> None:
-        """What is not found here is looked for `behind`."""
+        """A file that is not found here is looked for in the cache `behind`."""
         self._folder, self._key, self._behind = folder, key, behind
 
     def folder(self, file: CacheFile[Any, Any]) -> str:
@@ -59,7 +59,7 @@ class Cache:
         return self._key is not None and os.access(self._folder, os.W_OK)
 
     def has(self, file: CacheFile[Any, Any]) -> bool:
-        """Whether there is such a file, sound or not."""
+        """Whether there is such a file, valid or not."""
         return os.path.lexists(self.path(file)) or bool(self._behind and self._behind.has(file))
 
     def get[First](self, file: CacheFile[First, Any]) -> First | None:
@@ -69,7 +69,7 @@ class Cache:
         return (found[0], found[1]) if (found := self._load(file, 2)) else None
 
     def save[First, Second](self, file: CacheFile[First, Second], first: First, *second: Second) -> bool:
-        """Returns whether it could."""
+        """Returns whether the file was written."""
         if self._key is None:
             return False
         chunks, seal = [], file.seed

@@ -1,4 +1,4 @@
-"""Instants that stay comparable only while the clocks behave."""
+"""Measures elapsed time, and detects when the clocks cannot be trusted."""
 
 import math
 import time
@@ -13,10 +13,10 @@ class Instant(NamedTuple):
     steady: float
     """A monotonic clock, which nobody can set."""
     boot: str
-    """Names the machine's current boot, where the system says."""
+    """The id of the machine's current boot, if the system has one."""
 
     def since(self, earlier: Instant) -> float:
-        """Seconds elapsed; infinite if a reboot, a suspend or a stepped clock puts that in doubt."""
+        """Seconds elapsed; infinite if a reboot, a suspend or a stepped clock makes that uncertain."""
         wall, steady = self.wall - earlier.wall, self.steady - earlier.steady
         if self.boot == earlier.boot and steady >= 0 and abs(wall - steady) <= 1 + steady / 1000:
             return max(wall, steady)

@@ -9,7 +9,7 @@ class Diagnosis(NamedTuple):
     detail: str
     remedy: str = ""
     line: str = ""
-    """What the remedy says to add, exactly."""
+    """The exact line that the remedy says to add."""
 
 
 def ok(check: str, detail: str) -> Diagnosis:

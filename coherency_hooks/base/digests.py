@@ -1,4 +1,4 @@
-"""SHA-256 of bytes, and of JSON values in one canonical spelling."""
+"""SHA-256 of bytes, and of JSON values in canonical form."""
 
 import json
 from hashlib import sha256

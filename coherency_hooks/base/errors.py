@@ -12,13 +12,13 @@ class BadInput(CoherencyError):
 
 
 class Refused(CoherencyError):
-    """What was asked for would lose or leak something. Nothing stored was changed."""
+    """The request would lose or leak something. Nothing stored was changed."""
 
     exit_status = 1
 
 
 class Unverifiable(CoherencyError):
-    """The evidence cannot be had, so nothing may be trusted."""
+    """What is needed to verify is unavailable, so no value may be trusted."""
 
     exit_status = 1
 

@@ -1,9 +1,9 @@
-"""Whole-file reads, atomic writes and locks."""
+"""Whole-file reads, atomic writes, locks and paths."""
 
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 lazy import shutil
 
 lazy import filelock
@@ -25,7 +25,7 @@ def read(path: str) -> bytes | None:
 
 
 def names(folder: str) -> list[str]:
-    """The finished files and folders in a folder that may not exist."""
+    """The names in a folder that may not exist, without hidden and temporary files."""
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except FileNotFoundError, NotADirectoryError:
@@ -35,7 +35,7 @@ def names(folder: str) -> list[str]:
 
 
 def write(path: str, *chunks: bytes, durable: bool = False, mode: int = 0o666) -> None:
-    """Readers see the old file or the new one. `durable` holds that through a power cut."""
+    """Readers see the old file or the new one. With `durable`, that is also true after a power cut."""
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     temporary = os.path.join(folder, TEMPORARY + os.urandom(8).hex())
@@ -52,18 +52,14 @@ def write(path: str, *chunks: bytes, durable: bool = False, mode: int = 0o666) -
 
 
 def remove(path: str) -> None:
-    try:
+    with suppress(FileNotFoundError):
         os.unlink(path)
-    except FileNotFoundError:
-        pass
 
 
 def empty(path: str) -> None:
-    """For a file that could not be replaced. Even a full disk allows this."""
-    try:
+    """Empties a file that could not be replaced. This works even on a full disk."""
+    with suppress(OSError):
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
-    except OSError:
-        pass
 
 
 def can_write(folder: str) -> bool:
@@ -72,7 +68,7 @@ def can_write(folder: str) -> bool:
 
 
 def newest_first(paths: Iterable[str]) -> list[str]:
-    """Those that are still there, by when they were last written."""
+    """The paths that still exist, the last written first."""
     times = {}
     for path in paths:
         try:
@@ -86,10 +82,8 @@ def keep_newest(folder: str, most: int) -> None:
     """Deletes the oldest files and folders in a folder, as far as that is allowed."""
     paths = [f"{folder}/{name}" for name in names(folder)]
     for path in newest_first(paths)[most:] if len(paths) > most else ():
-        try:
+        with suppress(OSError):
             shutil.rmtree(path) if os.path.isdir(path) else os.unlink(path)
-        except OSError:
-            continue
 
 
 def is_older(path: str, seconds: float) -> bool:
@@ -105,36 +99,31 @@ class Busy(Unverifiable):
 
 @contextmanager
 def locked(path: str, seconds: float) -> Iterator[None]:
-    """The system frees the lock when its holder dies, so none is ever left behind."""
+    """The system frees the lock when its process dies, so no lock is left behind."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    lock = filelock.FileLock(path)
     try:
-        lock.acquire(timeout=seconds, poll_interval=0.01)
+        lock = filelock.FileLock(path).acquire(timeout=seconds, poll_interval=0.01)
     except filelock.Timeout:
         raise Busy(f"another process has held {path} for {seconds:g} s; try again") from None
-    try:
+    with lock:
         yield
-    finally:
-        lock.release()
 
 
 def locked_if_writable(path: str, seconds: float) -> ExitStack:
-    """For work that is only worth a lock if its result can be saved. Raises Busy."""
+    """Takes no lock where nothing can be written, since no result can be saved there. Raises Busy."""
     stack = ExitStack()
-    try:
+    with suppress(OSError):
         stack.enter_context(locked(path, seconds))
-    except OSError:
-        pass
     return stack
 
 
 def leads_outside(path: str) -> bool:
-    """Whether a normalised path, which runs from the root of a repository, names a file outside it."""
+    """Whether a normalised path, relative to the root of a repository, names a file outside it."""
     return path.startswith(("../", "~/", "/"))
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """From the nearest to the root, whose path is empty."""
+    """The nearest first. The last is the root, whose path is empty."""
     while path:
         yield (path := path.rpartition("/")[0])
 
@@ -146,7 +135,7 @@ def shallowest_first(path: str) -> tuple[int, str]:
 
 @contextmanager
 def must_write() -> Iterator[None]:
-    """For a caller who asked for a write, so that a failure to write is reported as Unverifiable."""
+    """Reports a failure to write as Unverifiable. For writes that the caller asked for."""
     try:
         yield
     except OSError as error:

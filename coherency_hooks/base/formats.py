@@ -1,4 +1,4 @@
-"""Reads JSON, TOML and YAML, as people save them, into plain JSON values of bounded size."""
+"""Reads JSON, TOML and YAML files into plain JSON values of bounded size."""
 
 import json
 import math
@@ -31,24 +31,28 @@ def kind_of(name: str) -> str | None:
 
 
 def encoding(data: bytes) -> str:
-    """UTF-8, or UTF-16 as PowerShell's `>` writes it. The name is a codec's that drops a byte order mark."""
+    """UTF-8, or UTF-16 as PowerShell's `>` writes it. The codec that it names drops a byte order mark."""
     return json.detect_encoding(data)
 
 
 def has_conflict(text: str) -> bool:
-    """Whether Git has left a marker of a conflict in it."""
+    """Whether the text has one of Git's conflict markers."""
     return re.search(r"^(?:<{7,}+|>{7,}+)(?: |\r?$)", text, re.M) is not None
 
 
+def check_size(name: str, size: int, remedy: str = "") -> None:
+    if size > MAX_BYTES:
+        raise BadInput(f"{word(name)} is larger than the limit of {MAX_BYTES >> 20} MiB{remedy}")
+
+
 def parse(name: str, data: bytes, kind: str | None = None) -> Any:
-    """The value of a file. `kind` is json, toml, yaml or yaml-text; the default goes by the name.
+    """The value of a file. `kind` is json, toml, yaml or yaml-text; by default the name decides.
 
     yaml-text leaves every scalar a string, so that `3.10` stays a version, and accepts any tag.
     Raises BadInput, whose message names the file.
     """
     kind = kind or kind_of(name) or "json"
-    if len(data) > MAX_BYTES:
-        raise BadInput(f"{word(name)} is larger than the limit of {MAX_BYTES >> 20} MiB; split it")
+    check_size(name, len(data), "; split it")
     try:
         if has_conflict(text := data.decode(encoding(data))):
             raise BadInput(f"{word(name)} {CONFLICT}; resolve it")
@@ -62,14 +66,14 @@ def parse(name: str, data: bytes, kind: str | None = None) -> Any:
 
 
 def bounded(value: object) -> Any:
-    """A copy made of JSON types only. Raises ValueError past the limits, or for what JSON cannot hold."""
+    """A copy made of JSON types only. Raises ValueError if it exceeds the limits, or for what JSON cannot hold."""
     budget = MAX_ITEMS  # YAML aliases let a small file stand for a huge value
 
     def copy(item: object, depth: int) -> Any:
         nonlocal budget
         budget -= 1 + (len(item) >> 6 if isinstance(item, str) else 0)
         if depth > MAX_DEPTH or budget < 0:
-            raise ValueError(f"it passes the limit of {MAX_DEPTH} levels or {MAX_ITEMS:,} items")
+            raise ValueError(f"it exceeds the limit of {MAX_DEPTH} levels or {MAX_ITEMS:,} items")
         if isinstance(item, dict):
             keys = (copy(key, depth) for key in item)
             names = (key if isinstance(key, str) else json.dumps(key) for key in keys)
@@ -92,11 +96,7 @@ def _json(text: str) -> Any:
         try:
             return pyjson5.decode(text, maxdepth=MAX_DEPTH)  # allows comments and trailing commas
         except pyjson5.Json5Exception:
-            raise strict from None  # only this one gives a line and a column
-
-
-def _toml(text: str) -> Any:
-    return tomli.loads(text)
+            raise strict from None  # only this error gives a line and a column
 
 
 def _yaml(text: str, loader: str = "safe") -> Any:
@@ -113,7 +113,7 @@ def _yaml(text: str, loader: str = "safe") -> Any:
 
 _READERS: dict[str, Callable[[str], object]] = {
     "json": _json,
-    "toml": _toml,
+    "toml": lambda text: tomli.loads(text),  # imported on first use
     "yaml": _yaml,
     "yaml-text": lambda text: _yaml(text, "base"),
 }

@@ -40,9 +40,9 @@ def sources(folder: str) -> list[os.DirEntry[str]]:
 
 @cache
 def revision() -> str:
-    """Moves whenever an installed file does, so that no cache outlives the code that wrote it.
+    """Changes whenever an installed file does, so that only the code which wrote a cache reads it.
 
-    Caches hold paths as text, so it also moves with the locale's encoding.
+    Caches hold paths as text, so it also changes with the locale's encoding.
     """
     found = [*sources(ROOT), *sources(shipped("schemas"))]
     stats = [(entry.name, (status := entry.stat()).st_mtime_ns, status.st_size) for entry in found]

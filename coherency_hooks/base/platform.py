@@ -12,7 +12,7 @@ class Process(NamedTuple):
     parent: int
     session: int
     started: str
-    """Tells it from an earlier process with the same pid."""
+    """Distinguishes it from an earlier process with the same pid."""
 
 
 def process(pid: int) -> Process | None:
@@ -49,7 +49,7 @@ def oldest_in_session() -> Process | None:
 
 @cache
 def boot() -> str:
-    """Names the machine's current boot; "" where the system does not say."""
+    """The id of the machine's current boot, or "" if the system has none."""
     try:
         with open("/proc/sys/kernel/random/boot_id", "rb", buffering=0) as stream:
             return stream.read(8).decode()

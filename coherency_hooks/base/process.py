@@ -1,4 +1,4 @@
-"""Savings that only a short-lived program of our own may make, and a host of the library may not."""
+"""Speed-ups that are safe in our own short-lived processes, and not in a program that uses the library."""
 
 import gc
 import os
@@ -25,10 +25,10 @@ def run_and_exit(module: str) -> None:
     os._exit(status)
 
 
-def beside(check: Callable[[], bool]) -> Callable[[], bool]:
-    """Start a check in a second process, and return a way to wait for it. Threads would fight over the GIL.
+def in_parallel(check: Callable[[], bool]) -> Callable[[], bool]:
+    """Start a check in a second process, and return a way to wait for it. The GIL rules out threads.
 
-    The answer is True only if the check ran and said so. Otherwise the caller has to do it itself.
+    The answer is True only if the check ran and returned True. Otherwise the caller must run it.
     """
     try:
         child = os.fork() if _own_process and len(sys._current_frames()) == 1 else None
@@ -40,10 +40,10 @@ def beside(check: Callable[[], bool]) -> Callable[[], bool]:
         finally:
             os._exit(1)
 
-    def agreed() -> bool:
+    def passed() -> bool:
         try:
             return child is not None and os.waitpid(child, 0)[1] == 0
         except ChildProcessError:  # whoever started us ignores SIGCHLD
             return False
 
-    return agreed
+    return passed

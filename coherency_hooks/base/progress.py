@@ -1,10 +1,10 @@
-"""Lets long work say how far it is, without knowing whether anyone is looking."""
+"""Reports the progress of long work to a listener, if there is one."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
 
 listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("listener", default=None)
-"""Called with a label, the steps done and the steps in all."""
+"""Called with a label, the steps done and the total number of steps."""
 
 
 def track[T](items: Collection[T], label: str) -> Iterable[T]:

@@ -1,9 +1,9 @@
-"""Keeps text from a repository inert in a terminal and in an agent's context."""
+"""Makes text from a repository safe to show in a terminal and in an agent's context."""
 
 from collections.abc import Sequence
 
 HIDDEN = "***"
-"""Stands in a value in place of a secret."""
+"""Replaces a secret in a value."""
 
 
 def plain(text: str, limit: int = 2000) -> str:
@@ -21,7 +21,7 @@ def quoted(text: str, limit: int = 200) -> str:
 
 
 def word(text: str, limit: int = 120) -> str:
-    """A path or name as it is where it can only be read as one, and quoted otherwise."""
+    """A path or name, quoted unless it is short and has only ordinary characters."""
     simple = 0 < len(text) <= limit and all(char.isalnum() or char in "._-/@+~*:" for char in text)
     return text if simple else quoted(text, limit)
 

@@ -22,6 +22,15 @@ class Fact(NamedTuple):
         return self.group, self.name, self.source
 
 
+class Derived(NamedTuple):
+    value: Any
+    hidden: dict[Label, Any]
+    """For each fact with a hidden part, what the file says. It must never be stored or shown.
+
+    The value shows which facts these are, so two equal values have the same labels.
+    """
+
+
 # Each list of the shipped schemas and what one entry of it is called, most important first.
 _GROUPS = {
     ("profile", "stack"): {

@@ -1,17 +1,24 @@
 """The shipped derivers: one for each field of the profile, and one for all the fields of `capabilities`."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.files import leads_outside, shallowest_first
-from coherency_hooks.base.text import HIDDEN
-from coherency_hooks.derive.derived import Derived, value_of
-from coherency_hooks.derive.facts import label
+from coherency_hooks.base.secrets import redact
+from coherency_hooks.base.text import HIDDEN, plain
+from coherency_hooks.derive.facts import Derived, Label, label
 from coherency_hooks.derive.inventory import Inventory, files_with_role, is_auxiliary, take_inventory
-from coherency_hooks.ecosystems import Document, Findings, Item, reader_named
+from coherency_hooks.ecosystems import Document, Findings, Item, Problem, reader_named
 from coherency_hooks.manifest import View
 
+MAX_CHARACTERS = 32_000_000
+"""The limit for one value, which is about 300,000 dependencies."""
+
+_ALWAYS_SHOWN = ("name", "source", "scope", "invoke", "implied", "env", "headers", "disabled")
+"""The keys of an item that stay visible if it comes from an ignored file."""
+_TRANSPORTS = ("stdio", "http", "sse", "local", "remote", "streamable-http")
 _MAIN_COMMANDS = ("test", "build", "lint", "format")
 _COMMON_COMMANDS = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")
 # A scripting language is a main language only if a manifest declares it, or none declares any.
@@ -38,7 +45,7 @@ def stack(view: View) -> Derived:
     _choose_runtimes(found)
     found.keep_first("package_managers", "frameworks", "build_tools", "test_tools")
     groups = ("languages", "runtimes", "package_managers", "frameworks", "build_tools", "test_tools", "other_languages")
-    return _value(view, found, "stack", groups, languages=main, other_languages=others)
+    return _profile_value(view, found, "stack", groups, languages=main, other_languages=others)
 
 
 def dependencies(view: View) -> Derived:
@@ -49,7 +56,7 @@ def dependencies(view: View) -> Derived:
     found.groups["licenses"] = [each for each in licences if each["name"] != "NOASSERTION"] or licences
     found.keep_first("licenses")
     found.groups["direct"].sort(key=lambda item: ("scope" in item and _depth(item) > 0, _depth(item)))
-    derived = _value(view, found, "dependencies", ("licenses", "manifests", "lock_files", "direct"))
+    derived = _profile_value(view, found, "dependencies", ("licenses", "manifests", "lock_files", "direct"))
     if skipped := found.skipped["manifests"]:
         derived.value["omitted"] = {"auxiliary_manifests": skipped}
     return derived
@@ -64,7 +71,7 @@ def topology(view: View) -> Derived:
     found.keep_first("data_stores", "api_styles", "deployment")
     groups = ("layout", "workspaces", "services", "data_stores", "api_styles", "deployment", "ci", "packages")
     layout = _shape(view, "top")
-    return _value(view, found, "topology", (*groups, "source_folders"), layout=layout, source_folders=sources)
+    return _profile_value(view, found, "topology", (*groups, "source_folders"), layout=layout, source_folders=sources)
 
 
 def conventions(view: View) -> Derived:
@@ -73,11 +80,11 @@ def conventions(view: View) -> Derived:
     _digest_instructions(view, found)
     found.keep_first("formatters", "linters", "git_hooks")
     groups = ("commands", "formatters", "linters", "instruction_files", "git_hooks", "guides")
-    return _value(view, found, "conventions", groups)
+    return _profile_value(view, found, "conventions", groups)
 
 
 def vocabulary(view: View) -> Derived:
-    return _value(view, take_inventory(view), "vocabulary", ["terms"])
+    return _profile_value(view, take_inventory(view), "vocabulary", ["terms"])
 
 
 def capabilities(view: View, field: str) -> Derived:
@@ -88,7 +95,7 @@ def capabilities(view: View, field: str) -> Derived:
             reader = reader_named("agents.definition" if tool.role == role else "agents.settings")
             with found.reading(path):
                 reader(Document(view, path, found), role)
-    return value_of(view, f"capabilities.{field}", {"declared": found.groups["declared"]}, found.problems)
+    return _value(view, f"capabilities.{field}", {"declared": found.groups["declared"]}, found.problems)
 
 
 def _agent_folder(path: str) -> str:
@@ -98,10 +105,10 @@ def _agent_folder(path: str) -> str:
     return path + "/"
 
 
-def _value(view: View, found: Inventory, field: str, groups: Sequence[str], **names: list[str]) -> Derived:
+def _profile_value(view: View, found: Inventory, field: str, groups: Sequence[str], **names: list[str]) -> Derived:
     """`names` are the groups that are lists of plain names."""
     chosen = {group: names.get(group) or found.groups[group] for group in groups}
-    return value_of(view, f"profile.{field}", chosen, found.problems)
+    return _value(view, f"profile.{field}", chosen, found.problems)
 
 
 def _choose_managers(found: Inventory) -> None:
@@ -155,10 +162,10 @@ def _rank(command: Item) -> tuple[int, int]:
 
 
 def _digest_instructions(view: View, found: Inventory) -> None:
-    """Adds the files that they import. All files outside the repository become one item without their names."""
+    """Lists the instruction files and their imports, with digests. Outside files are one item, without names."""
     paths = list(dict.fromkeys(item["source"] for item in found.groups["instruction_files"]))
     seen = set(paths)
-    for path in paths:  # grows as it goes
+    for path in paths:  # the loop appends to it
         imports = [target for target in view.references(path) if target not in seen]
         seen.update(imports)
         paths += imports
@@ -170,7 +177,7 @@ def _digest_instructions(view: View, found: Inventory) -> None:
 
 
 def instruction_files(view: View) -> list[Item]:
-    """Those of `conventions`, with the digests of ignored and outside files not hidden. Only for a sealed cache."""
+    """As in `conventions`, but with the digests of ignored and outside files. Store them only in a sealed cache."""
     found, items = conventions(view), []
     for item in found.value["instruction_files"]:
         written = found.hidden.get(label("profile.conventions", "instruction_files", item), [item])[0]
@@ -185,3 +192,50 @@ def _shape(view: View, kind: str) -> list[str]:
 
 def _depth(item: Item) -> int:
     return item["source"].count("/")
+
+
+def _value(view: View, key: str, groups: Mapping[str, Sequence[Item | str]], problems: list[Problem]) -> Derived:
+    """The value of the field `key`: complete, without secrets and in a stable order."""
+    value: dict[str, list[object]] = {}
+    hidden: defaultdict[Label, list[Item | str]] = defaultdict(list)
+    room, over_limit = MAX_CHARACTERS, []
+    for group, items in groups.items():
+        shown: dict[str, object] = {}
+        for written, item in {repr(item): item for item in items}.items():
+            if (room := room - len(written)) < 0:
+                over_limit.append(item)
+                continue
+            clean = _escaped(item) if isinstance(item, str) else _shown(view, item)
+            shown[text := repr(clean)] = clean
+            if isinstance(item, dict) and ("unshown" in item or HIDDEN in text):
+                hidden[label(key, group, clean)].append(item)
+        value[group] = list(shown.values())
+    listed = {repr(each): each for each in (each | {"source": _escaped(each["source"])} for each in problems)}
+    if over_limit:
+        cut = Problem(source=".", message=f"entries past the limit of {MAX_CHARACTERS:,} characters are left out")
+        listed[""], hidden[label(key, "problems", cut)] = cut, over_limit
+    return Derived(value | ({"problems": list(listed.values())} if listed else {}), dict(hidden))
+
+
+def _shown(view: View, item: Item) -> dict[str, object]:
+    private = view.is_private(item.get("source", "")) and not item.get("implied")
+    return {key: _detail(key, value, private) for key, value in item.items() if key != "unshown"}
+
+
+def _detail(key: str, value: object, private: bool) -> object:
+    if private and key not in _ALWAYS_SHOWN and not (key == "transport" and value in _TRANSPORTS):
+        return HIDDEN
+    if isinstance(value, list):
+        return [_detail(key, each, private) for each in value]
+    if not isinstance(value, str):
+        return value
+    if key in ("run", "detail"):  # the spaces and lines of a command can matter
+        return _escaped(redact.command(value.strip()))
+    if key in ("source", "digest"):
+        return _escaped(value)
+    value = " ".join(value.split())
+    return _escaped(redact.text(redact.prose(value) if key in ("description", "definition") else value))
+
+
+def _escaped(text: str) -> str:
+    return plain(text, len(text))

@@ -9,8 +9,7 @@ from coherency_hooks.base.digests import canonical
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.secrets import redact
 from coherency_hooks.base.text import HIDDEN, word
-from coherency_hooks.derive.derived import Derived
-from coherency_hooks.derive.facts import leaves
+from coherency_hooks.derive.facts import Derived, leaves
 from coherency_hooks.ecosystems import why_unreadable
 from coherency_hooks.manifest import View
 from coherency_hooks.schema import Field

@@ -179,7 +179,7 @@ class Document:
     def read_with_includes(self, read: Callable[[Document], Iterable[Document]]) -> None:
         """`read` reads one file and returns those that it includes. Each is read once, and fails separately."""
         pending, seen = [self], {self.path}
-        for file in pending:  # grows as it goes
+        for file in pending:  # the loop appends to it
             with file.reading():
                 for other in read(file):
                     if other.path not in seen:

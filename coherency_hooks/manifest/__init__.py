@@ -1,11 +1,10 @@
-"""From a tree and the fields' declarations to inputs, digests and versions."""
+"""Computes each field's inputs, their digests and its version from a tree."""
 
 lazy from coherency_hooks.manifest.build import Manifest, ManifestState
 lazy from coherency_hooks.manifest.definitions import definitions_on_disk, read_definitions
-lazy from coherency_hooks.manifest.inputs import FACT, Inputs, changed_paths
 lazy from coherency_hooks.manifest.matching import Matcher, matches_nothing, selects
 lazy from coherency_hooks.manifest.rules import Compiled, Rules, builtin_rules
-lazy from coherency_hooks.manifest.view import View
+lazy from coherency_hooks.manifest.view import FACT, Inputs, View, changed_paths
 
 __all__ = [
     "FACT", "Compiled", "Inputs", "Manifest", "ManifestState", "Matcher", "Rules", "View", "builtin_rules",

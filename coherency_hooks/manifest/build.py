@@ -7,25 +7,23 @@ from typing import TypedDict
 from coherency_hooks.base import progress
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
-from coherency_hooks.manifest import aliases
-from coherency_hooks.manifest.closure import Closure, ClosureState
-from coherency_hooks.manifest.inputs import FACT, IGNORED, Inputs
+from coherency_hooks.manifest.indirect import Closure, ClosureState, linked_files
 from coherency_hooks.manifest.matching import Matcher
-from coherency_hooks.manifest.view import View
+from coherency_hooks.manifest.view import FACT, IGNORED, Inputs, View
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.nodes import Diff, Tree
 
 type Row = tuple[int, int, str]
 """The mask of the fields that take an input's content, the mask of those that take its existence, and its digest."""
 _NO_ROW: Row = (0, 0, "")
-_INDIRECT = (0, 0, nodes.IS_LINK, ())  # a path that was not listed may be a symlink
+_UNLISTED = (0, 0, nodes.IS_LINK, ())  # a path that was not listed may be a symlink
 
 
 class ManifestState(TypedDict):
-    """Plain data, from which a later process goes on. Its rows are plain tuples, as there is one for each input."""
+    """Plain data, from which a later process continues. Rows are plain tuples, as there is one for each input."""
 
     direct: dict[str, tuple[int, int, int, tuple[str, ...]]]
-    """Inputs by their own path: content mask, listing mask, flags and finders."""
+    """The inputs that a pattern or a table matches: content mask, listing mask, flags and finders."""
     facts: dict[tuple[str, str], int]
     """By set and fact, how many files show it."""
     links: dict[str, tuple[int, set[str], dict[str, int]]]
@@ -33,7 +31,7 @@ class ManifestState(TypedDict):
     targets: dict[str, tuple[str, str, tuple[str, ...]]]
     """The `Target` of each path that may be a symlink."""
     pulled: dict[str, int]
-    """The inputs by reference, with their masks."""
+    """The inputs that other inputs refer to, with their masks."""
     table: dict[str, Row]
     """Every input and fact."""
     versions: dict[str, str]
@@ -53,31 +51,31 @@ class Manifest:
         self.table, self.versions = state["table"], state["versions"]
 
     def update(self, tree: Tree, diff: Diff) -> int:
-        """Returns the mask of the fields whose inputs moved. The cost follows the changes."""
+        """Returns the mask of the fields whose inputs changed. The cost depends on the size of `diff`."""
         first = not self.versions
         added, removed, touched = self._with_aliases(tree, diff)
-        moved = self._classify(added, removed)
+        changed = self._classify(added, removed)
         for path in [path for path, (_, _, hops) in self._targets.items() if not touched.isdisjoint(hops)]:
             del self._targets[path]
             touched.add(path)
 
         stale = {path for path in touched if path in self.table} | (added.keys() & self._direct.keys())
-        if first or self.closure.take_in(added, removed, touched) or any(map(self._finders, stale)):
+        if first or self.closure.update_globs(added, removed, touched) or any(map(self._finders, stale)):
             roots = [(path, mask, finders) for path, (mask, _, _, finders) in self._direct.items() if mask and finders]
             pulled = self.closure.update(tree, roots, lambda path: self.follow(tree, path))
             stale.update(path for path, _ in pulled.items() ^ self._pulled.items())
             self._pulled.clear()
             self._pulled.update(pulled)
 
-        # In order, which the snapshot then keeps: the kernel looks up neighbours faster.
+        # The snapshot keeps this order, and the kernel looks up neighbouring paths faster.
         for path in progress.track(sorted(stale), "Hashing inputs"):
-            moved |= self._enter(tree, path)
+            changed |= self._update_row(tree, path)
         for path in self._targets.keys() - self.table.keys() - self.closure.wanted:
             del self._targets[path]
-        ordered = sorted(self.table.items()) if moved or first else []
+        ordered = sorted(self.table.items()) if changed or first else []
         for field in self.matcher.fields:
             bit = self.matcher.bits[field.key]
-            if first or moved & bit:
+            if first or changed & bit:
                 lines = [
                     f"{path}\0{digest if read & bit else ''}\0"
                     for path, (read, listed, digest) in ordered
@@ -85,11 +83,11 @@ class Manifest:
                 ]
                 content = os.fsencode(field.identity + "".join(lines))
                 self.versions[field.key] = sha256(content).hexdigest()[:40]
-        return moved
+        return changed
 
     def follow(self, tree: Tree, path: str) -> nodes.Target:
         """Where a path leads. Only a listed regular file is known to lead to itself."""
-        _, _, flags, _ = self._direct.get(path, _INDIRECT)
+        _, _, flags, _ = self._direct.get(path, _UNLISTED)
         if flags & nodes.IS_SUBMODULE:
             return nodes.Target(path, nodes.SUBMODULE + tree.submodule(path), ())
         if not flags & nodes.IS_LINK:
@@ -104,7 +102,7 @@ class Manifest:
         return content.union(*map(self.hops, self._targets), *self.linked_folders().values())
 
     def copy(self) -> Manifest:
-        """For reading. Later updates of this manifest leave its inputs, versions and views alone."""
+        """A read-only copy. Later updates of this manifest do not change its inputs, versions or views."""
         state, closure = self.state.copy(), self.state["closure"].copy()
         closure["found"] = dict(closure["found"])
         closure["globs"] = {glob: (regex, set(found)) for glob, (regex, found) in closure["globs"].items()}
@@ -116,7 +114,7 @@ class Manifest:
         return nodes.Target(*self._targets[path]).hops if path in self._targets else (path,)
 
     def linked_folders(self) -> dict[str, set[str]]:
-        """For each symlink, the nodes and listings behind it."""
+        """For each symlink, the nodes and listings that were read through it."""
         return {link: hops for link, (_, hops, _) in self._links.items()}
 
     def inputs(self, key: str) -> Inputs:
@@ -160,7 +158,7 @@ class Manifest:
         return View(files, (path for path in listed if path[0] != FACT), facts, self.closure.edges(), read, ignored)
 
     def _finders(self, path: str) -> tuple[str, ...]:
-        *_, finders = self._direct.get(path, _INDIRECT)
+        *_, finders = self._direct.get(path, _UNLISTED)
         return finders
 
     def _with_aliases(self, tree: Tree, diff: Diff) -> Diff:
@@ -172,17 +170,17 @@ class Manifest:
         todo = {path: flags for path, flags in todo.items() if path not in diff.removed}
         todo.update({path: flags for path, flags in diff.added.items() if flags & nodes.IS_LINK})
         for path, flags in todo.items():
-            hops, reached = aliases.expand(tree, self.matcher, path, flags)
+            hops, reached = linked_files(tree, self.matcher, path, flags)
             self._links[path] = (flags, hops, reached)
             added.update(reached)
-        for path in [path for path, flags in removed.items() if added.get(path) == flags and path not in diff.added]:
-            if path not in diff.removed:
+        for path in [path for path, flags in removed.items() if added.get(path) == flags]:
+            if path not in diff.added and path not in diff.removed:  # an alias that is still there
                 del added[path], removed[path]
         touched.update(removed, added if self.versions else ())
         return Diff(added, removed, touched)
 
     def _classify(self, added: dict[str, int], removed: dict[str, int]) -> int:
-        """Sort paths into inputs and shape. Returns the mask of the fields whose shape moved."""
+        """Sort paths into inputs and shape. Returns the mask of the fields whose shape changed."""
         rules, before = self.matcher.rules, dict[tuple[str, str], tuple[bool, str]]()
         for step, paths in ((-1, removed), (1, added)):
             for path, flags in progress.track(paths.items(), "Sorting files"):
@@ -196,29 +194,29 @@ class Manifest:
                     if fact not in before:
                         before[fact] = (fact in self._facts, path)
                     self._facts[fact] = self._facts.get(fact, 0) + step
-        moved, users = 0, {name: self.matcher.users(name) for name in {name for name, _ in before}}
+        changed, users = 0, {name: self.matcher.using_set(name) for name in {name for name, _ in before}}
         for (name, fact_text), (was, example) in before.items():
             if not self._facts[name, fact_text]:
                 del self._facts[name, fact_text]
                 _, listed, _ = self.table.pop(f"{FACT}{name} {fact_text}", _NO_ROW)
-                moved |= listed
+                changed |= listed
             elif not was:
                 self.table[f"{FACT}{name} {fact_text}"] = (0, users[name], example)
-                moved |= users[name]
-        return moved
+                changed |= users[name]
+        return changed
 
-    def _enter(self, tree: Tree, path: str) -> int:
-        """Bring one row of the table up to date. Returns the mask of the fields that it moves."""
-        content, listed, flags, _ = self._direct.get(path, _INDIRECT)
+    def _update_row(self, tree: Tree, path: str) -> int:
+        """Bring one row of the table up to date. Returns the mask of the fields for which it changed."""
+        content, listed, flags, _ = self._direct.get(path, _UNLISTED)
         content |= self._pulled.get(path, 0)
         real, digest, _ = self.follow(tree, path) if content else ("", "", ())
         old_content, old_listed, old_digest = self.table.pop(path, _NO_ROW)
         if content or listed:
             self.table[path] = (content, listed, digest)
-        # A value quotes no ignored file, so whether a file is ignored is part of the version.
+        # A value shows only names from an ignored file, so whether a file is ignored is part of the version.
         (_, was_hidden, _), hidden = self.table.pop(IGNORED + path, _NO_ROW), 0
         if flags & (nodes.IS_IGNORED | nodes.IS_LINK) and nodes.is_file(digest) and not nodes.is_outside(real):
-            hidden = content & self.matcher.quoting
+            hidden = content & self.matcher.derived_from_content
             hidden = hidden if hidden and (flags == nodes.IS_IGNORED or not tree.lists(real)) else 0
         if hidden:
             self.table[IGNORED + path] = (0, hidden, path)

@@ -21,7 +21,7 @@ def read_definitions(tree: nodes.Tree, notes: NotePatterns) -> tuple[Definitions
         target = nodes.follow(tree, path)
         hops.update(target.hops)
         if not nodes.is_file(target.node):
-            raise BadInput(f"{word(path)} cannot be read ({target.node.strip(':') or 'absent'}); mend or remove it")
+            raise BadInput(f"{word(path)} cannot be read ({target.node.strip(':') or 'absent'}); fix or remove it")
         return tree.read(target.path, target.node)
 
     if folder.node == nodes.DIRECTORY:

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable
 
-from coherency_hooks.manifest.inputs import Inputs
 from coherency_hooks.manifest.rules import UNKNOWN_FEEDS, FileKind, Rules
+from coherency_hooks.manifest.view import Inputs
 from coherency_hooks.schema import Field, Selector, patterns
 from coherency_hooks.tree import nodes
 lazy from coherency_hooks.schema import selectors_of
 
-_NONE: frozenset[str] = frozenset()
 type Sets = frozenset[str]
+_NONE: Sets = frozenset()
 
 
 class Matcher:
     def __init__(self, fields: Iterable[Field], rules: Rules) -> None:
         self.rules, self.fields = rules, list(fields)
         self.bits = {field.key: 1 << number for number, field in enumerate(self.fields)}
-        self.quoting = sum(self.bits[field.key] for field in self.fields if field.shipped or field.file)
+        self.derived_from_content = sum(self.bits[field.key] for field in self.fields if field.shipped or field.file)
         """The fields whose values this package makes from the content of their inputs."""
         own = [each for field in self.fields for each in field.inputs + field.listing if each.regex]
         self._included = [each.segments for each in own if each.include]
-        # Most paths match no pattern at all, and one expression says so for all the fields.
+        # Most paths match no pattern at all, and one expression checks that for all the fields.
         self._any = "|".join(each.regex.replace("?P<ps_d>", "?:") for each in own)
         self._by_sets: dict[tuple[Sets, Sets], tuple[int, int]] = {}
 
@@ -41,9 +41,10 @@ class Matcher:
             self._by_sets[sets] = self._masks("", *sets)
         return self._by_sets[sets]
 
-    def users(self, name: str) -> int:
-        """The fields that name a set, and so take its shape."""
-        return self._masks("", frozenset([name]), frozenset([name]))[1]
+    def using_set(self, name: str) -> int:
+        """The fields that name a set, and so take its facts about the tree."""
+        _, listed = self._masks("", frozenset([name]), frozenset([name]))
+        return listed
 
     def reaching(self, folder: str) -> int:
         """The fields that could have an input in this folder."""

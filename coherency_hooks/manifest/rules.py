@@ -13,13 +13,13 @@ UNKNOWN_FEEDS = frozenset({"stack", "dependencies", "topology", "conventions"})
 _WILD = re.compile(r"[*?\[\\]")
 
 type _Pattern = tuple[str, int, str]
-"""Its regular expression, or "" if its key in the index proves a match; its rule's number; its text."""
+"""Its regular expression, or "" if its key in the index is enough for a match; its rule's number; its text."""
 type _Names = tuple[frozenset[str], str]
 """Plain names, and one regular expression for those with wildcards."""
 
 
 class FileKind(NamedTuple):
-    """What the tables make of one file."""
+    """How the tables classify one file."""
 
     category: Literal["recognised", "inert", "unknown"]
     feeds: frozenset[str]
@@ -31,6 +31,12 @@ class FileKind(NamedTuple):
     tools: tuple[Rule, ...]  # the rules with a role that matched
 
 
+class _Folder(NamedTuple):
+    patterns: tuple[_Pattern, ...]
+    """Those that are indexed by a part of its path."""
+    is_auxiliary: bool
+
+
 class Compiled(TypedDict):
     """All the tables, as plain data that can be cached."""
 
@@ -39,7 +45,7 @@ class Compiled(TypedDict):
     """By a literal that every match has: `=name`, `^its start`, `$its suffix`, `/a folder`, or "" for none."""
     languages: dict[str, str]
     folders: dict[str, list[list[str]]]
-    """By a folder's name, the segments of the patterns that spell it out. Such a folder is read even if ignored."""
+    """By a folder's name, the segments of the patterns that contain it. Such a folder is read even if ignored."""
     output: _Names
     auxiliary: _Names
 
@@ -60,21 +66,21 @@ class Rules:
         candidates = (*get("=" + name, ()), *get("$" + suffix, ()), *get("^" + name[:3], ()), *get("", ()))
         matched = tuple(
             (rule, pattern)
-            for regex, rule, pattern in candidates + self._folder(folder)[0]
+            for regex, rule, pattern in candidates + self._folder(folder).patterns
             if not regex or patterns.compiled(regex).fullmatch(path)
         )
         key = (matched, self._languages.get(suffix, ""))
         return self._kinds.get(key) or self._kinds.setdefault(key, self._combine(*key))
 
     def shape(self, path: str, kind: FileKind) -> list[tuple[str, str]]:
-        """The (set, fact) pairs of a file that Git does not ignore. More files of a kind add none."""
+        """The (set, fact) pairs of a file that Git does not ignore. Files of one kind in a folder share them."""
         folder = path.rpartition("/")[0]
         facts = list(kind.facts)
         if folder and not folder.startswith("."):
             facts.append(("topology", "top:" + folder.partition("/")[0]))
         if kind.language and kind.category == "inert":
             facts.append(("stack", "language:" + kind.language))
-            if not self._folder(folder.lower())[1]:
+            if not self._folder(folder.lower()).is_auxiliary:
                 facts.append(("stack", "core-language:" + kind.language))
             if folder:
                 facts.append(("topology", "source:" + folder))
@@ -84,11 +90,11 @@ class Rules:
         return _among(name.lower(), self.compiled["output"])
 
     def is_auxiliary(self, path: str) -> bool:
-        """Whether a file lies among tests, fixtures, examples or helper scripts."""
-        return self._folder(path.rpartition("/")[0].lower())[1]
+        """Whether a file is among tests, fixtures, examples or helper scripts."""
+        return self._folder(path.rpartition("/")[0].lower()).is_auxiliary
 
     def enters(self, folder: list[str], named: int) -> bool:
-        """Whether a table names the ignored folder `folder[named]`, and leads on to `folder`."""
+        """Whether a table's pattern names the ignored folder `folder[named]`, and can match inside `folder`."""
         parts = [part.lower() for part in folder]
         return any(patterns.reaches(each, parts, named) for each in self.compiled["folders"].get(parts[named], ()))
 
@@ -107,13 +113,12 @@ class Rules:
         # A pattern that is indexed by nothing can match any name, and every name ends in "".
         return {kind: {key[1:] for key in keys if (key[:1] or "$") == kind} for kind in "=^$/"}
 
-    def _about_folder(self, folder: str) -> tuple[tuple[_Pattern, ...], bool]:
-        """The patterns that are indexed by a part of it, and whether it is auxiliary."""
+    def _about_folder(self, folder: str) -> _Folder:
         parts = folder.split("/")
         candidates = tuple(each for part in dict.fromkeys(parts) for each in self._index.get("/" + part, ()))
-        # Below src/main the folders spell a package name, such as com/example.
+        # Below src/main the folders are a package name, such as com/example.
         outer = f"/{folder}/".partition("/src/main/")[0].split("/")
-        return candidates, any(_among(part, self.compiled["auxiliary"]) for part in outer)
+        return _Folder(candidates, any(_among(part, self.compiled["auxiliary"]) for part in outer))
 
     def _combine(self, matched: tuple[tuple[int, str], ...], language: str) -> FileKind:
         found = {number: self.rules[number] for number, _ in sorted(matched)}
@@ -182,8 +187,8 @@ def _add_pattern(compiled: Compiled, pattern: str, rule: Rule) -> None:
         key = "$" + suffix
     else:
         key = "" if _WILD.search(name[:3]) else "^" + name[:3]
-    proved = folders == ["**"] and (key[:1] == "=" or name == "*" + key[1:]) and key != ""
-    regex = "" if proved else patterns.translate(whole, check=False)
+    key_is_enough = folders == ["**"] and (key[:1] == "=" or name == "*" + key[1:]) and key != ""
+    regex = "" if key_is_enough else patterns.translate(whole, check=False)
     compiled["index"].setdefault(key, []).append((regex, len(compiled["rules"]), pattern))
     for folder in literal if rule.feeds else ():
         # The closing "" matches no name, so the folders below the pattern's own are not read.

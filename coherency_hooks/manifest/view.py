@@ -1,4 +1,4 @@
-"""All that a deriver can read: one field's manifest, and the bytes behind it."""
+"""One field's manifest: as plain data (`Inputs`), and with the files' content for a deriver (`View`)."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -6,11 +6,31 @@ from typing import Any
 
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import UndeclaredInput
+from coherency_hooks.base.files import shallowest_first
 from coherency_hooks.base.text import word
+
+type Inputs = dict[str, str]
+"""Each input's digest, or "" if only its existence counts. A fact maps to a file that shows it."""
+
+FACT = "\0"
+"""The prefix of a key that is a fact about the tree's shape. No path starts with it."""
+IGNORED = FACT + "ignored "
+"""The prefix of the fact that Git ignores an input. A derived value then takes only names from that file."""
+
+
+def changed_paths(old: Inputs, new: Inputs) -> list[str]:
+    """The paths that differ between two manifests, shallowest first."""
+    found = set()
+    for key, value in old.items() ^ new.items():
+        if key[0] != FACT:
+            found.add(key)
+        elif (key in old) != (key in new):
+            found.add(value)
+    return sorted(found, key=shallowest_first)
 
 
 class View:
-    """What one field may know of a tree. Whatever can be read here is covered by its version."""
+    """All that a deriver can read for one field. The field's version covers all of it."""
 
     def __init__(
         self,
@@ -19,7 +39,7 @@ class View:
         facts: Iterable[str],
         references: Mapping[str, Iterable[str]],
         read: Callable[[str], bytes],
-        ignored: Iterable[str] = (),
+        ignored: Iterable[str],
     ) -> None:
         self._files, self._references, self._read = files, references, read
         self._listed = list(listed)
@@ -40,7 +60,7 @@ class View:
 
     @cached_property
     def present(self) -> frozenset[str]:
-        """Both of those, in no order."""
+        """`paths` and `listed` together."""
         return frozenset(self._files).union(self._listed)
 
     @cached_property
@@ -48,7 +68,7 @@ class View:
         return sorted(path for path, digest in self._files.items() if digest.startswith("submodule:"))
 
     def is_private(self, path: str) -> bool:
-        """Whether only names may enter a shipped value from this input: Git ignores it, or it is an `.env` file."""
+        """Whether a shipped value takes only names from this input: Git ignores it, or it is an `.env` file."""
         name = path.rpartition("/")[2]
         return path in self.ignored or name.endswith(".env") or name.startswith(".env.")
 
@@ -62,7 +82,7 @@ class View:
         return self._files[path]
 
     def references(self, path: str) -> list[str]:
-        """The inputs that this one pulls in directly."""
+        """The inputs that this one refers to directly."""
         self.digest(path)
         return sorted({target for target in self._references.get(path, ()) if target in self._files})
 
@@ -72,7 +92,7 @@ class View:
         return self._read(path)
 
     def text(self, path: str) -> str:
-        """From UTF-8 or UTF-16. Lines end in a line feed, and a byte that is neither becomes an escape."""
+        """From UTF-8 or UTF-16. Lines end in a line feed, and an invalid byte becomes an escape."""
         data = self.read(path)
         return data.decode(formats.encoding(data), "backslashreplace").replace("\r\n", "\n").replace("\r", "\n")
 

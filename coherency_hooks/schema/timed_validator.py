@@ -104,7 +104,7 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 def _count(value: object) -> int:
     pending: list[Any] = [value]
-    for item in pending:  # grows as it goes
+    for item in pending:  # the loop appends to it
         pending += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
     return len(pending)
 

@@ -18,8 +18,33 @@ class CheckoutsState(TypedDict):
     controls: set[str]
     """The files that decide what is ignored, and which commit a submodule is at."""
     indexes: dict[str, tuple[tuple[str, ...], str]]
-    """By checkout: the way to its index, and the fingerprint of the paths in it."""
+    """By checkout: the nodes on the path to its index, and the fingerprint of the paths in it."""
     submodules: dict[str, str]
+
+
+class _Index:
+    """A checkout's index. Its paths are relative to the top of the working tree."""
+
+    def __init__(self, repo: repos.Repo, checkout: str) -> None:
+        self._tracked, self._prefix = worktree.tracked(repo), checkout and checkout + "/"
+        self.fingerprint = self._tracked.fingerprint
+
+    @cached_property
+    def paths(self) -> set[str]:
+        """The tracked files, and the folders above them."""
+        files = self._tracked.paths
+        paths = folders = {self._prefix + path for path in files} if self._prefix else set(files)
+        while folders := {path.rpartition("/")[0] for path in folders} - paths:
+            paths |= folders
+        return paths
+
+    @cached_property
+    def gitlinks(self) -> dict[str, str]:
+        return {self._prefix + path: oid for path, oid in self._tracked.gitlinks.items()}
+
+    @cached_property
+    def by_folded_path(self) -> dict[str, str]:
+        return {_folded(path): path for path in self.paths}
 
 
 class Checkouts:
@@ -27,19 +52,17 @@ class Checkouts:
         self._repo = repo
         self.state = state = state or CheckoutsState(controls=set(), indexes={}, submodules={})
         self._controls, self._indexes, self.submodules = state["controls"], state["indexes"], state["submodules"]
-        self._tracked: dict[str, tuple[set[str], dict[str, str]]] = {}
-        self._folded: dict[str, dict[str, str]] = {}
-        self._read: dict[str, worktree.Tracked] = {}
+        self._read: dict[str, _Index] = {}
 
     def watched(self) -> set[str]:
         return self._controls.union(*(hops for hops, _ in self._indexes.values()))
 
     def update(self, tree: nodes.Tree, touched: set[str], force: bool) -> bool:
         """Returns whether what is tracked or ignored may have changed, so that the whole tree needs a walk."""
-        self._tree, self._tracked, self._folded, self._read = tree, {}, {}, {}
+        self._tree, self._read = tree, {}
         if not force and self._indexes and touched.isdisjoint(self._controls):
-            moved = [(root, was) for root, (hops, was) in self._indexes.items() if not touched.isdisjoint(hops)]
-            if all(self._at(root) and self._index(root).fingerprint() == was for root, was in moved):
+            changed = [(root, was) for root, (hops, was) in self._indexes.items() if not touched.isdisjoint(hops)]
+            if all(self._at(root) and self._index(root).fingerprint() == was for root, was in changed):
                 return False
         self._controls.clear()
         self._indexes.clear()
@@ -47,9 +70,8 @@ class Checkouts:
         return True
 
     def open(self, tree: nodes.Tree, folder: str) -> repos.Repo | None:
-        """The repository in a folder that holds a `.git`, which may be half made or broken."""
-        marker = folder + "/.git"
-        self._controls.update(nodes.follow(tree, marker + "/HEAD").hops)
+        """The repository in a folder that holds a `.git`, which may be incomplete or broken."""
+        self._controls.update(nodes.follow(tree, folder + "/.git/HEAD").hops)
         nested = self._at(folder)
         if nested and not self.is_other_worktree(nested, "") and folder not in self._indexes:
             self._watch(folder, nested)
@@ -60,18 +82,18 @@ class Checkouts:
         return os.path.realpath(nested.common_dir) in map(os.path.realpath, owners)
 
     def tracks_inside(self, checkout: str, folder: str) -> bool:
-        """Then Git goes on treating the folder as its own, whatever repository is made there."""
-        tracked, gitlinks = self._tracked_in(checkout)
-        return folder in tracked and folder not in gitlinks
+        """Whether the checkout tracks files there. Git then disregards a repository that is made in the folder."""
+        index = self._index(checkout)
+        return folder in index.paths and folder not in index.gitlinks
 
     def untracked(self, checkout: str, folder: str, names: list[str]) -> list[str]:
-        tracked, prefix = self._tracked_in(checkout)[0], folder and folder + "/"
+        tracked, prefix = self._index(checkout).paths, folder and folder + "/"
         return [path for name in names if (path := prefix + name) not in tracked]
 
     def respelled(self, checkout: str, folder: str, names: dict[str, int]) -> dict[str, int]:
         """A folder's names as Git spells them, which is how patterns and commits spell them too.
 
-        On macOS one file answers to several spellings, and the disk may keep another letter case or Unicode form
+        On macOS several spellings open the same file, and the disk may keep another letter case or Unicode form
         than Git does (`core.ignoreCase`, `core.precomposeUnicode`). A spelling is taken only if it opens.
         """
         if not self._ignores_case and all(map(str.isascii, names)):
@@ -79,7 +101,7 @@ class Checkouts:
         found, prefix = dict(names), folder and folder + "/"
         for path in self.untracked(checkout, folder, list(names)):
             name = path.removeprefix(prefix)
-            tracked = self._folded_in(checkout).get(_folded(path), "") if self._ignores_case else ""
+            tracked = self._index(checkout).by_folded_path.get(_folded(path), "") if self._ignores_case else ""
             other = tracked.rpartition("/")[2] or unicodedata.normalize("NFC", name)
             if other not in found and os.path.lexists(os.path.join(self._repo.root, folder, other)):
                 found[other] = found.pop(name)
@@ -91,8 +113,8 @@ class Checkouts:
         return {prefix + path for path in found}
 
     def update_submodule(self, checkout: str, path: str, diff: nodes.Diff) -> bool:
-        """Returns whether this is a submodule. Notes its commit: the one checked out, or else the one in the index."""
-        commit = self._tracked_in(checkout)[1].get(path)
+        """Returns whether this is a submodule. Records its commit: the one checked out, or else that in the index."""
+        commit = self._index(checkout).gitlinks.get(path)
         if commit is None:
             self.submodules.pop(path, None)
             return False
@@ -108,11 +130,6 @@ class Checkouts:
     @cached_property
     def _ignores_case(self) -> bool:
         return os.path.lexists(self._repo.root + "/.GIT")
-
-    def _folded_in(self, checkout: str) -> dict[str, str]:
-        if checkout not in self._folded:
-            self._folded[checkout] = {_folded(path): path for path in self._tracked_in(checkout)[0]}
-        return self._folded[checkout]
 
     def _at(self, folder: str) -> repos.Repo | None:
         return repos.at(os.path.join(self._repo.root, folder)) if folder else self._repo
@@ -135,21 +152,10 @@ class Checkouts:
             for path in fresh:
                 self._controls.update(nodes.follow(self._tree, path).hops)
 
-    def _index(self, checkout: str) -> worktree.Tracked:
+    def _index(self, checkout: str) -> _Index:
         if checkout not in self._read:
-            self._read[checkout] = worktree.tracked(self._open(checkout))
+            self._read[checkout] = _Index(self._open(checkout), checkout)
         return self._read[checkout]
-
-    def _tracked_in(self, checkout: str) -> tuple[set[str], dict[str, str]]:
-        """Tracked files and the folders above them, and gitlinks, all from the top of the working tree."""
-        if checkout not in self._tracked:
-            index, prefix = self._index(checkout), checkout and checkout + "/"
-            tracked = {prefix + path for path in index.paths} if prefix else set(index.paths)
-            folders = tracked
-            while folders := {path.rpartition("/")[0] for path in folders} - tracked:
-                tracked |= folders
-            self._tracked[checkout] = (tracked, {prefix + path: oid for path, oid in index.gitlinks.items()})
-        return self._tracked[checkout]
 
 
 def _folded(path: str) -> str:

@@ -1,10 +1,11 @@
-"""A commit as a tree. It goes on into the submodules that are checked out, as the live tree does."""
+"""A commit as a tree. It includes the submodules that are checked out, as the live tree does."""
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from coherency_hooks.base import formats
-from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.files import folders_above
 from coherency_hooks.base.text import word
 from coherency_hooks.git import history
 from coherency_hooks.git import repo as repos
@@ -19,11 +20,18 @@ _FLAGS = {
 }
 
 type Submodules = dict[str, tuple[str, str, Submodules]]
-"""By path: the commit named, the commit whose files were counted (or ""), and the same for those inside."""
+"""By path: the recorded commit, the commit whose files were counted (or ""), and the same for those inside."""
+
+
+class _Found(NamedTuple):
+    tree: CommitTree
+    """The tree that holds the path, which may be a submodule's."""
+    mode: int = 0
+    oid: str = ""
 
 
 class CommitTree:
-    root = "/\0"  # no path leads back in from outside
+    root = "/\0"  # no absolute path can match it
 
     def __init__(
         self, repo: repos.Repo, commit: str, *, descend: bool = True, fetch_seconds: float | None = None
@@ -35,7 +43,7 @@ class CommitTree:
         self._inner: dict[str, CommitTree | None] = {}
 
     def diff_from(self, old: str, submodules: Submodules) -> nodes.Diff:
-        """From commit `old`, or from nothing, and brings `submodules` along. Raises GitFailed if `old` is gone."""
+        """From commit `old`, or from nothing. Updates `submodules`. Raises GitFailed if `old` is gone."""
         diff = nodes.Diff({}, {}, set())
         for path, before, after, oid in history.differences(self._repo, old, self.commit):
             if history.FOLDER in (before, after):
@@ -51,29 +59,27 @@ class CommitTree:
             if old:
                 diff.touched.add(path)
             if history.GITLINK in (before, after):
-                submodules[path] = (
-                    oid if after == history.GITLINK else "",
-                    *submodules.get(path, ("", "", {}))[1:],
-                )
+                _, entered, nested = submodules.get(path, ("", "", {}))
+                submodules[path] = (oid if after == history.GITLINK else "", entered, nested)
         for path in list(submodules):
             self._add_submodule(path, submodules, diff)
         for path in [*diff.added, *diff.removed] if old else ():
-            diff.touched.update(map(nodes.listing_key, _above(path)))
+            diff.touched.update(map(nodes.listing_key, folders_above(path)))
         return diff
 
     def _add_submodule(self, path: str, submodules: Submodules, diff: nodes.Diff) -> None:
         commit, entered, nested = submodules.pop(path)
         if entered and entered == commit and not nested and repos.at(os.path.join(self._repo.root, path)):
-            inner = None  # unmoved, which saves starting Git for each
+            inner = None  # unchanged, so Git need not be started for it
         elif inner := self.inner(path, commit) if commit else None:
             found = inner.diff_from(entered, nested)
             diff.added.update({f"{path}/{name}": flags for name, flags in found.added.items()})
             diff.removed.update({f"{path}/{name}": flags for name, flags in found.removed.items()})
             diff.touched.update(f"{path}/{name}" for name in [*found.touched, *found.added])
             if not entered:
-                diff.touched.update(f"{path}/{folder}" for name in found.added for folder in _above(name))
+                diff.touched.update(f"{path}/{folder}" for name in found.added for folder in folders_above(name))
         elif entered:
-            raise GitFailed(f"the submodule {word(path)} is no longer to be read")
+            raise GitFailed(f"the submodule {word(path)} can no longer be read")
         if commit:
             submodules[path] = (commit, commit if inner else entered, nested)
 
@@ -94,15 +100,14 @@ class CommitTree:
         return nodes.DIRECTORY if mode in _FLAGS else oid
 
     def read(self, path: str, node: str) -> bytes:
-        objects = self._find(path)[0]._objects
-        if objects.size(node) > formats.MAX_BYTES:
-            raise BadInput(f"{word(path)} is larger than the limit of {formats.MAX_BYTES >> 20} MiB")
+        objects = self._find(path).tree._objects
+        formats.check_size(path, objects.size(node))
         return objects.read(node)
 
     def children(self, folder: str) -> dict[str, int]:
         tree, mode, oid = self._find(folder)
         if mode == history.GITLINK:
-            inner = self._walk_to(folder + "/")[0]
+            inner = self._walk_to(folder + "/").tree
             return inner.children("") if inner is not tree else {}
         entries = tree._objects.tree(oid) if mode == history.FOLDER else {}
         return {name: _FLAGS.get(mode, 0) for name, (mode, _) in entries.items()}
@@ -111,27 +116,21 @@ class CommitTree:
         return iter(self.diff_from("", {}).added)
 
     def lists(self, path: str) -> bool:
-        return bool(self._find(path)[1])
+        return bool(self._find(path).mode)
 
     def submodule(self, path: str) -> str:
-        return self._find(path)[2]
+        return self._find(path).oid
 
-    def _find(self, path: str) -> tuple[CommitTree, int, str]:
-        """The tree that holds a path, its mode and its id."""
+    def _find(self, path: str) -> _Found:
         if path in self._known:
-            return self, *self._known[path]
-        return (self, 0, "") if path.startswith("/") else self._walk_to(path)
+            return _Found(self, *self._known[path])
+        return _Found(self) if path.startswith("/") else self._walk_to(path)
 
-    def _walk_to(self, path: str) -> tuple[CommitTree, int, str]:
+    def _walk_to(self, path: str) -> _Found:
         mode, oid = history.FOLDER, self._objects.root(self.commit)
         parts = path.split("/") if path else []
         for depth, name in enumerate(parts):
             if mode == history.GITLINK and (inner := self.inner("/".join(parts[:depth]), oid)):
                 return inner._find("/".join(parts[depth:]))
             mode, oid = self._objects.tree(oid).get(name, (0, "")) if mode == history.FOLDER else (0, "")
-        return self, mode, oid
-
-
-def _above(path: str) -> Iterator[str]:
-    while path:
-        yield (path := path.rpartition("/")[0])
+        return _Found(self, mode, oid)

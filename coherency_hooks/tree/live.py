@@ -9,16 +9,15 @@ from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import word
 from coherency_hooks.tree import nodes
 from coherency_hooks.tree.checkouts import Checkouts
-from coherency_hooks.tree.nodes import IS_FOLDER, IS_IGNORED, IS_SUBMODULE, Diff
+from coherency_hooks.tree.nodes import IS_FOLDER, IS_IGNORED, IS_SUBMODULE, Diff, pack, unpack
 from coherency_hooks.tree.watch import Watch
 
 type EnterIgnored = Callable[[str, int], int]
-"""Given an ignored folder and the depth at which ignoring began: its files' flags, or 0 to stay out."""
+"""Given an ignored folder and the depth at which ignoring began: its files' flags, or 0 to skip it."""
 
-# If even this name is ignored in a folder, a rule such as `*` ignores the folder wholly.
+# If even this name is ignored in a folder, a rule such as `*` ignores everything in it.
 _ANY_NAME = "coherency-probe"
 MAX_DEPTH = 200
-
 
 type Folders = dict[str, tuple[Dump, str]]
 """Each walked folder's `Place`, and its packed children."""
@@ -46,7 +45,10 @@ class LiveTree:
         return self.watch.read(path, node)
 
     def children(self, folder: str) -> dict[str, int]:
-        return _unpack(self.folders[folder][1]) if folder in self.folders else self.watch.listing(folder)
+        if folder not in self.folders:
+            return self.watch.listing(folder)
+        _, packed = self.folders[folder]
+        return unpack(packed)
 
     def paths(self) -> Iterator[str]:
         return (path for path, _ in self.files())
@@ -58,12 +60,12 @@ class LiveTree:
     def submodule(self, path: str) -> str:
         return self.checkouts.submodules.get(path, "")
 
-    # Keeping up with the disk
+    # Updating from the disk
 
     def files(self) -> Iterator[tuple[str, int]]:
         for folder, (_, packed) in self.folders.items():
             prefix = folder and folder + "/"
-            yield from ((prefix + name, flags) for name, flags in _unpack(packed).items() if _is_file(flags))
+            yield from ((prefix + name, flags) for name, flags in unpack(packed).items() if _is_file(flags))
 
     def unreadable(self) -> dict[str, str]:
         """The folders that could not be listed, with the reason."""
@@ -71,12 +73,12 @@ class LiveTree:
         return {key: node.removeprefix(nodes.UNREADABLE) for key, node in found if node.startswith(nodes.UNREADABLE)}
 
     def watched(self) -> set[str]:
-        """What must stay watched for the listing to stay true."""
+        """The paths that the listing depends on."""
         rules = {path for path in self.watch.seen if path.endswith(".gitignore")}
         return {*map(nodes.listing_key, self.folders), *rules, *self.checkouts.watched()}
 
     def update(self, touched: set[str], enter: EnterIgnored, *, everything: bool = False) -> Diff:
-        """Bring the listing up to date, given the watched paths that differ."""
+        """Bring the listing up to date, given the watched paths that changed."""
         diff = Diff({}, {}, touched)
         todo: dict[str, bool] = {}  # whether to walk all that lies below, too
         for path in touched:
@@ -86,7 +88,7 @@ class LiveTree:
                 todo[path.rpartition("/")[0]] = True
         if self.checkouts.update(self, touched, everything) or not self.folders:
             todo[""] = True
-        # Shallowest first: a folder's place, and whether it still exists, is its parent's to say.
+        # Shallowest first: the parent decides a folder's place, and whether it still exists.
         levels: dict[int, dict[str, tuple[Place, bool]]] = {}
         for folder, deep in todo.items():
             if folder in self.folders or not folder:
@@ -106,7 +108,7 @@ class LiveTree:
     def _walk(
         self, level: dict[str, tuple[Place, bool]], enter: EnterIgnored, diff: Diff
     ) -> Iterator[tuple[str, Place, bool]]:
-        """List the folders of one depth, with one question to Git per checkout. Yields those to go on to."""
+        """List the folders of one depth, with one call to Git for each checkout. Yields the folders to list next."""
         listed, untracked = {}, dict[str, list[str]]()
         for folder in progress.track(level, "Listing files"):
             names, place = self._names(folder, level[folder][0])
@@ -119,7 +121,7 @@ class LiveTree:
 
         for folder, (names, place) in listed.items():
             prefix, (inherited, deep) = folder and folder + "/", level[folder]
-            old = _unpack(self.folders[folder][1]) if folder in self.folders else {}
+            old = self.children(folder) if folder in self.folders else {}
             deep = deep or (".gitignore" in names) != (".gitignore" in old)
             if folder and prefix + _ANY_NAME in ignored and all(prefix + name in ignored for name in names):
                 place = Place(place.checkout, _depth(folder) - 1, enter(folder, _depth(folder) - 1))
@@ -140,7 +142,7 @@ class LiveTree:
                     if deep or was != inside or name not in old:
                         yield path, inside, deep or was != inside
                 new[name] = flags | inside.flags | (IS_IGNORED if path in ignored else 0)
-            self.folders[folder] = (tuple(inherited), _pack(new))
+            self.folders[folder] = (tuple(inherited), pack(new))
             if new != old:
                 self._compare(folder, old, new, diff)
 
@@ -169,7 +171,8 @@ class LiveTree:
                 if _is_file(flags):
                     diff.removed[prefix + name] = flags
                 if flags & IS_FOLDER and not new.get(name, 0) & IS_FOLDER:
-                    self._compare(prefix + name, _unpack(self.folders.pop(prefix + name)[1]), {}, diff)
+                    _, packed = self.folders.pop(prefix + name)
+                    self._compare(prefix + name, unpack(packed), {}, diff)
         for name, flags in new.items():
             if old.get(name) != flags:
                 diff.touched.add(prefix + name)
@@ -183,12 +186,3 @@ def _is_file(flags: int) -> bool:
 
 def _depth(folder: str) -> int:
     return folder.count("/") + 1 if folder else 0
-
-
-def _pack(children: dict[str, int]) -> str:
-    """One string a folder: loading 80,000 separate names would cost more than all the rest."""
-    return "/".join(chr(flags + 48) + name for name, flags in children.items())
-
-
-def _unpack(packed: str) -> dict[str, int]:
-    return {item[1:]: ord(item[0]) - 48 for item in packed.split("/") if item}

@@ -3,10 +3,9 @@
 A node is a string, so that it can be stored as it is: a file's Git blob id, or one of the words below.
 """
 
-import hashlib
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 ABSENT, DIRECTORY, DANGLING = "", "directory:", "dangling:"
 SYMLINK, SPECIAL, HUGE, UNREADABLE, SUBMODULE = "symlink:", "special:", "huge:", "unreadable:", "submodule:"
@@ -20,27 +19,27 @@ MAX_HOPS = 40
 
 
 class InputChanged(Exception):
-    """A file no longer has the digest that was recorded. Whoever was reading starts again."""
+    """A file no longer has the digest that was recorded. The caller must start again."""
 
 
 class Diff(NamedTuple):
-    """How a tree differs from when it was last looked at. A path whose flags changed is in both maps."""
+    """How a tree differs from when it was last read. A path whose flags changed is in both maps."""
 
     added: dict[str, int]
     removed: dict[str, int]
     touched: set[str]
-    """Nodes that differ, and, as `folder/`, listings that do."""
+    """The paths whose nodes changed and, as `folder/`, the folders whose listings changed."""
 
 
 class Tree(Protocol):
-    """Paths run from the root and hold no symlink but their last part. Absolute ones lie outside."""
+    """Paths are relative to the root, and only their last part may be a symlink. Absolute ones are outside."""
 
     root: str
 
     def node(self, path: str) -> str: ...
 
     def read(self, path: str, node: str) -> bytes:
-        """A file's bytes. Raises InputChanged if they are not this node's, and BadInput if too many."""
+        """A file's bytes. Raises InputChanged if their digest is not `node`, and BadInput if it is too large."""
 
     def children(self, folder: str) -> dict[str, int]:
         """The names in a folder, with their flags."""
@@ -83,7 +82,7 @@ def follow(tree: Tree, path: str) -> Target:
         else:
             here = step
     if not node.startswith(UNREADABLE) and (pending or node == ABSENT or node.startswith(SYMLINK)):
-        node = DANGLING if path in hops[:-1] else ABSENT  # was the path itself there, as a link?
+        node = DANGLING if path in hops[:-1] else ABSENT  # DANGLING if the path itself is a link
     return Target(here, node, tuple(hops))
 
 
@@ -92,7 +91,7 @@ def is_file(node: str) -> bool:
 
 
 def is_outside(path: str) -> bool:
-    """Of a followed path. Git's own folder holds credentials, and is no part of the repository's content."""
+    """For a path without symlinks. `.git` counts as outside, since it holds credentials."""
     return path.startswith("/") or ".git" in path.lower().split("/")
 
 
@@ -100,6 +99,11 @@ def listing_key(folder: str) -> str:
     return (folder or ".") + "/"
 
 
-def blob_hasher(hash_name: str, size: int) -> Any:
-    """Digests are Git's blob ids, so a commit's manifest needs no file content."""
-    return hashlib.new(hash_name, b"blob %d\0" % size)
+def unpack(listing: str) -> dict[str, int]:
+    """A folder's names and their flags, from the string that `pack` makes."""
+    return {item[1:]: ord(item[0]) - 48 for item in listing.split("/") if item}
+
+
+def pack(children: dict[str, int]) -> str:
+    """One string for each folder: loading 80,000 separate names would take longer than all else."""
+    return "/".join(chr(flags + 48) + name for name, flags in children.items())

@@ -1,4 +1,4 @@
-"""The whole of a warm check: does `lstat` still say what it said when each path was read?"""
+"""A warm check: compares each path's `lstat` with the one from when it was read."""
 
 import os
 import stat
@@ -9,11 +9,11 @@ from coherency_hooks.base import process
 type Signature = tuple[int, int, int, int]
 """ctime, mtime, inode and size. It is a plain tuple, since a snapshot has one for each path."""
 
-# ctime and the inode give away a write that restored the size and mtime.
+# ctime and the inode reveal a write that restored the size and mtime.
 signature_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size")
 
 RACY_NANOSECONDS = 2_000_000_000
-SHARE_ABOVE = 4000  # paths, from which a second process saves more than it costs
+SHARE_ABOVE = 4000  # with more paths than this, a second process saves more than it costs
 
 
 def ctime(signature: Signature | None) -> int:
@@ -25,7 +25,7 @@ def size(signature: Signature | None) -> int:
 
 
 def is_racy(signature: Signature, now: int) -> bool:
-    """Whether a write could still follow without moving these times, so that only content can tell."""
+    """Whether a write could still follow without changing these times, so that the content must be compared."""
     changed, modified, _, _ = signature
     return changed > now - RACY_NANOSECONDS or abs(modified - now) < RACY_NANOSECONDS
 
@@ -40,22 +40,22 @@ def signature(path: str, root: int | None = None) -> Signature | None:
 def suspects(root: str, signatures: dict[str, Signature], loose: dict[str, bool]) -> list[str]:
     """The paths that may have changed.
 
-    `loose` paths matter only for being a folder (True) or absent (False): a symlink's way may lead
+    `loose` paths matter only for being a folder (True) or absent (False): a symlink's target may be reached
     through folders that are written all the time.
     """
     descriptor, paths, expected = os.open(root, os.O_RDONLY), list(signatures), list(signatures.values())
     try:
         half = len(paths) // 2 if len(paths) > SHARE_ABOVE else 0
-        agreed = process.beside(lambda: not _moved(descriptor, paths[:half], expected[:half])) if half else bool
-        moved = _moved(descriptor, paths[half:], expected[half:])
-        if not agreed():
-            moved += _moved(descriptor, paths[:half], expected[:half])
-        return moved + [path for path, folder in loose.items() if _is_folder(path, descriptor) is not folder]
+        same = process.in_parallel(lambda: not _changed(descriptor, paths[:half], expected[:half])) if half else bool
+        changed = _changed(descriptor, paths[half:], expected[half:])
+        if not same():
+            changed += _changed(descriptor, paths[:half], expected[:half])
+        return changed + [path for path, folder in loose.items() if _is_folder(path, descriptor) is not folder]
     finally:
         os.close(descriptor)
 
 
-def _moved(root: int, paths: list[str], expected: list[Signature]) -> list[str]:
+def _changed(root: int, paths: list[str], expected: list[Signature]) -> list[str]:
     found: list[Signature | None]
     lstat = os.lstat
     try:

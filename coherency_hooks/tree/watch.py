@@ -4,14 +4,13 @@ The live tree reads nothing except through a Watch. So whatever a version depend
 """
 
 import errno
+import hashlib
 import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 
 from coherency_hooks.base import formats
-from coherency_hooks.base.errors import BadInput
-from coherency_hooks.base.text import word
 from coherency_hooks.tree import nodes, stats
 
 MAX_HASHED_BYTES = 256 << 20
@@ -26,11 +25,13 @@ class Watch:
         self.root, self.hash_name = root, hash_name
         self.signatures: dict[str, stats.Signature] = {}
         self.loose: dict[str, bool] = {}
+        """The paths that matter only for being a folder (True) or absent (False)."""
         self.racy: set[str] = set()
+        """The paths that must be read again even if their `lstat` is unchanged."""
         self.private: set[str] = set()
         """The files and listings that not every user may read."""
         self.hashed_before: Hashed = {}
-        """What a call that was killed had hashed. It need not be read again."""
+        """The files that a killed call had hashed. They need not be read again."""
         self._keep: Callable[[Hashed], object] | None = None
         self._unkept: Hashed = {}
         self._kept_at = 0.0
@@ -46,10 +47,10 @@ class Watch:
         text = self.node(nodes.listing_key(folder))
         if text.startswith(nodes.UNREADABLE):
             raise PermissionError(text.removeprefix(nodes.UNREADABLE))
-        return {item[1:]: int(item[0]) for item in text.split("/") if item}
+        return nodes.unpack(text)
 
     def recheck(self, paths: Iterable[str]) -> set[str]:
-        """Read these again, and return those that really differ."""
+        """Read these again, and return those whose nodes changed."""
         return {path for path in paths if path in self.seen and self.seen[path] != self._observe(path)}
 
     def report_progress(self, keep: Callable[[Hashed], object] | None) -> None:
@@ -62,15 +63,12 @@ class Watch:
 
     def read(self, path: str, node: str) -> bytes:
         size = stats.size(self.signatures.get(path))
-        if size > formats.MAX_BYTES:
-            raise BadInput(f"{word(path)} is larger than the limit of {formats.MAX_BYTES >> 20} MiB")
+        formats.check_size(path, size)
         try:
             data = b"".join(self._chunks(path, size + 1))
         except OSError:
             raise nodes.InputChanged(path) from None
-        hasher = nodes.blob_hasher(self.hash_name, len(data))
-        hasher.update(data)
-        if hasher.hexdigest() != node:
+        if self._blob_id(len(data), [data]) != node:
             raise nodes.InputChanged(path)
         return data
 
@@ -81,7 +79,7 @@ class Watch:
         self.private.discard(path)
 
     def _observe(self, path: str) -> str:
-        # The order matters: clock, lstat, content. A write after the lstat then shows, or is racy.
+        # The order matters: clock, lstat, content. A later write then changes the lstat, or the path is racy.
         self._forget(path)
         now, full = time.time_ns(), os.path.join(self.root, path)
         try:
@@ -128,16 +126,21 @@ class Watch:
             return nodes.SPECIAL + stat.filemode(status.st_mode)[0]
         if status.st_size > MAX_HASHED_BYTES:
             return nodes.HUGE + "-".join(map(str, stats.signature_of(status)))
-        if (before := self.hashed_before.get(path)) and before[0] == stats.signature_of(status):
-            return before[1]
+        signature, digest = self.hashed_before.get(path, (None, ""))
+        if signature == stats.signature_of(status):
+            return digest
         self.hashed_before.pop(path, None)
-        hasher = nodes.blob_hasher(self.hash_name, status.st_size)
-        for chunk in self._chunks(path, status.st_size):
+        return self._blob_id(status.st_size, self._chunks(path, status.st_size))
+
+    def _blob_id(self, size: int, chunks: Iterable[bytes]) -> str:
+        """Digests are Git's blob ids, so a commit's manifest needs no file content."""
+        hasher = hashlib.new(self.hash_name, b"blob %d\0" % size)
+        for chunk in chunks:
             hasher.update(chunk)
-        return str(hasher.hexdigest())
+        return hasher.hexdigest()
 
     def _chunks(self, path: str, most: int) -> Iterator[bytes]:
-        # Should a pipe have taken the file's place since the lstat, opening it must not hang.
+        # If a pipe has replaced the file since the lstat, opening it must not hang.
         descriptor = os.open(os.path.join(self.root, path), os.O_RDONLY | os.O_NONBLOCK)
         try:
             while most > 0 and (chunk := os.read(descriptor, min(most, 1 << 20))):

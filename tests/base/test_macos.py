@@ -1,4 +1,4 @@
-"""What macOS does otherwise. Its file system is imitated, so these say nothing of how the rest runs there."""
+"""How macOS differs. Its file system is imitated, so these say nothing of how the rest runs there."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ from coherency_hooks.tree import watch
 
 
 @pytest.mark.parametrize(("in_git", "on_disk"), [("api", "API"), ("café", unicodedata.normalize("NFD", "café"))])
-def test_a_folder_that_the_disk_spells_otherwise_still_holds_inputs(project, monkeypatch, in_git, on_disk):
+def test_a_folder_that_the_disk_spells_differently_still_holds_inputs(project, monkeypatch, in_git, on_disk):
     project.commit({".coherency/own.schema.json": schema(f={"x-inputs": [f"{in_git}/*.py"]}), f"{in_git}/a.py": "1"})
     expected = project.verifier("own").get().fields["f"].version
     project.run("rm", "-r", ".git/coherency")
@@ -50,7 +50,7 @@ def test_finder_files_in_the_store_change_nothing(api):
     assert api.json("note", "list") == []
 
 
-def test_finder_files_in_the_package_are_no_tables(tmp_path):
+def test_finder_files_in_the_package_are_not_sources(tmp_path):
     for name in ("go.toml", ".DS_Store"):
         (tmp_path / name).touch()
     assert [entry.name for entry in package.sources(tmp_path)] == ["go.toml"]

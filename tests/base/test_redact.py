@@ -75,7 +75,7 @@ SECRET = [
 
 
 @pytest.mark.parametrize("line", ORDINARY)
-def test_an_ordinary_command_is_whole(line):
+def test_an_ordinary_command_is_unchanged(line):
     assert redact.command(line) == line
     assert not redact.holds_secret(line)
 
@@ -89,7 +89,7 @@ def test_a_secret_in_a_command_is_hidden(line):
     assert redact.holds_secret(line)
 
 
-def test_a_command_also_hides_what_only_may_be_a_secret():
+def test_a_command_also_hides_possible_secrets():
     line = "STRIPE=swordfish run https://a.test/?q=1 Zk3Jd82hQpL0aXv7Tn5Rw9Bc && done"
     assert redact.command(line) == "STRIPE=*** run https://a.test/?*** *** && done"
 

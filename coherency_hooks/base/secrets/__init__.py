@@ -1,1 +1,1 @@
-"""Finds passwords and tokens in text and data. `redact` hides them."""
+"""Passwords and tokens in text and data: `detect` finds them, and `redact` hides them."""

@@ -5,44 +5,45 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from coherency_hooks.base.secrets import spans
-from coherency_hooks.base.secrets.words import Hint, hint, is_plain, is_random, names_a_place
+from coherency_hooks.base.secrets import detect
+from coherency_hooks.base.secrets.detect import Hint, hint, is_plain, is_random, is_reference
 from coherency_hooks.base.text import HIDDEN
 
-_LAUNCHING = {"run", "exec", "dlx", "x", "tool", "-y", "--yes", "-m", "-i", "--rm", "-q", "--from", "/c"}
-_SETTING = re.compile(
+_LAUNCHER_WORDS = {"run", "exec", "dlx", "x", "tool", "-y", "--yes", "-m", "-i", "--rm", "-q", "--from", "/c"}
+_ORDINARY_VALUE = re.compile(
     r"[\^~<>=]+ ?v?\d.*|v?\d+(?:\.[\dx*]+)+(?:-[a-z\d.]+)?|(?:workspace|catalog|npm):.*|latest|read|write|include|omit"
     r"|same-origin|required|optional|string|enabled|disabled|on|off|inherit"
 )
-_NAMES_OF_OTHER_THINGS = ("dependencies", "scripts", "tasks", "require", "require-dev", "exports", "bin")
+_NAME_TABLES = ("dependencies", "scripts", "tasks", "require", "require-dev", "exports", "bin")
+"""The keys in these tables name packages, tasks or files, so `token` there does not mean a secret."""
 
 
 def holds_secret(text: str) -> bool:
-    """Whether prose, which may quote commands, gives a password or a token. Naming one is not giving it."""
-    return any(_certain(text))
+    """Whether prose, which may quote commands, contains a password or a token, and not only its name."""
+    return any(_definite(text))
 
 
 def prose(text: str) -> str:
-    """Without what `holds_secret` finds."""
-    return _starred(text, _certain(text))
+    """Hides what `holds_secret` finds."""
+    return _hide(text, _definite(text))
 
 
 def text(value: str) -> str:
     """A name or a specifier, without tokens and without the credentials and the query of any URL."""
-    return _starred(value, spans.tokens(value), spans.in_urls(value), spans.queries(value))
+    return _hide(value, detect.tokens(value), detect.in_urls(value), detect.queries(value))
 
 
 def command(line: str) -> str:
-    """A shell command without its secrets, and without what only may be one, such as an unknown variable's value."""
-    found = (spans.tokens, spans.in_urls, spans.queries, spans.generated, spans.short_options)
-    return _starred(line, spans.named(line, any_variable=True), *(find(line) for find in found))
+    """A shell command without its secrets, and without possible ones, such as an unknown variable's value."""
+    found = (detect.tokens, detect.in_urls, detect.queries, detect.generated, detect.short_options)
+    return _hide(line, detect.named(line, any_variable=True), *(find(line) for find in found))
 
 
 def launch(words: Sequence[str]) -> str:
-    """A server's program, what that launches and the names of options. Any other word could be a key."""
+    """Keeps a server's program, what that launches and the names of options. Any other word could be a key."""
     shown, launched, is_value = list(words[:1]), False, False
     for word in words[1:]:
-        if word in _LAUNCHING:
+        if word in _LAUNCHER_WORDS:
             shown.append(word)
             is_value = False
         elif option := re.match(r"--[a-z][a-z-]*(?==|$)|-[a-zA-Z]", word):
@@ -66,12 +67,12 @@ def endpoint(url: str) -> str:
 def data(value: Any, name: str = "", inherited: bool = False) -> Any:
     """Parsed data without its secrets. All else stays exactly as it is. `name` is the key that it has."""
     if isinstance(value, dict):
-        if name.lower().endswith(_NAMES_OF_OTHER_THINGS):
-            return _with_keys({key: data(each) for key, each in value.items()})
-        # In a list of variables, {"name": "DB_PASSWORD", "value": ...}, the name stands beside the value.
+        if name.lower().endswith(_NAME_TABLES):
+            return _hide_keys({key: data(each) for key, each in value.items()})
+        # In a list of variables, {"name": "DB_PASSWORD", "value": ...}, the name is under another key.
         own = {"value": label} if isinstance(label := value.get("name", value.get("key")), str) else {}
         inherited = hint(name) >= Hint.SECRET or name.lower() in ("secrets", "tokens")
-        return _with_keys({key: data(each, own.get(key) or str(key), inherited) for key, each in value.items()})
+        return _hide_keys({key: data(each, own.get(key) or str(key), inherited) for key, each in value.items()})
     if isinstance(value, list):
         options = (each if isinstance(each, str) and re.fullmatch(r"--[\w-]+", each) else name for each in ["", *value])
         inherited = name.lower() in ("secrets", "tokens")
@@ -83,12 +84,12 @@ def data(value: Any, name: str = "", inherited: bool = False) -> Any:
 
 def names_only(value: Any) -> Any:
     """The keys of parsed data, with `***` for all else."""
-    return _with_keys({key: names_only(each) for key, each in value.items()}) if isinstance(value, dict) else HIDDEN
+    return _hide_keys({key: names_only(each) for key, each in value.items()}) if isinstance(value, dict) else HIDDEN
 
 
 def _is_secret(value: str, name: str, inherited: bool) -> bool:
     kind = hint(name)
-    if not (kind or inherited) or names_a_place(value) or _SETTING.fullmatch(value) or value.startswith("--"):
+    if not (kind or inherited) or is_reference(value) or _ORDINARY_VALUE.fullmatch(value) or value.startswith("--"):
         return False
     if kind >= Hint.SECRET:
         is_label = (" " in value or value.istitle()) and hint(value.rstrip(".:!?")) and not re.search(r"\d", value)
@@ -100,19 +101,19 @@ def _is_secret(value: str, name: str, inherited: bool) -> bool:
     return bool(is_long or (inherited and re.search(r"\d", value)))
 
 
-def _with_keys(table: dict[str, Any]) -> dict[str, Any]:
+def _hide_keys(table: dict[str, Any]) -> dict[str, Any]:
     """A key can be a token too. Keys that are hidden are numbered, so that none replaces another."""
-    shown = (_starred(key, spans.tokens(key), spans.in_urls(key)) for key in table)
+    shown = (_hide(key, detect.tokens(key), detect.in_urls(key)) for key in table)
     pairs = enumerate(zip(shown, table.items(), strict=True), 1)
     return {key if new == key else f"{new} {number}": each for number, (new, (key, each)) in pairs}
 
 
-def _certain(text: str) -> spans.Spans:
-    found = (spans.tokens, spans.in_urls, spans.named, spans.short_options, spans.in_sentences)
-    return chain.from_iterable(find(text) for find in found)
+def _definite(text: str) -> detect.Spans:
+    found = (detect.tokens, detect.in_urls, detect.named, detect.short_options, detect.in_sentences)
+    return (*find(text) for find in found)
 
 
-def _starred(text: str, *found: spans.Spans) -> str:
+def _hide(text: str, *found: detect.Spans) -> str:
     pieces: list[str] = []
     position = 0
     for start, end in sorted(chain(*found)):

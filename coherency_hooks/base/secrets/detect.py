@@ -2,13 +2,30 @@
 
 import re
 from collections.abc import Iterator
-
-from coherency_hooks.base.secrets.words import Hint, hint, is_plain, is_random, names_a_place
+from enum import IntEnum
+from functools import lru_cache
 
 type Spans = Iterator[tuple[int, int]]
 
 _PEEK = 300
 """A value is judged by this many characters. A longer one is never ordinary, so it is hidden whole."""
+
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PASSWORD = re.compile(r"\w*(?:passwords?|passwd|passphrase|passcode|pwd)|(?:store|key|ssh|db)?pass(?:in|out)?|pw")
+_SECRET = re.compile(r"\w*(?:secret|token|apikey)|credentials?|creds|authorization|cookie|dsn|otp|pat|webhook")
+_MAYBE = {"key", "keys", "auth", "login", "signature", "sig", "pin", "secrets", "tokens", "salt"}
+_KINDS_OF_KEY = re.compile("api|access|secret|private|signing|encryption|master|license|licence|account|app|auth")
+_IGNORED_SUFFIXES = {"base", "b", "value", "prod", "dev", "test", "staging"}
+_ATTRIBUTES = re.compile("file|path|dir|name|id|type|length|size|count|url|uri|endpoint|env|var|stdin|header|field|ttl")
+
+_REFERENCE = re.compile(
+    r"(?:(?i:bearer|basic|token) )?"
+    r"(?:\$(?:[A-Z_][A-Z\d_]*|npm_\w+|\d|env:\w+)|\$?\{(?:env:|input:)?[\w.]+\}|\$?\{\{.*|\$\(.*|%\w+%|<.*|\[[A-Z]+\]"
+    r"|[*.]*|(?i:true|false|null|none|yes|no))"
+)
+_PATH = re.compile(r"(?:\.{0,2}|~|\$\w+|\$\{\w+\})(?:/[a-z\d_.*-]{1,24})+/?|[\w./-]*\.(?:pem|key|json|env|txt|p12)")
+_PLAIN = re.compile(r"[A-Z]?[a-z_./:,*-]*|\d{1,3}|[a-z\d_.*-]{1,16}(?:/[a-z\d_.*-]{0,16})+")
+_LONGEST_ORDINARY = 200
 
 _VALUE = re.compile(r"""\\"[^"]*+"?|"(?:[^"\\]|\\.)*+"?|'[^']*+'?|`[^`]*+`?|[^\s"'`&|;]++""")
 _HEADER_VALUE = re.compile(r"""[^"'`\n]++""")
@@ -51,12 +68,12 @@ _USER_AND_PASSWORD = re.compile(
     r"""(?<!\S)(?:-[uU]|--(?:proxy-)?user)[ =]?["']?[\w.@$-]*+[:%]|\b(?:sqlplus|expdp|impdp) +\w++/"""
 )
 
-_SAID = re.compile(
+_STATEMENT = re.compile(
     r"(?<![\w./-])((?:(?:api|access|secret|private) )?[a-z_-]++)"
     r"(?=((?: (?:for|of|to|on)(?: [\w.-]{1,30}){1,4}?)? (?:is|was|are)(?: now)?:? | to |: | ))",
     re.I,
 )
-_NO_PASSWORD = re.compile(
+_NOT_A_PASSWORD = re.compile(
     r"\w+(?:ed|ing|ly|able|al|ary|less|ive)|empty|blank|wrong|correct|incorrect|invalid|valid|unset|set|secret|known"
     r"|unknown|random|weak|strong|long|short|same|different|there|here|below|above|elsewhere|hidden|fine|ok|old|new"
     r"|broken|gone|stale|private|public|safe|mandatory|default|string|\w{1,3}",
@@ -65,16 +82,61 @@ _NO_PASSWORD = re.compile(
 _CLAUSE_END = re.compile(r"[.,;!)]* *+(?:\n|\Z)|[.,;!)]+ | (?:and|for|on|but) ")
 
 
+class Hint(IntEnum):
+    """How strongly a name suggests that its value is a secret."""
+
+    NONE = 0
+    MAYBE = 1
+    """Such as `key` and `auth`, which more often have ordinary values."""
+    SECRET = 2
+    PASSWORD = 3
+    """A secret that a person chose, so it may be any word or number."""
+
+
+@lru_cache(maxsize=4096)
+def hint(name: str) -> Hint:
+    """For the name of a variable, option, header or key, such as `DB_PASSWORD`, `--api-key` or `sonar.login`."""
+    words = [piece.lower() for piece in _PIECE.findall(name[-80:]) if not piece.isdigit()]
+    while words[1:] and words[-1] in _IGNORED_SUFFIXES:
+        words.pop()
+    if not words or words[0] in ("no", "skip", "with", "use", "ask"):
+        return Hint.NONE
+    *before, last = words
+    if _PASSWORD.fullmatch(last):
+        return Hint.PASSWORD
+    is_key = last in ("key", "keys") and bool(before) and _KINDS_OF_KEY.fullmatch(before[-1])
+    if is_key or _SECRET.fullmatch(last) or words[-2:] in (["sonar", "login"], ["webhook", "url"]) or name == "_auth":
+        return Hint.SECRET
+    earlier = any(word != "pass" and (_PASSWORD.fullmatch(word) or _SECRET.fullmatch(word)) for word in before)
+    return Hint.MAYBE if last in _MAYBE or (earlier and not _ATTRIBUTES.fullmatch(last)) else Hint.NONE
+
+
+def is_reference(value: str) -> bool:
+    """Whether it only refers to a value: a variable, a placeholder or a path."""
+    return len(value) <= _LONGEST_ORDINARY and bool(_REFERENCE.fullmatch(value) or _PATH.fullmatch(value))
+
+
+def is_plain(value: str) -> bool:
+    """Whether it is an everyday word, a small number, or what `is_reference` accepts."""
+    return is_reference(value) or (len(value) <= _LONGEST_ORDINARY and bool(_PLAIN.fullmatch(value)))
+
+
+def is_random(value: str) -> bool:
+    """Whether a run of letters and digits was generated, unlike `generateOpenApi3Client`."""
+    mixed = value not in (value.lower(), value.upper()) and any(map(str.isdigit, value))
+    return mixed and len(value) < 3.5 * len(_PIECE.findall(value))
+
+
 def in_urls(text: str) -> Spans:
     """Credentials before a host, and the path of a webhook."""
     for word in _WORD.finditer(text) if "@" in text else ():
         yield from _credentials(text, *word.span())
     for match in _SCP_PASSWORD.finditer(text) if "@" in text else ():
-        if not names_a_place(match[1]):
+        if not is_reference(match[1]):
             yield match.span(1)
     for url in _ADDRESS.finditer(text):
         (start, end), path = url.span(2), url[2]
-        if _HOOK_HOST.search(url[1]) and path[1:] and not names_a_place(path[1:]):
+        if _HOOK_HOST.search(url[1]) and path[1:] and not is_reference(path[1:]):
             yield start + 1, end
         elif (hook := _HOOK_PATH.search(path)) and url[1] != "github.com" and not _is_route(path[hook.end() :]):
             yield start + hook.end(), end
@@ -89,9 +151,9 @@ def _credentials(text: str, start: int, end: int) -> Spans:
     for match in _AUTHORITY.finditer(text, start, end) if last > 0 else ():
         given, at, _ = match[1].rpartition("@")
         user, colon, password = given.partition(":")
-        # Over HTTP a token often stands where the user's name would.
+        # Over HTTP a token is often given as the user's name.
         may_be_token = text.endswith(("http", "https"), start, match.start()) or not is_plain(user)
-        if at and (not names_a_place(password or user) if colon else may_be_token and not names_a_place(user)):
+        if at and (not is_reference(password or user) if colon else may_be_token and not is_reference(user)):
             yield match.start(1), match.start(1) + len(given)
         elif not at and last > match.end() and not _HOST_AND_PORT.fullmatch(match[1]):
             yield match.start(1), last  # a password with a slash in it
@@ -99,7 +161,7 @@ def _credentials(text: str, start: int, end: int) -> Spans:
 
 
 def queries(text: str) -> Spans:
-    """Every URL's query, and what was generated in its path."""
+    """Every URL's query, and the random parts of its path."""
     for url in _ADDRESS.finditer(text):
         yield from (run.span() for run in _RUN.finditer(text, *url.span(2)) if is_random(run[0]))
         if url[3]:
@@ -107,7 +169,7 @@ def queries(text: str) -> Spans:
 
 
 def tokens(text: str) -> Spans:
-    """What has the form of a well-known service's token, or of a private key."""
+    """Text in the form of a well-known service's token, or of a private key."""
     for match in _TOKEN.finditer(text):
         if match[0].startswith("gh") or re.search(r"[A-Z\d]", match[match.lastindex or 0]):
             yield match.span()
@@ -115,7 +177,7 @@ def tokens(text: str) -> Spans:
 
 
 def generated(text: str) -> Spans:
-    """What looks generated, whatever stands before it. Ids of commits and images are longer, and stay."""
+    """Text that looks random, whatever precedes it. Commit and image ids are longer, and do not match."""
     yield from (run.span() for run in _RUN.finditer(text) if len(run[0]) >= 24 and is_random(run[0]))
     yield from (match.span() for match in _HEX_KEY.finditer(text))
 
@@ -132,7 +194,7 @@ def named(text: str, *, any_variable: bool = False) -> Spans:
         pattern = _HEADER_VALUE if is_header else _VALUE
         value = _peek(pattern, text, position)
         unknown = is_variable and not (_HARMLESS_VARIABLE.search(name) or _HARMLESS_VALUE.fullmatch(value))
-        if not names_a_place(value) and (unknown or is_header or _is_secret(name, joint, value)):
+        if not is_reference(value) and (unknown or is_header or _is_secret(name, joint, value)):
             span = _whole(pattern, text, position)
             position = span[1]
             yield span
@@ -152,7 +214,7 @@ def _is_secret(name: str, joint: str, value: str) -> bool:
 
 
 def short_options(text: str) -> Spans:
-    """Such as `sqlcmd -P x` and `curl -u me:x`, where only the program says what the option means."""
+    """Such as `sqlcmd -P x` and `curl -u me:x`, where the option's meaning depends on the program."""
     option, position = "", 0
     while match := _SHELL_WORD.search(text, position):
         position, word = match.end(), match[0]
@@ -160,10 +222,10 @@ def short_options(text: str) -> Spans:
             option = _PROGRAMS.get(word.lower(), "")
             is_mysql = word.startswith(("mysql", "maria"))
         elif option and word.startswith("-" + option):
-            # After `mysql -p` and a space comes the database, and the password is asked for.
+            # After `mysql -p` and a space comes the database, and mysql prompts for the password.
             start = match.start() + 2 + (word[2:] == "" and not is_mysql and text.startswith((" ", "="), position))
             value = _peek(_VALUE, text, start)
-            if not (names_a_place(value) or value.startswith("-")):
+            if not (is_reference(value) or value.startswith("-")):
                 position, option = _whole(_VALUE, text, start)[1], ""
                 yield start, position
     position = 0
@@ -171,7 +233,7 @@ def short_options(text: str) -> Spans:
         position = match.end()
         value = _peek(_VALUE, text, position)
         is_owner = re.fullmatch(r"\d{1,5}", value) and match[0][-2].isdigit()  # docker run -u 1000:1000
-        if not (names_a_place(value) or is_owner or value.startswith("//")):
+        if not (is_reference(value) or is_owner or value.startswith("//")):
             position = _whole(_VALUE, text, position)[1]
             yield match.end(), position
 
@@ -179,17 +241,19 @@ def short_options(text: str) -> Spans:
 def in_sentences(text: str) -> Spans:
     """Such as "the password is hunter2", but not "the password is in the vault"."""
     position = 0
-    while match := _SAID.search(text, position):
+    while match := _STATEMENT.search(text, position):
         position, start, kind = match.end(), match.end(2), hint(match[1])
         if kind < Hint.SECRET or match[1].lower() in ("pass", "pat", "pwd", "cookie", "webhook", "authorization"):
             continue
         value = _peek(_VALUE, text, start).rstrip(".,!?:)")
-        if names_a_place(value) or re.fullmatch(r"[A-Z]+(?:_[A-Z\d]+)+|[(-].*|\w+://.*", value):
+        if is_reference(value) or re.fullmatch(r"[A-Z]+(?:_[A-Z\d]+)+|[(-].*|\w+://.*", value):
             continue
-        is_told = match[2] not in (" ", " to ")
-        is_odd = len(value) >= (4 if is_told else 6) and re.search(r"[\d!@#$%^*]", value) and not is_plain(value)
-        is_last_word = is_told and _CLAUSE_END.match(text, start + len(value)) and not _NO_PASSWORD.fullmatch(value)
-        if is_odd or (kind == Hint.PASSWORD and (text[start] in "\"'`" or is_last_word)):
+        is_stated = match[2] not in (" ", " to ")
+        is_unusual = len(value) >= (4 if is_stated else 6) and re.search(r"[\d!@#$%^*]", value) and not is_plain(value)
+        is_last_word = (
+            is_stated and _CLAUSE_END.match(text, start + len(value)) and not _NOT_A_PASSWORD.fullmatch(value)
+        )
+        if is_unusual or (kind == Hint.PASSWORD and (text[start] in "\"'`" or is_last_word)):
             position = _whole(_VALUE, text, start)[1]
             yield start, position
 
