@@ -4,7 +4,6 @@ import math
 import os
 from _thread import RLock
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 from coherency_hooks.base.clock import Clock, now
@@ -99,8 +98,4 @@ class CommandVerifier(Verifier):
     """A command ends after one call, so what its caller holds is kept in files."""
 
     def _holder_in(self, worktree: Worktree) -> Holder:
-        return CommandHolder(worktree.store, self._caller)
-
-    @cached_property
-    def _caller(self) -> str:
-        return caller()
+        return CommandHolder(worktree.store, caller())

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from coherency_hooks.agents import clones
 from coherency_hooks.agents.adapters import ADAPTERS
-from coherency_hooks.agents.entry import TRIAL
+from coherency_hooks.agents.entry import TEST_RUN
 from coherency_hooks.agents.install import installing, launcher
 from coherency_hooks.agents.install.settings_file import SettingsFile
 from coherency_hooks.base.diagnosis import Diagnosis, ok, problem, warning
@@ -71,7 +71,7 @@ def _test_run(repo: Repo, command: str, path: str) -> str | None:
             ["/bin/sh", "-c", command],
             cwd=repo.root,
             env={"HOME": os.path.expanduser("~"), "PATH": path},
-            input=json.dumps({"hook_event_name": TRIAL, "cwd": repo.root}).encode(),
+            input=json.dumps({"hook_event_name": TEST_RUN, "cwd": repo.root}).encode(),
             capture_output=True,
             timeout=_SECONDS,
         )

@@ -6,6 +6,7 @@ clone can be moved, and no file in a repository can choose a key or a program.
 
 import json
 import os
+from contextlib import suppress
 from typing import NamedTuple
 lazy import shutil
 
@@ -134,11 +135,9 @@ def _save(clone: Clone) -> None:
 
 
 def _link(repo: Repo, name: str) -> None:
-    try:
+    with suppress(OSError):  # on another file system the clone is identified by its path alone
         files.remove(_path(name, "link"))
         os.link(_marker(repo.common_dir, name), _path(name, "link"))
-    except OSError:
-        pass  # on another file system the clone is identified by its path alone
 
 
 def _remove_marker(repo: Repo, name: str) -> None:

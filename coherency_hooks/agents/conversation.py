@@ -1,27 +1,33 @@
-"""What one conversation holds and has been told, kept between the calls of its hooks."""
+"""What a conversation holds and has been told, in a record that is kept between the calls of its hooks."""
 
 import json
 import os
+import sys
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+lazy import subprocess
 
 from coherency_hooks.agents import clones
-from coherency_hooks.agents.adapters.protocol import ConversationId
+from coherency_hooks.agents.adapters.protocol import NO_TRANSCRIPT, Call, ConversationId
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.digests import digest
+from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.changes import INSTRUCTION_FILES
 from coherency_hooks.store import Store
 from coherency_hooks.verdict import Holding
 from coherency_hooks.verifier import Holder
+lazy from coherency_hooks.verifier import KEEP_SECONDS
 
 RECORDS: CacheFile[tuple[dict[str, object], Dump], Dump] = CacheFile("conversations", format=3)
 """First a record's members and holdings, then its copies. The folder's other files are pruned with these."""
 _FIRST_RECORDS: CacheFile[object] = CacheFile(RECORDS.name, format=1)
 _STARTS: CacheFile[Dump] = CacheFile(RECORDS.name, format=2)
-
+_RUNNING: CacheFile[tuple[str, set[str]]] = CacheFile(RECORDS.name, format=1)
+"""The id given to a subagent, and the delegations that are under way."""
 _LOCK_SECONDS = 20
-DAY = 86400
+_DAY = 86400
+_TRACE_SECONDS = 365 * _DAY
 
 
 class Record:
@@ -59,7 +65,7 @@ class Record:
             self.holder.hold(INSTRUCTION_FILES, Holding.restore(held))
 
 
-def trace_folders(store: Store) -> list[str]:
+def _trace_folders(store: Store) -> list[str]:
     """The first survives the loss of the worktree, clone or key. The second is used if the first is read-only."""
     return [clones.user_folder() + "/traces", store.folder + "/traces"]
 
@@ -78,7 +84,7 @@ class Conversation:
         self._path = self._cache.path(self._file)
         self._location = digest(os.fsencode(self._path))[:32].encode()
         trace = digest(json.dumps([store.repo.root, *who]).encode())[:32]
-        self._traces = [f"{folder}/{trace}" for folder in trace_folders(store)]
+        self._traces = [f"{folder}/{trace}" for folder in _trace_folders(store)]
 
     def peek(self) -> Record:
         """Without the holder's copies, so it must not be saved."""
@@ -106,11 +112,9 @@ class Conversation:
     def touch(self) -> None:
         """Keeps an unchanged record from being pruned by age."""
         for path in (self._path, self._store.shared.path(self._start), *self._traces):
-            if files.is_older(path, DAY):
-                try:
+            if files.is_older(path, _DAY):
+                with suppress(OSError):
                     os.utime(path)
-                except OSError:
-                    pass
 
     def mark_untracked(self) -> bool:
         """For when no record can be saved. Returns True once, so that the conversation is told once."""
@@ -147,3 +151,56 @@ class Conversation:
                 continue
             return True
         return False
+
+
+def attribute_to_subagent(store: Store, call: Call) -> Call:
+    """For an agent whose subagents' calls carry their parent's id, as in Gemini CLI. Returns the call with its holder.
+
+    A tool call between the start and the end of a delegation is taken to be the subagent's. It may be the parent's,
+    if the user refused the delegation. So the subagent's record starts as a copy of the parent's, and whoever makes
+    the call misses no change.
+    """
+    name = _RUNNING / f"delegations-{digest(json.dumps(call.conversation).encode())[:32]}"
+    subagent, running = store.local.get(name) or ("", set())
+    if running and call.tool_call and not call.delegation:
+        own = call.conversation._replace(subagent=subagent)
+        return call._replace(conversation=own, parent=call.conversation, inherits="all", transcript=NO_TRANSCRIPT)
+    if running or call.delegation:
+        with Conversation(store, call.conversation).locked():
+            subagent, running = store.local.get(name) or ("", set())
+            if not call.delegation:
+                running = set()  # a prompt ends the delegations that were cancelled
+            elif call.occasion == "gate":
+                subagent, running = subagent if running else os.urandom(8).hex(), running | {call.delegation}
+            else:
+                running -= {call.delegation}
+            store.local.save(name, (subagent, running))
+    return call
+
+
+def clean_up(store: Store) -> None:
+    """At the start of a conversation: prunes old records, and once a day runs `gc` so that nobody has to."""
+    with suppress(OSError, Unverifiable):
+        _daily(store)
+        for folder in {cache.folder(RECORDS) for cache in (store.shared, store.local)}:
+            _prune(folder, KEEP_SECONDS)
+
+
+def _prune(folder: str, seconds: float) -> None:
+    for path in (f"{folder}/{name}" for name in files.names(folder)):
+        if files.is_older(path, seconds):
+            files.remove(path)
+
+
+def _daily(store: Store) -> None:
+    """`gc` runs in a process of its own: it looks at every worktree, and the agent must not wait."""
+    stamp = store.folder + "/collected"
+    due = files.is_older(stamp, _DAY)
+    if store.shared.writable() and (due or not os.path.exists(stamp)):
+        files.write(stamp)
+        if due:
+            command = [sys.executable, "-E", "-P", "-m", "coherency_hooks", "-C", store.repo.root, "gc"]
+            quiet = subprocess.DEVNULL
+            subprocess.Popen(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        for folder in _trace_folders(store):
+            _prune(folder, _TRACE_SECONDS)

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 
 from coherency_hooks.agents import adapters, clones
 from coherency_hooks.agents.adapters.protocol import Call, ConversationId, text
+from coherency_hooks.agents.conversation import attribute_to_subagent
 from coherency_hooks.agents.response import respond
 from coherency_hooks.base import clock as clocks
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.git.repo import NoRepository, Repo, locate
 from coherency_hooks.store import keys
 from coherency_hooks.verifier import Worktree
-lazy from coherency_hooks.agents import subagents
 lazy from coherency_hooks.base.formats import Json
 lazy from coherency_hooks.git import program
 
-TRIAL = "CoherencyTrial"
+TEST_RUN = "CoherencyTrial"
 """The event that `coherency doctor` sends. The answer is {"trouble": TEXT}, and nothing is stored."""
 
 
@@ -42,8 +42,8 @@ def answer(
     at that time. An entry in the user's settings acts in no other clone.
     """
     adapter = adapters.of_sender(name, payload)
-    is_trial = text(payload, "hook_event_name") == TRIAL
-    call = Call(TRIAL, "turn", ConversationId(""), [text(payload, "cwd")]) if is_trial else adapter.read(payload)
+    is_test_run = text(payload, "hook_event_name") == TEST_RUN
+    call = Call(TEST_RUN, "turn", ConversationId(""), [text(payload, "cwd")]) if is_test_run else adapter.read(payload)
     if not call:
         return None
     for repo in _worktrees(call, start):
@@ -53,14 +53,14 @@ def answer(
         return None
     if clone:
         clone.adopt_environment()
-    if is_trial:
+    if is_test_run:
         return {"trouble": _trouble(repo, enrolled=bool(clone))}
     if clone:
         clones.follow(clone, repo)
     worktree = Worktree(repo, clock)
     worktree.store.ensure_key()  # without one, a start can still be answered
     if adapter.anonymous_subagents:
-        call = subagents.attribute(worktree.store, call)
+        call = attribute_to_subagent(worktree.store, call)
     if not (said := respond(worktree, call, entry=f"{name} {'user' if user_entry else 'project'}")):
         return None
     return adapter.denial(said) if call.occasion == "gate" else adapter.context(call.event, said)

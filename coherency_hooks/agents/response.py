@@ -1,14 +1,14 @@
 """Decides the answer to one call of a hook. If nothing has changed, it neither writes, locks nor starts a program."""
 
+from contextlib import suppress
+
 from coherency_hooks.agents.adapters.protocol import TIMEOUT_SECONDS, Call
-from coherency_hooks.agents.conversation import Conversation, Record
+from coherency_hooks.agents.conversation import Conversation, Record, clean_up
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.changes import Comparison, MainBranch, Notes, Scope, Values
-from coherency_hooks.git.repo import Repo
 from coherency_hooks.verdict import Thing
 from coherency_hooks.verifier import Worktree
 lazy from coherency_hooks.agents import notices
-lazy from coherency_hooks.agents.cleanup import clean_up
 lazy from coherency_hooks.changes import once
 lazy from coherency_hooks.git import history
 
@@ -89,7 +89,8 @@ def _update(worktree: Worktree, conversation: Conversation, comparison: Comparis
     main = comparison.of(MainBranch)
     head = main.head if main else None
     if head is None and (here or comparison.scope == "enforceable"):
-        head = _head(worktree.repo)
+        with suppress(Unverifiable):
+            head = history.commit(worktree.repo)
     head_changed = here and head and record.head not in ("", head)
     git_command = notices.git_command(history.last_move(worktree.repo)) if head_changed else ""
     if head is not None and (first or occasion != "gate"):
@@ -129,13 +130,6 @@ def _record_start(record: Record, call: Call, entry: str, now: float) -> bool:
         record.greeted_through, record.greeted_at = [entry], now
     was_compacted = call.transcript.shows_compaction(start, record.transcript_read)
     return is_new or was_compacted or record.needs_greeting or record.lost
-
-
-def _head(repo: Repo) -> str | None:
-    try:
-        return history.commit(repo)
-    except Unverifiable:
-        return None
 
 
 def _copy_parent(conversation: Conversation, parent: Conversation) -> None:

@@ -4,6 +4,7 @@ Each such change is one thing, which a holder holds once it has been told. Git i
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import TypedDict
 
 from coherency_hooks.base import files
@@ -20,7 +21,7 @@ lazy from coherency_hooks.changes.change import DETAIL, Change
 lazy from coherency_hooks.changes.facts import between_values
 lazy from coherency_hooks.changes.wording import once, sentence
 lazy from coherency_hooks.derive import Derived, derive_value
-lazy from coherency_hooks.git import history, mainline
+lazy from coherency_hooks.git import history
 lazy from coherency_hooks.index import CommitIndex
 lazy from coherency_hooks.manifest import changed_paths
 
@@ -67,19 +68,18 @@ class MainBranch(Things):
     def _ask_git(self, branch: tuple[str, str], before: _Known | None) -> _Known:
         repo, (remote, name) = self.worktree.repo, branch
         # Git is asked after the signatures are taken, so that a ref which changes meanwhile is noticed next time.
-        refs = mainline.candidates(repo, remote, name)
-        signatures = {path: stats.signature(path) for path in mainline.watched(repo, remote, refs)}
-        fork = mainline.fork(repo, head, refs) if (head := history.commit(repo)) else None
+        refs = history.main_candidates(repo, remote, name)
+        signatures = {path: stats.signature(path) for path in history.files_of_refs(repo, remote, refs)}
+        fork = history.fork(repo, head, refs) if (head := history.commit(repo)) else None
         changes = {}
-        try:
+        # as in a partial clone that lacks the files. The changes in this worktree must still be told
+        with suppress(Exception):
             if fork:
                 changes = before["changes"] if before and before["fork"] == fork else _changes(self.look.store, fork)
-        except Exception:
-            pass  # as in a partial clone that lacks the files. The changes in this worktree must still be told
         return _Known(branch=branch, signatures=signatures, head=head, fork=fork and tuple(fork), changes=changes)
 
 
-def _changes(store: Store, fork: mainline.Fork) -> dict[str, Dump]:
+def _changes(store: Store, fork: history.Fork) -> dict[str, Dump]:
     """By a digest of what each says. They are worked out once for all the worktrees that diverged at one commit."""
     file = _FORKS / digest(canonical(fork))[:32]
     if (known := store.shared.get(file)) is None:
@@ -92,7 +92,7 @@ def _changes(store: Store, fork: mainline.Fork) -> dict[str, Dump]:
     return known
 
 
-def _compare(store: Store, fork: mainline.Fork) -> Iterator[Change]:
+def _compare(store: Store, fork: history.Fork) -> Iterator[Change]:
     index = CommitIndex(store, store.shared, "mainline", descend=False)
     base, tip = index.versions(fork.base), index.versions(fork.tip)
     index.save()

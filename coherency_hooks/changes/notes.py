@@ -6,7 +6,7 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.changes.things import Things
 from coherency_hooks.store import Entry
 from coherency_hooks.verdict import Thing
-from coherency_hooks.verifier import Holder, current_notes, read_notes
+from coherency_hooks.verifier import Holder, current_notes, show_notes
 lazy from coherency_hooks.changes.change import NOTE, Cause, Change
 
 
@@ -26,7 +26,7 @@ class Notes(Things):
         return self.current is not None
 
     def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
-        notes, found = read_notes(self.worktree), []
+        notes, found = show_notes(self.worktree), []
         for thing in sorted(differing):
             held, shown = holder.holding(thing), notes.get(thing.name)
             if shown and shown.note.state == "current":

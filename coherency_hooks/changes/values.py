@@ -10,7 +10,7 @@ from coherency_hooks.base.text import word
 from coherency_hooks.changes.things import Things, source_state
 from coherency_hooks.schema import NOTES, Field
 from coherency_hooks.store import Store
-from coherency_hooks.verdict import Evidence, Holding, Thing, Verdict, decide
+from coherency_hooks.verdict import Evidence, Holding, Reason, Thing, Verdict, decide
 from coherency_hooks.verifier import Holder, LiveField, last_handout
 lazy from coherency_hooks.changes.change import DETAIL, FIXED, INSTRUCTIONS, ORIGIN, Change
 lazy from coherency_hooks.changes.facts import between_facts, in_hidden_parts
@@ -195,7 +195,7 @@ def _without_value(lookup: Lookup, name: str, held: Holding, paths: tuple[str, .
     thing, decision = Thing.value(live.key), decide(look.evidence(live, held), look.now)
     if report.verdict is Verdict.UNVERIFIABLE:
         return [Change(thing, "unverifiable", reason=report.reason)]
-    if decision.reason in ("invalidated", "changed") and held.version != live.version:
+    if decision.reason in (Reason.INVALIDATED, Reason.CHANGED) and held.version != live.version:
         return [Change(thing, "stale", paths=paths)]
     return [] if decision.verdict.proceed else [Change(thing, "void", reason=look.judge(live, held).reason)]
 

@@ -97,14 +97,14 @@ COMMANDS = {
         {"paths": _option("PATH", "a file, which need not exist", nargs="+")},
     ),
     "log": Command(
-        "receipts:log",
+        "inspection:log",
         "List the receipts, oldest first",
         "log --verify",
         {"--verify": _flag("check every signature and link")},
     ),
     "doctor": Command("setup:doctor", "Check the hooks, the schemas and the store, and give remedies", "doctor"),
     "gc": Command(
-        "receipts:gc",
+        "setup:gc",
         "Prune the entries that no worktree matches",
         "gc --keep 2d",
         {"--keep": _option("TIME", "keep a field's ten newest ones if younger than TIME (default: 14d)")},

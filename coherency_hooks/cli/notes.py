@@ -5,7 +5,7 @@ from argparse import Namespace
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.cli import output
 from coherency_hooks.git.repo import locate
-from coherency_hooks.verifier import Note, Worktree, read_notes
+from coherency_hooks.verifier import Note, Worktree, show_notes
 lazy from coherency_hooks.verifier import MAX_TEXT, add_note, confirm_note, remove_note, share_note
 
 
@@ -17,8 +17,8 @@ def add(args: Namespace) -> None:
 
 def show(args: Namespace) -> None:
     worktree = _worktree(args)
-    found = [shown.note for shown in read_notes(worktree).values()]
-    for key in sorted(worktree.store.strangers):
+    found = [shown.note for shown in show_notes(worktree).values()]
+    for key in sorted(worktree.store.untrusted):
         output.remark(output.untrusted(key))
     if args.json:
         output.data([note._asdict() for note in found])
@@ -42,7 +42,7 @@ def share(args: Namespace) -> None:
 def remove(args: Namespace) -> None:
     remove_note(worktree := _worktree(args), args.name, args.writer)
     output.result(args, {"note": args.name}, f"Removed {args.name}.")
-    for note in (shown.note for shown in read_notes(worktree).values()):
+    for note in (shown.note for shown in show_notes(worktree).values()):
         if (note.name, note.state) == (args.name, "revoked"):
             output.remark(f"the note of that name by {note.writer} is withheld until `note confirm` confirms it")
 

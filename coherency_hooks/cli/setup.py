@@ -1,4 +1,4 @@
-"""init, doctor and uninstall."""
+"""init, doctor, gc and uninstall."""
 
 from argparse import Namespace
 from collections.abc import Collection
@@ -11,11 +11,13 @@ from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
 from coherency_hooks.githooks import Route, clear_failures, install_hooks, uninstall_hooks
 from coherency_hooks.manifest import definitions_on_disk
+from coherency_hooks.schema import seconds
 from coherency_hooks.store import Store
 from coherency_hooks.verifier import Outcome, Worktree, record
 lazy from coherency_hooks.agents import adapter_named, check_settings, install_agents, uninstall_agents
 lazy from coherency_hooks.doctor import examine
 lazy from coherency_hooks.sync import publish_origin
+lazy from coherency_hooks.verifier import KEEP_SECONDS, prune
 
 
 def init(args: Namespace) -> None:
@@ -72,6 +74,13 @@ def doctor(args: Namespace) -> int:
             output.text(f"    {line}")
     output.text(f"Problems: {problems}." if problems else "No problems.")
     return bool(problems)
+
+
+def gc(args: Namespace) -> None:
+    keep = KEEP_SECONDS if args.keep is None else seconds(args.keep)
+    with must_write():
+        removed = prune(Store(locate(args.directory)), keep)
+    output.result(args, {"removed": removed}, f"Entries removed: {removed}.")
 
 
 def uninstall(args: Namespace) -> None:

@@ -57,16 +57,16 @@ def _log(repo: Repo) -> Iterator[Diagnosis]:
         if os.path.exists(path) and not os.access(path, os.W_OK):
             yield problem("log", f"hooks cannot write {word(path, 500)}", "allow writing there")
     try:
-        store.ledger()
-        count = sum(1 for _ in store.log.receipts(verify=True))
+        store.read_ledger()
+        count = store.log.check()
     except Damaged as error:
         remedy = "run `coherency init`, which sets it aside, keeps the notes and starts a new log"
         yield problem("log", str(error).rpartition("; ")[0], remedy)
         return
     yield ok("log", f"every signature and link is valid; receipts: {count}")
     for name in [*store.entries.keys(notes=True), *store.entries.keys(notes=False)]:
-        store.drop_untrusted(store.entries.of(name))  # this adds their keys to `store.strangers`
-    for key in sorted(store.strangers)[:_MOST_KEYS]:
+        store.drop_untrusted(store.entries.of(name))  # this adds their keys to `store.untrusted`
+    for key in sorted(store.untrusted)[:_MOST_KEYS]:
         detail = f"records signed by {key[:16]} are ignored"
         yield problem("trust", detail, "if you know whose key it is, run", f"coherency trust add {key}")
 
@@ -143,6 +143,6 @@ def _patterns(repo: Repo, versions: Versions, note_patterns: NotePatterns) -> It
 
 def _ledger(store: Store) -> Ledger | None:
     try:
-        return store.ledger()
+        return store.read_ledger()
     except Unverifiable:
         return None  # the log check reports it

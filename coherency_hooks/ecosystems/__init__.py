@@ -5,19 +5,6 @@ reader.py       Functions that take facts from a file, if the table names any. T
 references.py   Functions that find the files which a file refers to, if the table names any.
 """
 
-lazy from coherency_hooks.ecosystems.document import (
-    Document,
-    Findings,
-    Item,
-    Problem,
-    reader_named,
-    why_unreadable,
-    without_conflict,
-)
-lazy from coherency_hooks.ecosystems.references import find_references
-lazy from coherency_hooks.ecosystems.tables import Rule, read_tables
-
-__all__ = [
-    "Document", "Findings", "Item", "Problem", "Rule", "find_references", "read_tables", "reader_named",
-    "why_unreadable", "without_conflict",
-]  # fmt: skip
+lazy from .document import Document, Findings, Item, Problem, reader_named, why_unreadable, without_conflict
+lazy from .references import find_references
+lazy from .tables import Rule, read_tables

@@ -16,7 +16,8 @@ from coherency_hooks.base.files import folders_above, leads_outside
 STRING = r"""["']([^"'\n]+)["']"""
 _UNRESOLVABLE = re.compile(r"[$`<>|{}\x00-\x1f]|%[\w(]|://|^[\w+]{2,}:|^~[^/]")
 
-type Finder = Callable[[str], Iterable[Mention]]
+type Mentions = Iterable[Mention]
+type Finder = Callable[[str], Mentions]
 type Start = Literal["here", "root", "either", "above"]
 """Where a name is looked up: in the file's folder, at the root, in both, or in both and every folder between."""
 
@@ -57,7 +58,7 @@ def matches(pattern: str, text: str) -> list[str]:
     return re.findall(pattern, text, re.M)
 
 
-def mentions(names: Iterable[str], finder: str = "", start: Start = "here") -> Iterable[Mention]:
+def mentions(names: Iterable[str], finder: str = "", start: Start = "here") -> Mentions:
     return (Mention(name, finder, start) for name in names)
 
 

@@ -20,8 +20,8 @@ The keys of a rule are the members of `Rule`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
+lazy from pathlib import Path
 
 from coherency_hooks.base import formats
 

@@ -1,13 +1,15 @@
-"""Finds and compares commits, and detects a rebase in progress."""
+"""Finds and compares commits, finds where HEAD forked from the main branch, and detects a rebase in progress."""
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from coherency_hooks.base import files
 from coherency_hooks.git import program
-from coherency_hooks.git.repo import Repo
+from coherency_hooks.git.repo import Repo, tracking_ref
 
 LINK, GITLINK, FOLDER = 0o120000, 0o160000, 0o040000
+_USUAL_MAIN = ("main", "master", "trunk")
 
 
 def commit(repo: Repo, name: str = "HEAD") -> str:
@@ -80,3 +82,43 @@ def ref_in_head_file(repo: Repo) -> str:
     """Empty if HEAD is detached. With reftable it is a placeholder."""
     head = os.fsdecode(files.read(repo.git_dir + "/HEAD") or b"").strip()
     return head.removeprefix("ref: ") if head.startswith("ref: ") else ""
+
+
+class Fork(NamedTuple):
+    name: str
+    """The main branch's short name: `main` or `origin/main`."""
+    base: str
+    """The last commit that HEAD shares with it."""
+    tip: str
+
+
+def main_candidates(repo: Repo, remote: str, branch: str) -> list[list[str]]:
+    """The possible main branches, likeliest first. Each is a remote-tracking ref and a local ref."""
+    if not branch:
+        prefix = tracking_ref(remote, "")
+        branch = program.text(repo, "symbolic-ref", "-q", prefix + "HEAD", ok=(0, 1, 128)).removeprefix(prefix)
+    names = dict.fromkeys(filter(None, [branch, *_USUAL_MAIN]))
+    return [[tracking_ref(remote, name), tracking_ref(".", name)] for name in names]
+
+
+def files_of_refs(repo: Repo, remote: str, refs: list[list[str]]) -> list[str]:
+    """Every file that is written when HEAD or one of these refs moves."""
+    own = [head] if (head := ref_in_head_file(repo)) else []
+    every = [*own, tracking_ref(remote, "HEAD"), *(*pair for pair in refs)]
+    return sorted({*repo.head_files(), *(*repo.ref_files(ref) for ref in every)})
+
+
+def fork(repo: Repo, head: str, refs: list[list[str]]) -> Fork | None:
+    """None if there is no main branch, or HEAD contains it."""
+    for pair in refs:
+        if tips := {ref: tip for ref in pair if (tip := commit(repo, ref))}:
+            break
+    else:
+        return None
+    if len(set(tips.values())) == 2 and is_ancestor(repo, *tips.values()):
+        del tips[pair[0]]  # the local branch is ahead, with work that is not pushed yet
+    for ref, tip in tips.items():
+        base = program.text(repo, "merge-base", head, tip, ok=(0, 1, 128))
+        if base and base != tip:
+            return Fork(ref.split("/", 2)[2], base, tip)
+    return None

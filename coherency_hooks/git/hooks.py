@@ -44,7 +44,7 @@ def folder(repo: Repo) -> Folder:
     return Folder(path, "")
 
 
-def fires(path: str) -> bool:
+def is_executable(path: str) -> bool:
     """Whether Git would run this file."""
     return os.path.isfile(path) and os.access(path, os.X_OK)
 

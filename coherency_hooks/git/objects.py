@@ -1,6 +1,7 @@
 """Reads trees and blobs: with pygit2, and with the `git` program where libgit2 cannot."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -20,10 +21,8 @@ class Objects:
     def read(self, oid: str) -> bytes:
         """Raises GitFailed if the object is not in this clone and cannot be fetched."""
         if self._library is not None:
-            try:
+            with suppress(KeyError, pygit2.GitError):
                 return bytes(self._library.odb.read(oid)[1])
-            except KeyError, pygit2.GitError:
-                pass
         if (data := self._cat_file(oid)) is not None:
             return data
         if self._fetch_seconds is None:

@@ -87,11 +87,11 @@ def _fault_in_files(repo: Repo, route: Route, registered: bool) -> Diagnosis | N
         return None
     if route.kind == "config" or (route.kind == "script" and scripts.event_of(scripts.read(route.path)) != event):
         return problem(event, _how_displaced(repo, route, has_launcher) or "not installed", _INIT)
-    if route.manager and not (hooks.fires(route.git_hook) and managers.manager_of(route.git_hook)):
+    if route.manager and not (hooks.is_executable(route.git_hook) and managers.manager_of(route.git_hook)):
         command = "npx husky" if route.manager == "husky" else f"{route.manager} install"
         option = f" -t {event}" if route.manager in _RUNNERS else ""
         return problem(event, f"{route.manager} has no working hook for it here", f"run `{command}{option}`")
-    if route.manager not in ("husky", "lefthook") and not hooks.fires(route.path):
+    if route.manager not in ("husky", "lefthook") and not hooks.is_executable(route.path):
         path = shown_path(repo, route.path)
         return problem(event, f"{path} is not executable, so it is skipped", f"run `chmod +x {path}`")
     if route.kind == "line" and not has_launcher:
@@ -130,7 +130,7 @@ def _test_run(repo: Repo, route: Route) -> Diagnosis:
     said = " ".join(said.split())[-400:] or "it gave no answer"
     remedy = f"fix that, or reinstall coherency-hooks, and {_INIT}"
     script = text if route.kind == "script" else scripts.read(launcher)
-    if scripts.installer_of(script) == "pre-commit" and not hooks.fires(scripts.interpreter_of(script)):
+    if scripts.installer_of(script) == "pre-commit" and not hooks.is_executable(scripts.interpreter_of(script)):
         remedy = _INIT_OR_COMMIT
     return problem(route.event, f"does not fire ({route.summary(repo)}): {said}", remedy)
 

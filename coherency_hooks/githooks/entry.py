@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 lazy import traceback
 
 from coherency_hooks.base.errors import CoherencyError
@@ -63,10 +64,8 @@ def run_hook(directory: str, event: str | None, arguments: Sequence[str]) -> str
                 said, errors = _describe(recorded), list(recorded.errors)
     except Exception as error:
         errors = [_cause(error)]
-    try:
+    with suppress(OSError):  # `doctor` has its own check for a store that cannot be written
         failures.note(repo, event, "; ".join(errors)) if errors else failures.note_success(repo)
-    except OSError:
-        pass  # `doctor` has its own check for a store that cannot be written
     return said
 
 
@@ -90,7 +89,7 @@ def _from_pre_commit() -> tuple[str, list[str]]:
 def _has_receipts(repo: Repo) -> bool:
     with signing.remembered_keys(repo):
         store = Store(repo)
-        return bool(store.ledger().worktree(store.worktree_name())["versions"])
+        return bool(store.read_ledger().worktree(store.worktree_name())["versions"])
 
 
 def _can_skip(repo: Repo, event: str, arguments: Sequence[str]) -> bool:

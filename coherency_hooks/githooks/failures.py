@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 
 from coherency_hooks.base import files
 from coherency_hooks.git.repo import Repo
@@ -20,10 +21,8 @@ def note(repo: Repo, event: str, cause: str) -> None:
 def note_success(repo: Repo) -> None:
     for path in _paths(repo):
         if not path.endswith(_PAST):
-            try:
+            with suppress(FileNotFoundError):  # another hook renamed it first
                 os.replace(path, path + _PAST)
-            except FileNotFoundError:
-                pass  # another hook renamed it first
 
 
 def check_failures(repo: Repo) -> list[Diagnosis]:

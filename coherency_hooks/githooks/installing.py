@@ -149,7 +149,7 @@ def _missing_routes(repo: Repo, plan: list[Route]) -> list[Route]:
 def _needs_writing(path: str) -> bool:
     """A script from `init` does if its interpreter is gone. One from the id does if the id's interpreter differs."""
     python = scripts.interpreter_of(text := scripts.read(path))
-    return python != sys.executable if scripts.installer_of(text) == "pre-commit" else not hooks.fires(python)
+    return python != sys.executable if scripts.installer_of(text) == "pre-commit" else not hooks.is_executable(python)
 
 
 def _installer(repo: Repo) -> scripts.Installer:

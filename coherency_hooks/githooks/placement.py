@@ -33,7 +33,7 @@ def restorer_path(folder: str) -> str:
 
 def restored_events(folder: str) -> list[str]:
     """The events whose scripts our post-index-change hook, the restorer, puts back."""
-    return scripts.restored_by(scripts.read(path)) if hooks.fires(path := restorer_path(folder)) else []
+    return scripts.restored_by(scripts.read(path)) if hooks.is_executable(path := restorer_path(folder)) else []
 
 
 def set_restorer(folder: str, events: list[str]) -> None:
@@ -155,7 +155,7 @@ def _earlier_hook(folder: str, name: str) -> str | None:
 
 def _is_lfs_hook(path: str, event: str) -> bool:
     """Whether this is Git LFS's own hook, executable and without our part."""
-    return not os.path.islink(path) and hooks.fires(path) and scripts.is_lfs_script(scripts.read(path), event)
+    return not os.path.islink(path) and hooks.is_executable(path) and scripts.is_lfs_script(scripts.read(path), event)
 
 
 def _unused_path(folder: str, prefix: str, name: str) -> str:

@@ -141,7 +141,7 @@ def is_shell(text: str) -> bool:
 
 
 def write(path: str, text: str) -> None:
-    if read(path) != text or not hooks.fires(path):
+    if read(path) != text or not hooks.is_executable(path):
         files.write(path, os.fsencode(text), durable=True, mode=0o777)
 
 

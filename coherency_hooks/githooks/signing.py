@@ -7,7 +7,7 @@ Each user of a shared repository has a file of their own here. For a user withou
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import NewerFormat, Unverifiable
@@ -47,21 +47,19 @@ def remembered_keys(repo: Repo) -> Iterator[None]:
             f"the key that the hooks use, {word(found.key_file, 500)}, is gone; "
             "restore it, or run `coherency init` to use another"
         )
-    with keys.chosen.set(found):
+    with keys.override.set(found):
         yield
 
 
 def _remembered(repo: Repo) -> keys.Locations | None:
     if (data := files.read(path := _path(repo))) is None:
         return None
-    try:
+    with suppress(ValueError):
         match json.loads(data):
             case {"format": int(version)} if version > _FORMAT:
                 raise NewerFormat(word(path, 500))
             case {"key_file": str(key_file), "trust_file": str(trust_file), "also_trusted": list(others)}:
                 return keys.Locations(key_file, trust_file, list(map(str, others)))
-    except ValueError:
-        pass
     raise Unverifiable(f"{word(path, 500)} is damaged; run `coherency init`")
 
 

@@ -93,7 +93,7 @@ def has_private_input(index: WorktreeIndex, key: str) -> bool:
     return any(hop in private or hop.startswith(folders) for path in inputs for hop in manifest.hops(path))
 
 
-def came_and_went(index: WorktreeIndex, field: Field, ctime: int) -> list[str]:
+def possibly_deleted_inputs(index: WorktreeIndex, field: Field, ctime: int) -> list[str]:
     """The inputs that were seen to be deleted after `ctime`, or else the folders in which one may have been.
 
     A file that is created and then deleted leaves only a later ctime on its folder.
@@ -122,7 +122,7 @@ def _patterns(manifest: Manifest, field: Field) -> list[list[str]]:
     """The segments of each pattern or reference by which a path becomes an input. A built-in set has `**`."""
     found = [each.segments or ["**"] for each in field.included]
     inputs = manifest.inputs(field.key)
-    for referrer, target in manifest.closure.written():
+    for referrer, target in manifest.closure.named_targets():
         if referrer in inputs and not target.startswith(("/", "~/", "../")):
             found.append(target.replace("[", "[[]").split("/"))
     return [["**"]] if ["**"] in found else found

@@ -80,7 +80,7 @@ class OriginIndex:
         repo, ref = self._caches.repo, f"refs/heads/{self.settings.branch}"
         server = remote.Remote(repo, self.settings.remote, self.settings.timeout)
         with self._locked(self.settings.timeout):
-            self._read_fetches()
+            self._apply_fetches()
             if ceilings and self._are_confirmed(ceilings):
                 return
             asked = self._clock()
@@ -94,15 +94,15 @@ class OriginIndex:
             self._asked, self._known.contacts = asked, dict.fromkeys(self._known.versions, tuple(asked))
             self._caches.shared.save(self._file, vars(self._known))
 
-    def take_in_fetches(self) -> None:
+    def read_fetches(self) -> None:
         """Read a newer commit from the user's own fetch or push, which ends a tolerance without a contact."""
         if self._known.signatures != self._signatures():
             try:
                 with self._locked(0.2):
-                    self._read_fetches()
+                    self._apply_fetches()
                     self._caches.shared.save(self._file, vars(self._known))
             except files.Busy:  # a slow contact must not delay a call that may not need the origin
-                self._read_fetches()
+                self._apply_fetches()
 
     def _last_contact(self, key: str) -> Instant | None:
         return Instant(*saved) if (saved := self._known.contacts.get(key)) else None
@@ -146,7 +146,7 @@ class OriginIndex:
             self._load()
         return lock
 
-    def _read_fetches(self) -> None:
+    def _apply_fetches(self) -> None:
         repo, known, signatures = self._caches.repo, self._known, self._signatures()
         if signatures == known.signatures:
             return

@@ -73,19 +73,19 @@ class Closure:
                 raise Unverifiable(f"the inputs refer to more than {MAX_REFERENCES:,} files; remove some references")
         for key in self._found.keys() - reached.keys():
             del self._found[key]
-        for glob in self._globs.keys() - {target for _, target in self.written()}:
+        for glob in self._globs.keys() - {target for _, target in self.named_targets()}:
             del self._globs[glob]
         return pulled
 
     def edges(self) -> dict[str, list[str]]:
         """The direct targets of each referrer."""
         edges: dict[str, list[str]] = {}
-        for path, target in self.written():
+        for path, target in self.named_targets():
             _, matches = self._globs.get(target, ("", {target}))
             edges.setdefault(path, []).extend(matches)
         return edges
 
-    def written(self) -> Iterable[tuple[str, str]]:
+    def named_targets(self) -> Iterable[tuple[str, str]]:
         """Each referrer with each path or glob that it names, whether it exists or not."""
         return ((path, target) for (path, _), (_, _, targets) in self._found.items() for target, _ in targets)
 

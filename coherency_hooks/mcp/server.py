@@ -20,7 +20,7 @@ from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
 from coherency_hooks.library import Verifier
 from coherency_hooks.verdict import Report
-from coherency_hooks.verifier import Holder, Worktree, add_note, confirm_note, read_notes, remove_note
+from coherency_hooks.verifier import Holder, Worktree, add_note, confirm_note, remove_note, show_notes
 
 Json = dict[str, Any]  # with a `type` statement, the SDK would wrap each answer in {"result": ...}
 
@@ -102,7 +102,7 @@ class Tools:
 
     def note_list(self, directory: str = "") -> Json:
         """The current notes. For each other note, only its name and what changed."""
-        found = [shown.note for shown in read_notes(Worktree(self._repo(directory))).values()]
+        found = [shown.note for shown in show_notes(Worktree(self._repo(directory))).values()]
         current, withheld = list[Json](), list[Json]()
         for note in found:
             named = {"name": note.name, "writer": note.writer}

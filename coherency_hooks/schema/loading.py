@@ -13,9 +13,12 @@ from coherency_hooks.base.digests import canonical, digest
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted, word
 from coherency_hooks.schema import model, patterns
-from coherency_hooks.schema.model import FOLDER, NOTES, SETTINGS, Definitions, Field, NotePatterns, Selector, Settings
+from coherency_hooks.schema.model import NOTES, Definitions, Field, NotePatterns, Selector, Settings
 lazy from coherency_hooks.schema import validation
 
+FOLDER = ".coherency"
+SETTINGS = FOLDER + "/config.toml"
+REMOTE_SECONDS = 10
 SHIPPED = ("profile", "capabilities")
 SETS = ["stack", "dependencies", "topology", "conventions", "vocabulary", "capabilities"]
 MAX_SCHEMAS = 100
@@ -99,7 +102,7 @@ def _settings(data: bytes, fields: dict[str, Field], broken: set[str]) -> Settin
         tolerance |= dict.fromkeys(keys("$.tolerance", name), value)
     enforce, brief = (keys(f"$.{name}", *written.get(name, ())) for name in ("enforce", "brief"))
     if origin := written.get("origin"):
-        timeout = duration("$.origin.timeout", origin.get("timeout", model.REMOTE_SECONDS))
+        timeout = duration("$.origin.timeout", origin.get("timeout", REMOTE_SECONDS))
         scope = keys("$.origin.scope", *origin.get("scope", ()))
         origin = model.OriginSettings(origin["remote"], origin["branch"], timeout, scope)
     return Settings(origin or None, tolerance, enforce, brief)

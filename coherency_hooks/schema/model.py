@@ -8,9 +8,6 @@ from coherency_hooks.base.cache import Dump
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted, some, word
 
-FOLDER = ".coherency"
-SETTINGS = FOLDER + "/config.toml"
-REMOTE_SECONDS = 10
 NOTES = "note"
 """The schema whose fields are the notes. No file defines it."""
 
@@ -103,7 +100,7 @@ class Definitions(NamedTuple):
 
     def unknown(self, schema: str) -> BadInput:
         return BadInput(
-            f"there is no schema {quoted(schema)}; add {FOLDER}/{word(schema)}.schema.json, "
+            f"there is no schema {quoted(schema)}; add .coherency/{word(schema)}.schema.json, "
             f"or use one of {some(sorted(self.documents), 20)}"
         )
 

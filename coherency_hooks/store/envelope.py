@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 lazy import msgspec
 
-from coherency_hooks.base.digests import canonical, digest
+from coherency_hooks.base.digests import canonical, digest, manifest_digest
 from coherency_hooks.base.formats import Json
 from coherency_hooks.store import keys
 
@@ -112,8 +112,7 @@ def _subject_digest(predicate: Json) -> str:
     """The SHA-256 that docs/format.md gives for each kind."""
     match predicate["kind"]:
         case "epoch":
-            versions = sorted(predicate["cache_version_signature"].items())
-            found = digest("".join(f"{key} {version}\n" for key, version in versions).encode())
+            found = manifest_digest(predicate["cache_version_signature"].items())
             if found != predicate["manifest_digest"]:
                 raise Malformed("its manifest_digest is not that of its versions")
             return found

@@ -43,7 +43,7 @@ class History(NamedTuple):
 
 def read_histories(store: Store) -> dict[str, History]:
     """Every trusted history, by its field's name: the note's name, with `/2` and so on after the first."""
-    ledger, by_key, found = store.ledger(), dict[str, list[Entry]](), dict[str, History]()
+    ledger, by_key, found = store.read_ledger(), dict[str, list[Entry]](), dict[str, History]()
     # Where file names ignore letter case, one folder can hold the entries of several notes.
     for folder in store.entries.keys(notes=True):
         for entry in store.drop_untrusted(store.entries.in_folder(folder)):

@@ -1,6 +1,7 @@
 """The user's Ed25519 key and list of trusted keys. A key's id is the public key itself, in hex."""
 
 import os
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cached_property
 from hashlib import blake2b
@@ -21,7 +22,7 @@ class Locations(NamedTuple):
     also_trusted: list[str]
 
 
-chosen: ContextVar[Locations | None] = ContextVar("chosen", default=None)
+override: ContextVar[Locations | None] = ContextVar("override", default=None)
 """While this is set, it overrides the environment."""
 
 
@@ -49,11 +50,9 @@ class Key:
 
     @cached_property
     def _private(self) -> Ed25519PrivateKey:
-        try:
+        with suppress(ValueError, TypeError, UnsupportedAlgorithm):
             if isinstance(private := form.load_pem_private_key(_text(self.pem).encode(), None), Ed25519PrivateKey):
                 return private
-        except ValueError, TypeError, UnsupportedAlgorithm:
-            pass
         cause = "is not an unencrypted Ed25519 key in PEM" if self.pem.strip() else "is empty"
         raise Unverifiable(f"{word(key_path())} {cause}; restore it, or move it away to have a new one made")
 
@@ -84,7 +83,7 @@ def locations() -> Locations:
 
 
 def key_path() -> str:
-    if found := chosen.get():
+    if found := override.get():
         return found.key_file
     return os.environ.get("COHERENCY_KEY_FILE") or _in_config("key.pem")
 
@@ -115,7 +114,7 @@ def _is_keyid(text: str) -> bool:
 
 def _trust_setting() -> tuple[str, list[str]]:
     """COHERENCY_TRUSTED_KEYS holds either the list's path, or keys to trust in addition to the user's list."""
-    if found := chosen.get():
+    if found := override.get():
         return found.trust_file, found.also_trusted
     setting = os.environ.get("COHERENCY_TRUSTED_KEYS", "")
     inline = setting.replace(",", " ").split()

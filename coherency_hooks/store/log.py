@@ -69,7 +69,7 @@ class Ledger:
         self.replaced: dict[str, dict[str, tuple[int, str, int]]] = {}
         """By field and version: see `replacement`."""
         self.worktrees: dict[str, Recorded] = {}
-        self.strangers: set[str] = set()
+        self.strangers: set[str] = set()  # the untrusted keys that signed receipts
         vars(self).update(saved)
 
     def copy(self) -> Ledger:
@@ -147,7 +147,7 @@ class Log:
             self._unsaved = False
             self._cache.save(CHECKPOINT, (self._signature, self._trusted, self._last_line, vars(self._ledger)))
 
-    def once_ended(self, ledger: Ledger, count: int, at: int, tip: str) -> bool:
+    def had_tip(self, ledger: Ledger, count: int, at: int, tip: str) -> bool:
         """Whether receipt number `count`, at the offset `at`, has a digest that starts with `tip`."""
         if count >= ledger.count or not count:
             return not count or (count == ledger.count and ledger.tip.startswith(tip))
@@ -163,6 +163,10 @@ class Log:
         if os.path.exists(self.path):
             with open(self.path, "rb") as stream:
                 yield from _read_receipts(stream, _read_header(stream), verify=verify)
+
+    def check(self) -> int:
+        """Checks every signature and link, and returns the number of receipts. Raises Damaged."""
+        return sum(1 for _ in self.receipts(verify=True))
 
     # `create` and `append` need the store's lock.
 

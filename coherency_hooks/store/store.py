@@ -7,13 +7,14 @@ lazy import shutil
 
 from coherency_hooks.base import clock, files
 from coherency_hooks.base.cache import Cache, CacheFile
+from coherency_hooks.base.digests import digest
 from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import keys
 from coherency_hooks.store.entries import Entries, Entry
 from coherency_hooks.store.log import CHECKPOINT, Damaged, Ledger, Log
-from coherency_hooks.store.temporary import make_temporary_folder
 lazy from coherency_hooks.store.receipts import Receipt
 
+MOST_TEMPORARY_FOLDERS = 1000
 _LOCK_SECONDS = 30
 _KEYID: CacheFile[str] = CacheFile("keyid", format=1)
 
@@ -25,8 +26,8 @@ class Store:
         self.local_folder = repo.git_dir + "/coherency"
         """What belongs to this worktree alone. Git deletes it with the worktree."""
         self.trusted: frozenset[str] = frozenset()
-        self.strangers: set[str] = set()
-        """The untrusted keys whose records were ignored since the last `ledger`."""
+        self.untrusted: set[str] = set()
+        """The untrusted keys whose records were ignored since the last `read_ledger`."""
         self._set_key(None)
         self.refresh()
 
@@ -53,7 +54,7 @@ class Store:
     def _set_key(self, key: keys.Key | None) -> None:
         self.key, self._keyid = key, ""
         self.shared, self.local = Cache(self.folder, key), Cache(self.local_folder, key)
-        if key and not files.can_write(self.local_folder) and (temporary := make_temporary_folder(self.repo)):
+        if key and not files.can_write(self.local_folder) and (temporary := self.make_temporary_folder()):
             self.local = Cache(temporary, key, behind=self.local)
         self.log, self.entries = Log(self.folder, self.shared), Entries(self.folder, key)
 
@@ -68,11 +69,11 @@ class Store:
             self._keyid = self.shared.get(_KEYID) or self.key.id
         return self._keyid
 
-    def ledger(self) -> Ledger:
+    def read_ledger(self) -> Ledger:
         """Reads the trust list and the end of the log again. Raises Unverifiable."""
         self.trusted = frozenset([*keys.trusted(), self.keyid])
         ledger = self.log.read(self.trusted)
-        self.strangers = set(ledger.strangers)
+        self.untrusted = set(ledger.strangers)
         return ledger
 
     def save(self) -> None:
@@ -92,6 +93,30 @@ class Store:
         if self.repo.linked and not files.read(path := self.local_folder + "/id"):
             files.write(path, os.urandom(4).hex().encode())
 
+    def temporary_folder(self) -> str:
+        """The worktree's folder under TMPDIR, for when `.git` is read-only. "" unless its parent is private."""
+        try:
+            status = os.lstat(parent := _temporary_parent())
+        except OSError:
+            return ""
+        if status.st_uid != os.getuid() or status.st_mode & 0o170077 != 0o040000 or not os.path.isabs(parent):
+            return ""
+        # Git does not delete this folder with the worktree, so a new worktree at the same path must get another.
+        return f"{parent}/{digest(os.fsencode(f'{self.repo.git_dir} {self.repo.made_at()}'))[:16]}"
+
+    def make_temporary_folder(self) -> str:
+        """Returns "" unless the folder is private to the user and can be written."""
+        try:
+            os.makedirs(parent := _temporary_parent(), 0o700, exist_ok=True)
+            if not (folder := self.temporary_folder()) or not os.access(parent, os.W_OK):
+                return ""
+            if not os.path.isdir(folder):
+                os.makedirs(folder, exist_ok=True)
+                files.keep_newest(parent, MOST_TEMPORARY_FOLDERS)
+        except OSError:
+            return ""
+        return folder
+
     def served(self, ledger: Ledger, key: str, version: str) -> Entry | None:
         """The entry that may be served for a version."""
         return max(self.candidates(ledger, key, version), key=lambda entry: entry.rank, default=None)
@@ -100,9 +125,9 @@ class Store:
         return [entry for entry in self.drop_untrusted(self.entries.at(key, version)) if entry.stands(ledger)]
 
     def drop_untrusted(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Returns those that a trusted key signed, and adds the others' keys to `strangers`."""
+        """Returns those that a trusted key signed, and adds the others' keys to `untrusted`."""
         found = list(entries)
-        self.strangers |= {entry.keyid for entry in found} - self.trusted
+        self.untrusted |= {entry.keyid for entry in found} - self.trusted
         return [entry for entry in found if entry.keyid in self.trusted]
 
     @contextmanager
@@ -110,9 +135,9 @@ class Store:
         """Hold the lock, with a key and a log in place. Raises OSError where nothing can be written."""
         self.need_key()
         with files.locked(self.folder + "/lock", _LOCK_SECONDS):
-            if not self.ledger().log:
+            if not self.read_ledger().log:
                 self._start_log()
-            yield self.ledger()
+            yield self.read_ledger()
             self.save()
 
     def append(self, *receipts: Receipt) -> Ledger:
@@ -124,9 +149,8 @@ class Store:
         self.need_key()
         with files.locked(self.folder + "/lock", _LOCK_SECONDS):
             try:
-                self.ledger()
-                for _ in self.log.receipts(verify=True):
-                    pass
+                self.read_ledger()
+                self.log.check()
             except Damaged:
                 aside = f"{self.folder}/damaged-{clock.timestamp().replace(':', '')}-{os.urandom(2).hex()}.jsonl"
                 if os.path.exists(self.log.path):
@@ -141,3 +165,7 @@ class Store:
         for tag in files.names(self.folder + "/cache"):
             files.remove(f"{self.folder}/cache/{tag}/{CHECKPOINT.stored_name}")
         self.log.create()
+
+
+def _temporary_parent() -> str:
+    return os.path.join(os.environ.get("TMPDIR") or "/tmp", f"coherency-{os.getuid()}")

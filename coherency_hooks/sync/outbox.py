@@ -41,13 +41,13 @@ class Outbox:
         return None
 
     def _unsent(self) -> list[Entry]:
-        store, sent, ledger = self._store, self._exchange.memory["sent"], self._store.ledger()
+        store, sent, ledger = self._store, self._exchange.memory["sent"], self._store.read_ledger()
         keys = store.entries.keys(notes=False) + store.entries.keys(notes=True)
         own = (entry for key in keys for entry in store.entries.of(key) if entry.keyid == store.keyid)
         return [entry for entry in own if entry.signed.digest not in sent and entry.stands(ledger)]
 
     def _revocations(self) -> list[SharedRevocation]:
-        ledger, memory = self._store.ledger(), self._exchange.memory
+        ledger, memory = self._store.read_ledger(), self._exchange.memory
         me, found = writer_of(self._store.keyid, ledger.log), []
         for key, writers in ledger.revoked.items():
             for writer, number in writers.items():

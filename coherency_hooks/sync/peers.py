@@ -17,7 +17,7 @@ class _Held(NamedTuple):
     value: str = ""
 
 
-class _Holder(NamedTuple):
+class _Holdings(NamedTuple):
     name: str
     kind: str
     held: dict[str, _Held]
@@ -53,7 +53,7 @@ def compare(worktree: Worktree, schema: str) -> Peers:
             signed = about["epoch"]["cache_version_signature"] if "epoch" in about else {}
             held = {key: _Held(version) for key, version in signed.items()}
             held |= {key: _Held(*pair) for key, pair in about["holds"].items()}
-            holders.append(_Holder(f"{labels.get(keyid) or keyid[:12]}-{chain_id[:6]}", "writer", held))
+            holders.append(_Holdings(f"{labels.get(keyid) or keyid[:12]}-{chain_id[:6]}", "writer", held))
 
     peers, contested = [Peer(holder.name, holder.kind, {}) for holder in holders], []
     for name, field in fields.items():
@@ -80,7 +80,7 @@ def _reference_versions(look: Look, remote: str) -> tuple[str, dict[str, str]]:
     return commit, versions
 
 
-def _worktrees(store: Store, field_keys: list[str]) -> list[_Holder]:
+def _worktrees(store: Store, field_keys: list[str]) -> list[_Holdings]:
     """What each was last given, or else the versions of its files."""
     found = []
     for repo in worktrees(store.repo):
@@ -91,7 +91,7 @@ def _worktrees(store: Store, field_keys: list[str]) -> list[_Holder]:
             local = {}
         held = {key: _Held(version) for key, version in local.items()}
         held |= {key: _Held(h.version, h.value) for key in field_keys if (h := last_handout(other.store, key))}
-        found.append(_Holder(repo.root, "worktree", held))
+        found.append(_Holdings(repo.root, "worktree", held))
     return found
 
 

@@ -13,7 +13,7 @@ type Signature = tuple[int, int, int, int]
 signature_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size")
 
 RACY_NANOSECONDS = 2_000_000_000
-SHARE_ABOVE = 4000  # with more paths than this, a second process saves more than it costs
+PARALLEL_ABOVE = 4000  # with more paths than this, a second process saves more than it costs
 
 
 def ctime(signature: Signature | None) -> int:
@@ -45,7 +45,7 @@ def suspects(root: str, signatures: dict[str, Signature], loose: dict[str, bool]
     """
     descriptor, paths, expected = os.open(root, os.O_RDONLY), list(signatures), list(signatures.values())
     try:
-        half = len(paths) // 2 if len(paths) > SHARE_ABOVE else 0
+        half = len(paths) // 2 if len(paths) > PARALLEL_ABOVE else 0
         same = process.in_parallel(lambda: not _changed(descriptor, paths[:half], expected[:half])) if half else bool
         changed = _changed(descriptor, paths[half:], expected[half:])
         if not same():

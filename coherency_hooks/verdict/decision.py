@@ -7,7 +7,7 @@ Invariants:
 """
 
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.verdict.holding import Holding
@@ -28,20 +28,20 @@ class Verdict(StrEnum):
         return self in ("CACHE_CURRENT", "CACHE_WITHIN_TOLERANCE")
 
 
-type Reason = Literal[
-    "",
-    "problem",
-    "rolled back",
-    "not held",
-    "other log",
-    "revoked",
-    "withdrawn",
-    "replaced",
-    "not asked",
-    "invalidated",
-    "changed",
-]
-"""Which rule gave the verdict. It is "" for CACHE_CURRENT."""
+class Reason(StrEnum):
+    """Which rule gave the verdict, in the words of a report."""
+
+    CURRENT = ""
+    PROBLEM = "the source cannot be read"
+    ROLLED_BACK = "the receipt log is behind the ticket, so it was rolled back; take a new ticket with `coherency get`"
+    NOT_HELD = "no value is held"
+    OTHER_LOG = "the ticket comes from another receipt log"
+    REVOKED = "it was revoked"
+    WITHDRAWN = "the key that signed the value is no longer trusted"
+    REPLACED = "another value was stored for the same inputs"
+    NOT_ASKED = "the origin was not asked in this call"
+    INVALIDATED = "a receipt invalidated it"
+    CHANGED = "its inputs or its definition changed"
 
 
 class Evidence(NamedTuple):
@@ -68,45 +68,45 @@ class Evidence(NamedTuple):
 
 class Decision(NamedTuple):
     verdict: Verdict
-    reason: Reason = ""
+    reason: Reason = Reason.CURRENT
     staleness: float = 0
 
     @property
     def differs(self) -> bool:
         """Whether the holding may differ from the source, even within a tolerance."""
-        return self.reason not in ("", "not asked")
+        return self.reason not in (Reason.CURRENT, Reason.NOT_ASKED)
 
 
 def decide(evidence: Evidence, now: Instant) -> Decision:
     """The first rule that fits gives the verdict. The order is that of the table in `docs/concepts.md`."""
     held = evidence.held
     if evidence.problem or evidence.log_is_behind:
-        return Decision(Verdict.UNVERIFIABLE, "problem" if evidence.problem else "rolled back")
+        return Decision(Verdict.UNVERIFIABLE, Reason.PROBLEM if evidence.problem else Reason.ROLLED_BACK)
     if held is None or not held.value:
-        return Decision(Verdict.CACHE_MISS, "not held")
+        return Decision(Verdict.CACHE_MISS, Reason.NOT_HELD)
     if held.log != evidence.log:
-        return Decision(Verdict.CACHE_MISS, "other log")
+        return Decision(Verdict.CACHE_MISS, Reason.OTHER_LOG)
 
     age = now.since(held.match.at)
     shown = age if age < 1e12 else max(0, now.wall - held.match.at.wall)
     if held.revocations != evidence.revocations:
-        return Decision(Verdict.INVALIDATION_BROADCASTED, "revoked", shown)
+        return Decision(Verdict.INVALIDATION_BROADCASTED, Reason.REVOKED, shown)
     if evidence.signer_withdrawn:
-        return Decision(Verdict.INVALIDATION_BROADCASTED, "withdrawn", shown)
+        return Decision(Verdict.INVALIDATION_BROADCASTED, Reason.WITHDRAWN, shown)
     if evidence.stored not in ("", held.value):
-        return Decision(Verdict.INVALIDATION_BROADCASTED, "replaced", shown)
+        return Decision(Verdict.INVALIDATION_BROADCASTED, Reason.REPLACED, shown)
 
     if held.version == evidence.version:
         if evidence.contact is None:
             return Decision(Verdict.CACHE_CURRENT)
         if _is_within(unconfirmed := now.since(evidence.contact), evidence.tolerance):
-            return Decision(Verdict.CACHE_WITHIN_TOLERANCE, "not asked", unconfirmed)
+            return Decision(Verdict.CACHE_WITHIN_TOLERANCE, Reason.NOT_ASKED, unconfirmed)
     elif evidence.invalidated_at > held.match.seq:
-        return Decision(Verdict.INVALIDATION_BROADCASTED, "invalidated", shown)
+        return Decision(Verdict.INVALIDATION_BROADCASTED, Reason.INVALIDATED, shown)
     # No tolerance applies to a value that matched another worktree, or that the origin is known to have changed.
     elif held.match.worktree == evidence.worktree and not evidence.origin and _is_within(age, evidence.tolerance):
-        return Decision(Verdict.CACHE_WITHIN_TOLERANCE, "changed", age)
-    return Decision(Verdict.CACHE_STALE_INVALIDATE, "changed", shown)
+        return Decision(Verdict.CACHE_WITHIN_TOLERANCE, Reason.CHANGED, age)
+    return Decision(Verdict.CACHE_STALE_INVALIDATE, Reason.CHANGED, shown)
 
 
 def _is_within(age: float, tolerance: float) -> bool:

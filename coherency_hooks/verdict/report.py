@@ -1,9 +1,9 @@
 """What callers get back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict
 
-from coherency_hooks.base.digests import digest
+from coherency_hooks.base.digests import manifest_digest
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.verdict.decision import Evidence, Reason, Verdict
 lazy from coherency_hooks.base.formats import Json
@@ -15,32 +15,14 @@ _STATES = {
     Verdict.CACHE_STALE_INVALIDATE: "stale",
     Verdict.CACHE_MISS: "no value held",
 }
-_REASONS: Mapping[Reason, str] = {
-    "": "",
-    "rolled back": "the receipt log is behind the ticket, so it was rolled back; "
-    "take a new ticket with `coherency get`",
-    "not held": "no value is held",
-    "other log": "the ticket comes from another receipt log",
-    "revoked": "it was revoked",
-    "withdrawn": "the key that signed the value is no longer trusted",
-    "replaced": "another value was stored for the same inputs",
-    "not asked": "the origin was not asked in this call",
-    "invalidated": "a receipt invalidated it",
-    "changed": "its inputs or its definition changed",
-}
 
 
 def reason_text(reason: Reason, evidence: Evidence, changed: Sequence[str], revoked_for: str) -> str:
-    if reason == "revoked" and revoked_for:
-        return f"{_REASONS[reason]}: {quoted(revoked_for)}"
-    if reason in ("invalidated", "changed") and changed:
+    if reason is Reason.REVOKED and revoked_for:
+        return f"{reason}: {quoted(revoked_for)}"
+    if reason in (Reason.INVALIDATED, Reason.CHANGED) and changed:
         return f"{some(changed)} changed" + (" at the origin" if evidence.origin else "")
-    return evidence.problem if reason == "problem" else _REASONS[reason]
-
-
-def manifest_digest(versions: Iterable[tuple[str, str]]) -> str:
-    """One digest for several fields, from their keys and versions."""
-    return digest("".join(f"{key} {version}\n" for key, version in sorted(versions)).encode())
+    return evidence.problem or reason.value
 
 
 class OriginReport(TypedDict):

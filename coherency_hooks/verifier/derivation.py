@@ -1,7 +1,7 @@
 """Fills the misses of one `get`: derives each value through its view, and stores it with the checks of `put`."""
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from coherency_hooks.base import files
@@ -64,12 +64,10 @@ class Derivation:
                     raise
                 self.failures[name, live.version] = str(error)
         offers = [Offer(fields[name], value, look.holding(fields[name])) for name, value in values.items()]
-        try:
+        with suppress(OSError, files.Busy):
             kept = [offer for offer in offers if offer.live.field.cache]
             if kept and not store_values(self._worktree, look, kept, "package").stored:
                 return False
-        except OSError, files.Busy:
-            pass
         self._accept(offers)
         return True
 
@@ -77,23 +75,19 @@ class Derivation:
         """Of several processes that miss together, one derives."""
         name, store = live.field.name, look.store
         with ExitStack() as stack:
-            try:
+            with suppress(OSError, files.Busy):
                 if live.field.cache:
                     stack.enter_context(files.locked(f"{store.folder}/deriving/{live.version}", WAIT_SECONDS))
-                    if store.served(store.ledger(), live.key, live.version):
+                    if store.served(store.read_ledger(), live.key, live.version):
                         return
-            except OSError, files.Busy:
-                pass
             value = validated("the derived value", {name: derive(name, live.versions.view(live.key))}, live.document)
             later = self._worktree.look(began=self._began)
             offer = Offer(later.fields(live.field.schema, [name], strict=False)[name], value[name], look.holding(live))
             if refusal(self._worktree, later, [offer], "callback") is not None:
                 return
-            try:
+            with suppress(OSError, files.Busy):
                 if live.field.cache and not store_values(self._worktree, later, [offer], "callback").stored:
                     return
-            except OSError, files.Busy:
-                pass
             self._accept([offer])
 
     def _accept(self, offers: list[Offer]) -> None:

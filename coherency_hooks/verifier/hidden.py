@@ -56,12 +56,6 @@ def load_or_derive(store: Store, live: LiveField) -> Digests | None:
     return digests
 
 
-def keep(store: Store, live: LiveField) -> None:
-    """For a value that is handed out. A peer's entry, or one that was `put`, comes without a record."""
-    if applies(live.field) and store.shared_or_local.writable():
-        load_or_derive(store, live)
-
-
 def differing(old: Digests | None, new: Digests) -> dict[Label, bool]:
     """The facts whose hidden part is not known to be the same, and for each whether it is known to differ."""
     if old is None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 lazy import copy
 
@@ -29,29 +30,27 @@ class Worktree:
         """`began` is when the call started, if this is not its first look. Raises Unverifiable."""
         self.store.refresh()
         # The clock, then the log, then the tree: in this order nothing is dated later than it was seen.
-        now, ledger = self.clock(), self.store.ledger()
+        now, ledger = self.clock(), self.store.read_ledger()
         versions, origin = self.index.versions(now, notes), None
         if settings := versions.definitions.settings.origin:
             origin = OriginIndex(self.store, settings, self.clock, now, began or now)
-            origin.take_in_fetches()
+            origin.read_fetches()
         return Look(self.store, now, ledger, versions, origin)
 
     def look_with_notes(self) -> Look:
         self.store.refresh()
         histories = read_histories(self.store)
-        strangers = self.store.strangers
+        untrusted = self.store.untrusted
         look = self.look(notes=patterns_of(histories))
         look.histories = histories
-        self.store.strangers |= strangers  # a look empties that set
+        self.store.untrusted |= untrusted  # a look empties that set
         return look
 
     def reread(self) -> None:
         """Hash every input again, which finds writes that changed no timestamp."""
-        try:
+        with suppress(Unverifiable):  # the next look tries again, and reports it
             if self.index.reread(self.clock()):
                 self.save()
-        except Unverifiable:
-            pass  # the next look tries again, and reports it
 
     def save(self) -> None:
         """Write the caches if that is possible. A call with bad input ends before this."""
@@ -169,7 +168,7 @@ class Look:
             version=live.version,
             problem=problem,
             log=ledger.log,
-            log_is_behind=not self.store.log.once_ended(ledger, held.match.seq, held.match.tip_at, held.match.tip),
+            log_is_behind=not self.store.log.had_tip(ledger, held.match.seq, held.match.tip_at, held.match.tip),
             revocations=ledger.revocations(key),
             signer_withdrawn=not any(keyid.startswith(held.signer) for keyid in self.store.trusted),
             stored=entry.value_id if entry else replacement if replaced_at > held.match.seq else "",

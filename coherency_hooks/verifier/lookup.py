@@ -42,7 +42,7 @@ def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver |
         if not missing or not rounds_left:
             break
         derivation = derivation or Derivation(worktree, derive, began)
-        if derivation.fill(look, missing) and (ledger := look.store.ledger()).log == look.ledger.log:
+        if derivation.fill(look, missing) and (ledger := look.store.read_ledger()).log == look.ledger.log:
             look = look.with_ledger(ledger)
         else:
             fields = (look := worktree.look(began=began)).fields(schema, names)
@@ -65,13 +65,15 @@ def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver |
         reports[name] = report
         if report.verdict.proceed:
             values[name] = value
-            hidden.keep(look.store, live)
+            # A peer's entry, or one that was `put`, comes without the digests of its hidden parts.
+            if hidden.applies(live.field) and look.store.shared_or_local.writable():
+                hidden.load_or_derive(look.store, live)
         if live.version:
             holdings[name] = held if report.verdict.proceed else held._replace(value="")
         if live.version and not live.problem:  # so that a later report can name the files that changed
             manifests.keep(look.store.shared_or_local, live.versions, live.key)
     ticket = encode_ticket(schema, holdings) if holdings else None
-    untrusted = sorted(look.store.strangers)
+    untrusted = sorted(look.store.untrusted)
     return Lookup(Report(schema, reports, ticket, values, untrusted=untrusted), look, fields, holdings)
 
 
@@ -90,7 +92,7 @@ def verify(
             holdings[name] = held
     worktree.save()
     ticket = encode_ticket(schema, holdings) if holdings else None
-    return Report(schema, reports, ticket, {}, untrusted=sorted(look.store.strangers))
+    return Report(schema, reports, ticket, {}, untrusted=sorted(look.store.untrusted))
 
 
 def hand_out(

@@ -13,20 +13,11 @@ from coherency_hooks.git import history as git_history
 from coherency_hooks.index import has_private_input
 from coherency_hooks.manifest import matches_nothing
 from coherency_hooks.schema import NAME, NOTES, note_field
-from coherency_hooks.store import (
-    Entry,
-    EntryPredicate,
-    History,
-    NoteValue,
-    Store,
-    patterns_of,
-    read_histories,
-    sign_entry,
-    value_id,
-)
+from coherency_hooks.store import EntryPredicate, NoteValue, patterns_of, read_histories, sign_entry, value_id
 from coherency_hooks.verifier.look import Worktree
-from coherency_hooks.verifier.notes import YOU, Note, Shown, note_version, read_notes
+from coherency_hooks.verifier.notes import YOU, Note, Shown, note_version, show_notes
 from coherency_hooks.verifier.storing import MOST_REPLACED, revocation
+lazy from coherency_hooks.store import Entry, History, Store
 
 MAX_TEXT = 4000
 MAX_NOTES = 1000
@@ -62,7 +53,7 @@ def add_note(
     store.refresh()
     known = read_histories(store)
     _check_name(name, known)
-    shown = read_notes(worktree) if name in known else {}
+    shown = show_notes(worktree) if name in known else {}
     same = [each for each in shown.values() if (each.note.name, each.note.text) == (name, text)]
     replaced = same if same and not replace else _chosen(worktree, name, writer) if shown else []
     if replaced and not (same or replace):
@@ -87,7 +78,7 @@ def add_note(
     value, histories = NoteValue(text=text, inputs=patterns), [each.history for each in replaced]
     with _writing(store, name, known):
         _write(store, name, version, value, histories, share, has_private_input(worktree.index, key))
-    read_notes(worktree)  # this records its manifest, and that it is current in this worktree
+    show_notes(worktree)  # this records its manifest, and that it is current in this worktree
     return len(matched)
 
 
@@ -100,7 +91,7 @@ def confirm_note(worktree: Worktree, name: str, writer: str = "") -> list[Note]:
         with _writing(worktree.store, name, {name: history}, only=True):
             shared = note.shared and not holds_secret(note.text)
             _write(worktree.store, name, version, entry.note, [history], shared, _is_private(worktree, name))
-    read_notes(worktree)
+    show_notes(worktree)
     return [each.note for each in chosen]
 
 
@@ -112,7 +103,7 @@ def share_note(worktree: Worktree, name: str, writer: str = "") -> list[Note]:
         if note.state == "revoked":
             raise Refused(f"{word(name)} is revoked; confirm it first")
         with _writing(store, name, {name: history}, only=True):
-            ledger, latest = store.ledger(), dict[str, Entry]()
+            ledger, latest = store.read_ledger(), dict[str, Entry]()
             for entry in reversed(history.entries):
                 latest[entry.version] = entry
             for entry in latest.values():
@@ -153,7 +144,7 @@ def _chosen(worktree: Worktree, name: str, writer: str) -> list[Shown]:
     if name not in (names := list(dict.fromkeys(each.name for each in read_histories(worktree.store).values()))):
         known = f"use one of {some(names, 20)}" if names else "there are none yet"
         raise BadInput(f"there is no note {quoted(name)}; {known}")
-    named = [each for each in read_notes(worktree).values() if each.note.name == name]
+    named = [each for each in show_notes(worktree).values() if each.note.name == name]
     writers = list(dict.fromkeys(each.note.writer for each in named))
     writer = writer or (writers[0] if len(writers) == 1 else YOU)
     found = [e for e in named if writer == e.note.writer or (len(writer) > 7 and e.note.key.startswith(writer))]
@@ -182,7 +173,7 @@ def _is_private(worktree: Worktree, name: str) -> bool:
 def _write(
     store: Store, name: str, version: str, value: NoteValue, replaced: list[History], shared: bool, private: bool
 ) -> None:
-    key, ledger = f"{NOTES}.{name}", store.ledger()
+    key, ledger = f"{NOTES}.{name}", store.read_ledger()
     older = [entry for history in replaced for entry in history.entries]
     newest = older[0] if len(replaced) == 1 and older[0].stands(ledger) else None
     if newest and (newest.version, newest.value_id, bool(newest.shared)) == (version, value_id(value), shared):

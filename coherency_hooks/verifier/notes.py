@@ -37,8 +37,8 @@ class Shown(NamedTuple):
     """The version of the note's inputs in this worktree; "" if they cannot be read."""
 
 
-def read_notes(worktree: Worktree) -> dict[str, Shown]:
-    """Every note, by its label: its name, and `@WRITER` if the name is another's too."""
+def show_notes(worktree: Worktree) -> dict[str, Shown]:
+    """Every note by its label: its name, and `@WRITER` if the name is shared. Records which are current here."""
     store, look = worktree.store, worktree.look_with_notes()
     remembered = store.local.get(_LAST_CURRENT) or {}
     last, found = {}, {}

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from coherency_hooks.base.digests import manifest_digest
 from coherency_hooks.git import history
 from coherency_hooks.index import CommitIndex, Versions
 from coherency_hooks.manifest import changed_paths
 from coherency_hooks.store import Store
 lazy from coherency_hooks.store import Epoch, Invalidation, Receipt, Tolerance
-lazy from coherency_hooks.verdict import manifest_digest
 
 MOST_PATHS = 20  # for each field, so that a receipt stays small however much changed
 
@@ -29,7 +29,7 @@ def record(store: Store, event: str) -> Outcome:
         return Outcome()
     store.need_key()
     store.ensure_worktree_id()
-    last, index = store.ledger().worktree(name := store.worktree_name()), head_index(store)
+    last, index = store.read_ledger().worktree(name := store.worktree_name()), head_index(store)
     before, now = index.versions(), index.versions(head)
     index.save()
     versions, errors = local_versions(now), list(now.definitions.errors.values())

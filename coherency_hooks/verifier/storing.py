@@ -8,7 +8,7 @@ from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import quoted, word
-from coherency_hooks.index import came_and_went, has_private_input, written_since
+from coherency_hooks.index import has_private_input, possibly_deleted_inputs, written_since
 from coherency_hooks.store import EntryPredicate, Store, sign_entry, value_id, writer_of
 from coherency_hooks.verdict import Holding, PutResult
 from coherency_hooks.verifier.look import LiveField, Look, Worktree
@@ -107,7 +107,7 @@ def invalidate(worktree: Worktree, schema: str, names: Sequence[str], reason: st
 
 def revocation(store: Store, keys: list[str], reason: str) -> Revocation:
     """The receipt that revokes these fields. Call it inside `store.writing()`."""
-    ledger = store.ledger()
+    ledger = store.read_ledger()
     # Copies of one `.git`, as in containers from one image, must not count their revocations as one.
     copy = digest(f"{os.uname().nodename} {os.stat(store.log.path).st_ino}".encode())[:6]
     writer = f"{writer_of(store.keyid, ledger.log)}-{copy}"
@@ -123,7 +123,7 @@ def _written(worktree: Worktree, look: Look, live: LiveField, held: Holding, aut
         return None
     if live.versions.stamps.get(live.key, 0) != held.stamp:
         return written_since(worktree.index, live.key, held.newest)
-    return (came_and_went(worktree.index, live.field, held.newest) or None) if author == "anyone" else None
+    return (possibly_deleted_inputs(worktree.index, live.field, held.newest) or None) if author == "anyone" else None
 
 
 def _write(look: Look, offer: Offer, head: str, *, derived: bool, private: bool) -> None:

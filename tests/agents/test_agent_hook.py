@@ -331,7 +331,7 @@ def watch(event, args):
 sys.dont_write_bytecode = True
 sys.addaudithook(watch)
 main()
-assert not {"subprocess", "filelock", "pygit2", "jsonschema", "cryptography", "tomli"} & set(sys.modules)
+assert not {"subprocess", "filelock", "pygit2", "jsonschema", "cryptography", "tomli", "msgspec"} & set(sys.modules)
 """
 
 

@@ -48,4 +48,6 @@ def test_every_function_that_a_table_names_exists():
         for module, named in (("reader", rule.reader), ("references", rule.references)):
             if named:
                 ecosystem, function = named.split(".")
-                assert callable(getattr(import_module(f"coherency_hooks.ecosystems.{ecosystem}.{module}"), function))
+                package = f"coherency_hooks.ecosystems.{ecosystem}"
+                assert import_module(package).__file__, "without an __init__.py, the import linter skips the folder"
+                assert callable(getattr(import_module(f"{package}.{module}"), function))

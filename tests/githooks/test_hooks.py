@@ -109,7 +109,7 @@ def test_a_commit_that_changes_no_input_imports_nothing_heavy(hooked, tmp_path):
     commit(hooked, {"src/index.js": "2\n"})
     imported = {line.split("|")[-1].strip() for line in (tmp_path / "imports").read_text().splitlines()}
     assert "coherency_hooks.githooks.entry" in imported
-    assert not imported & {"pygit2", "cryptography", "filelock", "argparse", "rich", "jsonschema"}
+    assert not imported & {"pygit2", "cryptography", "filelock", "argparse", "rich", "jsonschema", "msgspec", "pathlib"}
 
 
 def test_the_index_lock_is_never_needed(hooked):

@@ -363,7 +363,7 @@ import sys
 sys.addaudithook(lambda event, args: event == "subprocess.Popen" and print("started", args[1]))
 from coherency_hooks.cli import main
 assert main(["verify"]) == main(["get"]) == 0
-print(*{"pygit2", "jsonschema", "cryptography", "subprocess", "filelock", "rich"} & set(sys.modules), sep="\\n")
+print(*{"pygit2", "jsonschema", "cryptography", "subprocess", "filelock", "rich", "msgspec"} & set(sys.modules), sep="\\n")
 """
 
 
@@ -391,7 +391,7 @@ SHARED = """
 import os, signal, sys
 from coherency_hooks.base.process import run_and_exit
 from coherency_hooks.tree import stats
-stats.SHARE_ABOVE, stats.RACY_NANOSECONDS = 1, 15_000_000
+stats.PARALLEL_ABOVE, stats.RACY_NANOSECONDS = 1, 15_000_000
 signal.signal(signal.SIGCHLD, getattr(signal, sys.argv.pop()))
 os.register_at_fork(after_in_parent=lambda: print("forked"))
 run_and_exit("coherency_hooks.cli")

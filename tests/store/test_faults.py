@@ -21,7 +21,7 @@ from coherency_hooks.verifier.look import Worktree
 
 
 def note_texts(project):
-    return [shown.note.text for shown in notes.read_notes(Worktree(locate(str(project.root)))).values()]
+    return [shown.note.text for shown in notes.show_notes(Worktree(locate(str(project.root)))).values()]
 
 
 def test_sixteen_commit_and_put_at_once(api, tmp_path):

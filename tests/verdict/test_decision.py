@@ -1,7 +1,6 @@
 """The decision as a table: one named case for each way of losing trust, and for each way of keeping it."""
 
 from itertools import combinations
-from typing import get_args
 
 import pytest
 
@@ -24,40 +23,44 @@ def matched_at(*instant):
 
 # These end trust whatever else is true, most serious first.
 ALWAYS = {
-    "an input cannot be read": ({"problem": "cannot read a"}, UNVERIFIABLE, "problem"),
-    "the log was rolled back": ({"log_is_behind": True}, UNVERIFIABLE, "rolled back"),
-    "nothing is held": ({"held": None}, MISS, "not held"),
-    "the ticket is from another log": ({"log": "other"}, MISS, "other log"),
-    "the field was revoked": ({"revocations": "r1"}, BROADCAST, "revoked"),
-    "the signer is no longer trusted": ({"signer_withdrawn": True}, BROADCAST, "withdrawn"),
-    "another value was stored": ({"stored": "better"}, BROADCAST, "replaced"),
+    "an input cannot be read": ({"problem": "cannot read a"}, UNVERIFIABLE, Reason.PROBLEM),
+    "the log was rolled back": ({"log_is_behind": True}, UNVERIFIABLE, Reason.ROLLED_BACK),
+    "nothing is held": ({"held": None}, MISS, Reason.NOT_HELD),
+    "the ticket is from another log": ({"log": "other"}, MISS, Reason.OTHER_LOG),
+    "the field was revoked": ({"revocations": "r1"}, BROADCAST, Reason.REVOKED),
+    "the signer is no longer trusted": ({"signer_withdrawn": True}, BROADCAST, Reason.WITHDRAWN),
+    "another value was stored": ({"stored": "better"}, BROADCAST, Reason.REPLACED),
 }
 CASES = ALWAYS | {
-    "the ticket is that of a miss": ({"held": HELD._replace(value="")}, MISS, "not held"),
-    "the inputs changed": ({"version": "v2"}, STALE, "changed"),
-    "the field is gone": ({"version": ""}, STALE, "changed"),
-    "a receipt invalidated it": ({"version": "v2", "invalidated_at": 6}, BROADCAST, "invalidated"),
-    "a receipt ended the tolerance": (TOLERATED | {"invalidated_at": 6}, BROADCAST, "invalidated"),
-    "the tolerance ran out": (TOLERATED | {"tolerance": 9.9}, STALE, "changed"),
-    "it matched another worktree": (TOLERATED | {"worktree": "other"}, STALE, "changed"),
-    "the machine was rebooted": (TOLERATED | matched_at(1000, 100, "earlier"), STALE, "changed"),
-    "the machine was suspended": (TOLERATED | matched_at(995, 105, "boot"), STALE, "changed"),
-    "the clock was set back": (TOLERATED | matched_at(1020, 100, "boot"), STALE, "changed"),
-    "it matched in the future": (TOLERATED | matched_at(1020, 120, "boot"), STALE, "changed"),
-    "no time passed, but there is no tolerance": ({"version": "v2"} | matched_at(*NOW), STALE, "changed"),
-    "the origin has moved on": (AT_ORIGIN | {"version": "v2"}, STALE, "changed"),
-    "the origin was asked too long ago": (AT_ORIGIN | {"tolerance": 9.9}, STALE, "changed"),
-    "the origin was asked before a reboot": (AT_ORIGIN | {"contact": THEN._replace(boot="earlier")}, STALE, "changed"),
+    "the ticket is that of a miss": ({"held": HELD._replace(value="")}, MISS, Reason.NOT_HELD),
+    "the inputs changed": ({"version": "v2"}, STALE, Reason.CHANGED),
+    "the field is gone": ({"version": ""}, STALE, Reason.CHANGED),
+    "a receipt invalidated it": ({"version": "v2", "invalidated_at": 6}, BROADCAST, Reason.INVALIDATED),
+    "a receipt ended the tolerance": (TOLERATED | {"invalidated_at": 6}, BROADCAST, Reason.INVALIDATED),
+    "the tolerance ran out": (TOLERATED | {"tolerance": 9.9}, STALE, Reason.CHANGED),
+    "it matched another worktree": (TOLERATED | {"worktree": "other"}, STALE, Reason.CHANGED),
+    "the machine was rebooted": (TOLERATED | matched_at(1000, 100, "earlier"), STALE, Reason.CHANGED),
+    "the machine was suspended": (TOLERATED | matched_at(995, 105, "boot"), STALE, Reason.CHANGED),
+    "the clock was set back": (TOLERATED | matched_at(1020, 100, "boot"), STALE, Reason.CHANGED),
+    "it matched in the future": (TOLERATED | matched_at(1020, 120, "boot"), STALE, Reason.CHANGED),
+    "no time passed, but there is no tolerance": ({"version": "v2"} | matched_at(*NOW), STALE, Reason.CHANGED),
+    "the origin has another version": (AT_ORIGIN | {"version": "v2"}, STALE, Reason.CHANGED),
+    "the origin was asked too long ago": (AT_ORIGIN | {"tolerance": 9.9}, STALE, Reason.CHANGED),
+    "the origin was asked before a reboot": (
+        AT_ORIGIN | {"contact": THEN._replace(boot="earlier")},
+        STALE,
+        Reason.CHANGED,
+    ),
     # Trust is kept.
-    "all is as it was": ({}, CURRENT, ""),
-    "its entry was pruned": ({"stored": ""}, CURRENT, ""),
-    "the inputs came back after a receipt": ({"invalidated_at": 6}, CURRENT, ""),
-    "another worktree has the same inputs": ({"worktree": "other"}, CURRENT, ""),
-    "the origin was asked in this call": (AT_ORIGIN | {"contact": None}, CURRENT, ""),
-    "the origin was asked a short while ago": (AT_ORIGIN, TOLERANCE, "not asked"),
-    "the inputs changed within the tolerance": (TOLERATED, TOLERANCE, "changed"),
-    "the tolerance ends at this instant": (TOLERATED | {"tolerance": 10}, TOLERANCE, "changed"),
-    "the receipt came before the last match": (TOLERATED | {"invalidated_at": 5}, TOLERANCE, "changed"),
+    "all is as it was": ({}, CURRENT, Reason.CURRENT),
+    "its entry was pruned": ({"stored": ""}, CURRENT, Reason.CURRENT),
+    "the inputs came back after a receipt": ({"invalidated_at": 6}, CURRENT, Reason.CURRENT),
+    "another worktree has the same inputs": ({"worktree": "other"}, CURRENT, Reason.CURRENT),
+    "the origin was asked in this call": (AT_ORIGIN | {"contact": None}, CURRENT, Reason.CURRENT),
+    "the origin was asked a short while ago": (AT_ORIGIN, TOLERANCE, Reason.NOT_ASKED),
+    "the inputs changed within the tolerance": (TOLERATED, TOLERANCE, Reason.CHANGED),
+    "the tolerance ends at this instant": (TOLERATED | {"tolerance": 10}, TOLERANCE, Reason.CHANGED),
+    "the receipt came before the last match": (TOLERATED | {"invalidated_at": 5}, TOLERANCE, Reason.CHANGED),
 }
 
 
@@ -70,7 +73,7 @@ def test_verdict(case):
 
 def test_the_table_has_every_verdict_and_reason():
     assert {verdict for _, verdict, _ in CASES.values()} == set(Verdict)
-    assert {reason for _, _, reason in CASES.values()} == set(get_args(Reason.__value__))
+    assert {reason for _, _, reason in CASES.values()} == set(Reason)
 
 
 @pytest.mark.parametrize("case", ALWAYS)

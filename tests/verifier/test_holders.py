@@ -11,8 +11,8 @@ from support import COHERENCY, FakeClock, store_value
 from coherency_hooks.base import platform
 from coherency_hooks.cli import main
 from coherency_hooks.library import CommandVerifier
-from coherency_hooks.store import temporary
-from coherency_hooks.verifier import command_holder
+from coherency_hooks.store import store
+from coherency_hooks.verifier import holders
 
 KOA = {"package.json": {"dependencies": {"koa": "1"}}}
 READ_ONLY = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override"]  # or root writes anywhere
@@ -53,7 +53,7 @@ def test_two_terminals_in_one_worktree_need_no_tickets(project, terminal):
     assert [a("coherency get"), a("coherency verify")] == [0, 0]
 
 
-@pytest.mark.parametrize("variable", ["COHERENCY_HOLDER", *command_holder.SESSION_VARIABLES])
+@pytest.mark.parametrize("variable", ["COHERENCY_HOLDER", *holders.SESSION_VARIABLES])
 def test_a_variable_names_the_holder_across_process_sessions(project, variable):
     a, b = {variable: "a/../ b"}, {variable: "b"}
     assert [alone(project, "get", **a), alone(project, "verify", **a), alone(project, "verify", **b)] == [0, 0, 1]
@@ -231,7 +231,7 @@ def test_a_lost_record_is_a_miss_and_never_the_live_entry(project, loss):
 
 
 def test_the_records_are_bounded(project, monkeypatch):
-    monkeypatch.setattr(command_holder, "MOST_HOLDERS", 4)
+    monkeypatch.setattr(holders, "MOST_HOLDERS", 4)
     for number in range(9):
         monkeypatch.setenv("COHERENCY_HOLDER", str(number))
         main(["-C", str(project.root), "get"])
@@ -240,7 +240,7 @@ def test_the_records_are_bounded(project, monkeypatch):
 
 
 def test_the_temporary_folders_of_worktrees_are_bounded(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(temporary, "MOST_FOLDERS", 2)
+    monkeypatch.setattr(store, "MOST_TEMPORARY_FOLDERS", 2)
     for name in "abcd":
         main(["-C", str((tree := project.worktree(tmp_path / name)).root), "get"])
     assert len(os.listdir(f"{os.environ['TMPDIR']}/coherency-{os.getuid()}")) == 2

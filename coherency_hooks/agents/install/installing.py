@@ -48,7 +48,7 @@ def user_files() -> list[SettingsFile]:
 def check_settings(repo: Repo, names: Collection[str], *, project: bool) -> None:
     """Raises BadInput, with what to add by hand, if an agent's settings cannot be edited."""
     for name in names:
-        (project_file(repo, name) if project else _user_file(name)).check()
+        (project_file(repo, name) if project else _user_file(name)).before_and_after()
 
 
 def install_agents(repo: Repo, names: Collection[str], remarks: list[str], *, project: bool) -> list[str]:

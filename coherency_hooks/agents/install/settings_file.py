@@ -5,6 +5,7 @@ import json
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,12 +40,8 @@ class SettingsFile:
     root: str = ""
     """For a project's file, the working tree, which no symlink may point out of. Empty for the user's file."""
 
-    def check(self) -> None:
-        """Raises BadInput, with what to add by hand, if `install` would."""
-        self._before_and_after()
-
     def install(self) -> None:
-        before, after = self._before_and_after()
+        before, after = self.before_and_after()
         if after != before:
             if not self._has_ours(before):
                 self._set_backup(before)
@@ -86,7 +83,8 @@ class SettingsFile:
         except BadInput, OSError:
             return {}
 
-    def _before_and_after(self) -> tuple[bytes | None, bytes]:
+    def before_and_after(self) -> tuple[bytes | None, bytes]:
+        """Its text now, and with our hooks. Raises BadInput, with what to add by hand, if it cannot be edited."""
         try:
             before = self._read()
             if (after := self._merged(before or b"")) != before:
@@ -129,13 +127,11 @@ class SettingsFile:
         os.chmod(path, stat.S_IMODE(status.st_mode))  # the umask may have cleared some bits
 
     def _set_backup(self, data: bytes | None) -> None:
-        try:
+        with suppress(OSError):
             if data is None:
                 files.remove(self.backup)
             else:
                 files.write(self.backup, data, mode=0o600)  # settings may hold secrets
-        except OSError:
-            pass
 
     def _parsed(self, data: bytes | None) -> Json:
         data = _or_empty_object(data or b"")

@@ -1,1 +1,0 @@
-"""Coding agents' instruction files, settings, skills, subagents and commands."""

@@ -1,13 +1,20 @@
 """The references in instruction files and agents' settings."""
 
 import re
-from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import Mention, matches, only_with, paths_among, strings_after, yaml_values
+from coherency_hooks.ecosystems.references import (
+    Mention,
+    Mentions,
+    matches,
+    only_with,
+    paths_among,
+    strings_after,
+    yaml_values,
+)
 
 
 @only_with("@", "#[[")
-def instructions(text: str) -> Iterable[Mention]:
+def instructions(text: str) -> Mentions:
     """`@path` imports outside code. `@alice` counts too, as a reference to a file that does not exist."""
     prose = "".join(re.split(r"^[ \t]*(?:```|~~~).*", text, flags=re.M)[::2])
     prose = re.sub(r"`[^`\n]*`", "", prose)
@@ -19,7 +26,7 @@ def instructions(text: str) -> Iterable[Mention]:
         yield Mention(name, "", "root")
 
 
-def agent_settings(text: str) -> Iterable[Mention]:
+def agent_settings(text: str) -> Mentions:
     keys = r"instructions|\w{0,30}instructions_file|contextFileName|fileName|project_doc_fallback_filenames"
     names = strings_after(rf"""\b(?:{keys})["']?[ \t]*[:=]\s*""", text)
     names += matches(r"\{file:([^{}\n]+)\}", text) + yaml_values("read", text)

@@ -1,1 +1,0 @@
-"""Files that belong to no ecosystem."""

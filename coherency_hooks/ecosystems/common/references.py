@@ -1,12 +1,19 @@
 """The references in the configuration files of many tools."""
 
 import re
-from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import Mention, matches, mentions, paths_among, strings_after, yaml_values
+from coherency_hooks.ecosystems.references import (
+    Mention,
+    Mentions,
+    matches,
+    mentions,
+    paths_among,
+    strings_after,
+    yaml_values,
+)
 
 
-def extends(text: str) -> Iterable[Mention]:
+def extends(text: str) -> Mentions:
     keys = "extends?|extendsFrom|include|includes|inherit_from|import|imports|importMap|extend-config"
     names = yaml_values(keys + "|local|file|env_file|template|taskfile|config-path", text)
     # In JSON and TOML, `include` and `imports` list source files.

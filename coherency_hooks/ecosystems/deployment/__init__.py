@@ -1,1 +1,0 @@
-"""Containers, deployment and CI."""

@@ -1,12 +1,11 @@
 """The references in MSBuild files."""
 
 import re
-from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with
+from coherency_hooks.ecosystems.references import STRING, Mentions, matches, mentions, only_with
 
 
 @only_with("<Import")
-def msbuild(text: str) -> Iterable[Mention]:
+def msbuild(text: str) -> Mentions:
     text = re.sub(r"\$\(MSBuild(?:ThisFile|Project)Directory\)[\\/]?", "", text)
     return mentions(matches(rf"<Import\s+Project\s*=\s*{STRING}", text), "dotnet.msbuild")

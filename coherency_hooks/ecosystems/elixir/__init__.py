@@ -1,1 +1,0 @@
-"""Elixir and Erlang."""

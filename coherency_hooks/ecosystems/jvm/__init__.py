@@ -1,1 +1,0 @@
-"""Java, Kotlin and other languages of the JVM."""

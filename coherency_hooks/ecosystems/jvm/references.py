@@ -1,13 +1,12 @@
 """The references in Gradle's scripts."""
 
 import re
-from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with, paths_among
+from coherency_hooks.ecosystems.references import STRING, Mention, Mentions, matches, mentions, only_with, paths_among
 
 
 @only_with("from", "ile(", "includeBuild")
-def gradle(text: str) -> Iterable[Mention]:
+def gradle(text: str) -> Mentions:
     text = re.sub(r"\$\{?(?:rootDir|projectDir|(?:rootProject|project)\.(?:projectDir|rootDir))\}?/", "", text)
     call = r"\b(?:apply[ (]+from *[:=]|from\(files|file\(|File\()[\w. (,]{0,40}"
     for name in paths_among(matches(call + STRING, text)):

@@ -1,1 +1,0 @@
-"""C, C++ and the build tools that serve any language."""

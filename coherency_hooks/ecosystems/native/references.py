@@ -1,13 +1,12 @@
 """The references in Make, just and CMake files."""
 
 import re
-from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with, paths_among
+from coherency_hooks.ecosystems.references import STRING, Mentions, matches, mentions, only_with, paths_among
 
 
 @only_with("include")
-def make(text: str) -> Iterable[Mention]:
+def make(text: str) -> Mentions:
     """Make resolves a name from the folder that it was started in, which may be any folder above."""
     for line in matches(r"^[ \t]*[-s]?include[ \t]+([^#\n]+)", text):
         line = re.sub(r"\$[({](?:CURDIR|srctree|top_srcdir|srcdir|src|ROOT(?:_DIR)?|TOPDIR)[)}]/", "", line)
@@ -18,12 +17,12 @@ def make(text: str) -> Iterable[Mention]:
 
 
 @only_with("import", "mod")
-def just(text: str) -> Iterable[Mention]:
+def just(text: str) -> Mentions:
     return mentions(matches(rf"^(?:import\??|mod\?? +\w+) +{STRING}", text), "native.just")
 
 
 @only_with("include", "INCLUDE", "READ", "STRINGS")
-def cmake(text: str) -> Iterable[Mention]:
+def cmake(text: str) -> Mentions:
     text = re.sub(r"\$\{(?:CMAKE_CURRENT_LIST|CMAKE_CURRENT_SOURCE|CMAKE_SOURCE|PROJECT_SOURCE)_DIR\}/", "", text)
     names = matches(r"""\b(?i:include\s*\(|file\s*\(\s*(?:READ|STRINGS)\s)\s*"?([^\s"()]+)""", text)
     return mentions(paths_among(names), "native.cmake", "either")

@@ -1,20 +1,19 @@
 """The references in requirements files, pyproject.toml, setup.cfg and setup.py."""
 
 import re
-from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions, only_with, strings_after
+from coherency_hooks.ecosystems.references import STRING, Mention, Mentions, matches, mentions, only_with, strings_after
 
 
 @only_with("-r", "-c")
-def pip(text: str) -> Iterable[Mention]:
+def pip(text: str) -> Mentions:
     text = re.sub(r"\{(?:toxinidir|tox_root)\}/", "", text.replace("\\\n", " "))
     option = r"(?:^[ \t-]*?|[=:] *|\binstall +)(?:-[rc]|--requirement|--constraint)[ \t=]*+"
     names = re.findall(option + r"""(?:"([^"\n]+)"|([^\s"']+))""", text, re.M)
     return mentions([quoted or bare for quoted, bare in names], "python.pip")
 
 
-def pyproject(text: str) -> Iterable[Mention]:
+def pyproject(text: str) -> Mentions:
     keys = r"(?:readme|license|license-files?|file|files|path|version[-_]file|extend)"
     for name in strings_after(rf"(?<![\w-]){keys}[ \t]*=[ \t]*", text):
         # A path here can also be a folder or an SPDX id; such a name matches no file.
@@ -30,21 +29,21 @@ def pyproject(text: str) -> Iterable[Mention]:
 
 
 @only_with("file", "attr:")
-def setup_cfg(text: str) -> Iterable[Mention]:
+def setup_cfg(text: str) -> Mentions:
     for names in matches(r"(?:\bfile:|^license_files? *=)(.*(?:\n[ \t]+[^\s=]+$)*)", text):
         yield from mentions(names.replace(",", " ").split(), "python.pip")
     for attribute in matches(r"\battr: *([\w.]+)", text):
         yield from _module(attribute.rpartition(".")[0])
 
 
-def setup_py(text: str) -> Iterable[Mention]:
+def setup_py(text: str) -> Mentions:
     """It may open any file, so take the strings that name a text file, or a module that holds a version."""
     names = matches(r"""["']([\w./-]{1,200})["']""", text)
     wanted = r"\.(?:txt|in|md|rst)$|(?:version|about|__init)_*\.py$|VERSION$"
     return mentions([name for name in names if re.search(wanted, name)], "python.pip")
 
 
-def _module(dotted: str) -> Iterable[Mention]:
+def _module(dotted: str) -> Mentions:
     stem = dotted.replace(".", "/")
     names = [f"{stem}.py", f"{stem}/__init__.py"] if stem else ["__init__.py"]
     return mentions([root + name for root in ("", "src/") for name in names])

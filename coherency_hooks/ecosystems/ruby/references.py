@@ -1,12 +1,11 @@
 """The references in Gemfiles and gemspecs."""
 
 import re
-from collections.abc import Iterable
 
-from coherency_hooks.ecosystems.references import STRING, Mention, matches, mentions
+from coherency_hooks.ecosystems.references import STRING, Mention, Mentions, matches, mentions
 
 
-def ruby(text: str) -> Iterable[Mention]:
+def ruby(text: str) -> Mentions:
     for verb, line in re.findall(r"\b(eval_gemfile|require_relative|load|File\.\w+|file:)(.*)", text):
         parts = matches(STRING, line.replace("#{__dir__}/", ""))
         name = "/".join(parts) if "join" in verb + line else "".join(parts[:1])

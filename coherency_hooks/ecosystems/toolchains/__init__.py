@@ -1,1 +1,0 @@
-"""Version managers and hook managers."""
