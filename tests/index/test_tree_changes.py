@@ -363,7 +363,8 @@ import sys
 sys.addaudithook(lambda event, args: event == "subprocess.Popen" and print("started", args[1]))
 from coherency_hooks.cli import main
 assert main(["verify"]) == main(["get"]) == 0
-print(*{"pygit2", "jsonschema", "cryptography", "subprocess", "filelock", "rich", "msgspec"} & set(sys.modules), sep="\\n")
+heavy = {"pygit2", "jsonschema", "cryptography", "subprocess", "filelock", "rich", "msgspec"}
+print(*heavy & set(sys.modules), sep="\\n")
 """
 
 

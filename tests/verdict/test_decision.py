@@ -46,7 +46,7 @@ CASES = ALWAYS | {
     "no time passed, but there is no tolerance": ({"version": "v2"} | matched_at(*NOW), STALE, Reason.CHANGED),
     "the origin has another version": (AT_ORIGIN | {"version": "v2"}, STALE, Reason.CHANGED),
     "the origin was asked too long ago": (AT_ORIGIN | {"tolerance": 9.9}, STALE, Reason.CHANGED),
-    "the origin was asked before a reboot": (
+    "the origin was asked before boot": (
         AT_ORIGIN | {"contact": THEN._replace(boot="earlier")},
         STALE,
         Reason.CHANGED,
