@@ -6,8 +6,8 @@ demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 # The core, in under 20 seconds.
-QUICK := verdict base/test_cache.py base/test_redact.py schema/test_revision.py ecosystems index/test_reread.py \
-	derive/test_cutting.py store/test_envelopes.py store/test_stores.py verifier/test_verdicts.py \
+QUICK := verdict base/test_cache.py ecosystems/test_tables.py index/test_reread.py \
+	derive/test_cutting.py store/test_envelopes.py verifier/test_verdicts.py \
 	changes/test_comparison.py changes/test_since.py agents/test_agent_settings.py cli
 
 quick: .venv/installed-dev

@@ -8,7 +8,8 @@ lazy from coherency_hooks.base.errors import BadInput, CoherencyError, Unverifia
 lazy from coherency_hooks.base.package import __version__
 lazy from coherency_hooks.library import Verifier
 lazy from coherency_hooks.manifest import View
-lazy from coherency_hooks.verdict import Difference, FieldReport, PutResult, Report, Verdict
+lazy from coherency_hooks.verdict import Difference, FieldReport, Report, Verdict
+lazy from coherency_hooks.verifier import PutResult
 
 __all__ = [
     "BadInput",

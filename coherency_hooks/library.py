@@ -1,19 +1,18 @@
 """The `Verifier` of the public API, which the commands and the MCP server use too."""
 
-import math
 import os
 from _thread import RLock
 from collections.abc import Mapping
 from typing import Any
 
-from coherency_hooks.base.clock import Clock, now
+from coherency_hooks.base.clock import FOREVER, Clock, now
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.git.repo import NoRepository, locate
 from coherency_hooks.schema import NOTES, seconds
-from coherency_hooks.verdict import FieldReport, PutResult, Report, Verdict, encode_ticket
+from coherency_hooks.verdict import FieldReport, Report, Verdict, encode_ticket
 from coherency_hooks.verifier import Holder, Worktree, get, hand_out, verify
 lazy from coherency_hooks.changes import differences
-lazy from coherency_hooks.verifier import CommandHolder, Deriver, caller, invalidate, put
+lazy from coherency_hooks.verifier import CommandHolder, Deriver, PutResult, caller, invalidate, put
 
 
 class Verifier:
@@ -49,7 +48,7 @@ class Verifier:
 
     def verify(self, *fields: str, ticket: str | None = None, max_staleness: str | float | None = None) -> Report:
         """Whether what the caller holds may be acted on. Without fields: the ticket's, or else all."""
-        ceiling = math.inf if max_staleness is None else seconds(max_staleness)
+        ceiling = FOREVER if max_staleness is None else seconds(max_staleness)
         bearer = None if ticket is None else Holder().take(ticket, self.schema)
         names = fields or tuple(bearer.values(self.schema) if bearer else ())
         with self._lock:

@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def read_payload() -> Json:
-    payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    payload = json.loads(sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff"))
     return payload if isinstance(payload, dict) else {}
 
 

@@ -1,11 +1,12 @@
 """Measures elapsed time, and detects when the clocks cannot be trusted."""
 
-import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 from coherency_hooks.base import platform
+
+FOREVER = float("inf")  # `math.inf` would add an import to every call
 
 
 class Instant(NamedTuple):
@@ -20,7 +21,7 @@ class Instant(NamedTuple):
         wall, steady = self.wall - earlier.wall, self.steady - earlier.steady
         if self.boot == earlier.boot and steady >= 0 and abs(wall - steady) <= 1 + steady / 1000:
             return max(wall, steady)
-        return math.inf
+        return FOREVER
 
 
 type Clock = Callable[[], Instant]

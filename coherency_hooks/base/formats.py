@@ -1,10 +1,10 @@
 """Reads JSON, TOML and YAML files into plain JSON values of bounded size."""
 
 import json
-import math
 import re
 from collections.abc import Callable
 from typing import Any
+lazy import math
 lazy import warnings
 
 lazy import pyjson5

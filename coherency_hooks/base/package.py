@@ -11,6 +11,7 @@ from coherency_hooks.base.digests import digest
 __version__ = "0.2.0"
 
 ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_INTERFACES = ("agents", "cli", "doctor", "githooks", "mcp")
 
 
 def shipped(folder: str, name: str = "") -> str:
@@ -25,25 +26,21 @@ def shipped_schema(name: str) -> Any:
         return json.load(stream)
 
 
-def sources(folder: str) -> list[os.DirEntry[str]]:
+def sources(folder: str, skip: tuple[str, ...] = ()) -> list[os.DirEntry[str]]:
     """Every file below a folder of the package, in a fixed order."""
     found = []
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith("."):
-            continue  # such as the .DS_Store of macOS
-        if not entry.is_dir():
-            found.append(entry)
-        elif entry.name != "__pycache__":
-            found += sources(entry.path)
+        if entry.name[0] != "." and entry.name not in ("__pycache__", *skip):  # macOS adds a .DS_Store
+            found += sources(entry.path) if entry.is_dir() else [entry]
     return found
 
 
 @cache
 def revision() -> str:
-    """Changes whenever an installed file does, so that only the code which wrote a cache reads it.
+    """Changes whenever an installed file below the interfaces does, so only the code that wrote a cache reads it.
 
     Caches hold paths as text, so it also changes with the locale's encoding.
     """
-    found = [*sources(ROOT), *sources(shipped("schemas"))]
+    found = [*sources(ROOT, skip=_INTERFACES), *sources(shipped("schemas"))]
     stats = [(entry.name, (status := entry.stat()).st_mtime_ns, status.st_size) for entry in found]
     return digest(repr((__version__, sys.getfilesystemencoding(), stats)).encode())[:12]

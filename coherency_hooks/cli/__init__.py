@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 from functools import partial
-from importlib import import_module
 from itertools import islice
 from typing import NoReturn
 lazy import difflib
@@ -18,6 +17,8 @@ from coherency_hooks.cli.commands import COMMANDS, COMMON, Command
 
 BUG, INTERRUPTED, PIPE_CLOSED = 3, 130, 141
 _STATUSES = "exit status: 0 proceed or done; 1 do not trust, or refused; 2 bad usage or input; 3 a bug"
+# Our text is English only, and looking for translations of argparse's would add 2 ms to every command.
+vars(argparse)["_"] = str
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -28,7 +29,7 @@ def main(argv: list[str] | None = None) -> int:
             command, args = parse(argv)
             module, _, function = command.handler.partition(":")
             with output.progress_bar():
-                return int(getattr(import_module(f"{__name__}.{module}"), function)(args) or 0)
+                return int(getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)(args) or 0)
         except CoherencyError as error:
             output.error(str(error), as_json="--json" in argv)
             return error.exit_status

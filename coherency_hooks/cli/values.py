@@ -5,12 +5,12 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import some, word
 from coherency_hooks.cli import output
 from coherency_hooks.library import CommandVerifier
 from coherency_hooks.verdict import Report
+lazy from coherency_hooks.base import formats
 lazy from coherency_hooks.derive import outline
 
 _MOST_DIFFERENCES = 30

@@ -89,4 +89,4 @@ class CommitIndex:
 
     def _set_definitions(self, definitions: Definitions, state: ManifestState | None) -> None:
         self._definitions = definitions
-        self._manifest = Manifest(Matcher(definitions.fields.values(), self._rules.rules), state)
+        self._manifest = Manifest(Matcher(definitions.fields.values(), self._rules.load), state)

@@ -27,7 +27,7 @@ def explanation_of(index: WorktreeIndex, fields: list[Field], path: str) -> Expl
     """Which fields have the path as an input, or would if it existed, and by which rule."""
     updater = index.updater
     manifest, matcher = updater.manifest, updater.manifest.matcher
-    kind, flags = matcher.rules.kind(path), _flags(updater, path)
+    kind, flags = matcher.rules().kind(path), _flags(updater, path)
     own_content, own_listed = matcher.masks(path, kind, flags) if flags is not None else (0, 0)
     referrers = sorted(referrer for referrer, targets in manifest.closure.edges().items() if path in targets)
     content, listed, _ = manifest.table.get(path, (own_content, own_listed, ""))

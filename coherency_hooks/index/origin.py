@@ -4,13 +4,12 @@ A value that a holder may proceed on was the origin's at some instant between `t
 began and its end. This holds because a contact is dated before the remote is asked, by this machine's clocks alone.
 """
 
-import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import THIS_INSTALLATION, CacheFile, Dump
-from coherency_hooks.base.clock import Clock, Instant
+from coherency_hooks.base.clock import FOREVER, Clock, Instant
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.base.text import word
@@ -108,7 +107,7 @@ class OriginIndex:
         return Instant(*saved) if (saved := self._known.contacts.get(key)) else None
 
     def _is_in_call(self, contact: Instant) -> bool:
-        return contact == self._asked or 0 < contact.since(self._began) < math.inf
+        return contact == self._asked or 0 < contact.since(self._began) < FOREVER
 
     def _is_confirmed(self, key: str, ceiling: float) -> bool:
         at, tolerance = self._last_contact(key), self.tolerance(key, ceiling)

@@ -26,14 +26,18 @@ class Caches(Protocol):
 
 
 class CachedRules:
-    """The built-in rules, compiled once for each installation and repository."""
+    """The built-in rules, compiled once for each installation and repository. Most calls never load them."""
 
     def __init__(self, caches: Caches) -> None:
-        self._caches, compiled = caches, caches.shared.get(_RULES)
-        self.rules, self._is_saved = Rules(compiled) if compiled else builtin_rules(), bool(compiled)
+        self._caches, self._unsaved = caches, False
+
+    def load(self) -> Rules:
+        compiled = self._caches.shared.get(_RULES)
+        self._unsaved = not compiled
+        return builtin_rules(compiled)
 
     def save(self) -> None:
-        self._is_saved = self._is_saved or self._caches.shared.save(_RULES, self.rules.compiled)
+        self._unsaved = self._unsaved and not self._caches.shared.save(_RULES, builtin_rules().compiled)
 
 
 class Versions(NamedTuple):

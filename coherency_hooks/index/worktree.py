@@ -160,7 +160,7 @@ class Updater:
         watch.seen, watch.private = state.seen, state.private
         self.tree = LiveTree(watch, Checkouts(repo, state.checkouts), state.folders)
         self.definitions = Definitions.restore(self.snapshot.definitions)
-        self.manifest = Manifest(Matcher(self.definitions.fields.values(), self._rules.rules), state.manifest)
+        self.manifest = Manifest(Matcher(self.definitions.fields.values(), self._rules.load), state.manifest)
 
     def save(self) -> None:
         state, tree, self.unsaved = self.state, self.tree, False
@@ -217,7 +217,7 @@ class Updater:
                 raise Unverifiable(f"cannot read .coherency ({error}); make it readable") from None
             snapshot = snapshot._replace(definitions=self.definitions.dump())
         if redefined := list(self.definitions.fields.values()) != list(fields.values()):
-            self.manifest = Manifest(Matcher(self.definitions.fields.values(), self._rules.rules))
+            self.manifest = Manifest(Matcher(self.definitions.fields.values(), self._rules.load))
         manifest = self.manifest
         diff = self.tree.update(touched, manifest.matcher.enter, everything=everything or redefined)
         lost = [(path, manifest.table[path]) for path in diff.removed if path in manifest.table]

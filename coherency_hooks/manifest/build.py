@@ -141,6 +141,7 @@ class Manifest:
         }
 
     def view(self, tree: Tree, key: str) -> View:
+        self.matcher.rules()  # the shipped derivers would otherwise read the tables, and not their cached copy
         bit, table = self.matcher.bits[key], self.table.items()
         files = {path: digest for path, (content, _, digest) in table if content & bit}
         listed = [path for path, (_, mask, _) in table if mask & bit]
@@ -184,13 +185,13 @@ class Manifest:
         rules, before = self.matcher.rules, dict[tuple[str, str], tuple[bool, str]]()
         for step, paths in ((-1, removed), (1, added)):
             for path, flags in progress.track(paths.items(), "Sorting files"):
-                kind = rules.kind(path)
+                kind = rules().kind(path)
                 self._targets.pop(path, None)
                 if step < 0:
                     self._direct.pop(path, None)
                 elif (masks := self.matcher.masks(path, kind, flags)) != (0, 0):
                     self._direct[path] = (*masks, flags, kind.finders)
-                for fact in () if flags & nodes.IS_IGNORED else rules.shape(path, kind):
+                for fact in () if flags & nodes.IS_IGNORED else rules().shape(path, kind):
                     if fact not in before:
                         before[fact] = (fact in self._facts, path)
                     self._facts[fact] = self._facts.get(fact, 0) + step

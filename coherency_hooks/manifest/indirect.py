@@ -123,7 +123,7 @@ class Closure:
     def _is_output(self, tree: Tree, path: str) -> bool:
         """Build output is rewritten by every build, and adds nothing to its sources."""
         inside = not path.startswith(("/", "~/"))
-        return inside and any(map(self._matcher.rules.is_output, path.split("/"))) and not tree.lists(path)
+        return inside and any(map(self._matcher.rules().is_output, path.split("/"))) and not tree.lists(path)
 
 
 def linked_files(tree: Tree, matcher: Matcher, link: str, flags: int) -> tuple[set[str], dict[str, int]]:
@@ -173,4 +173,4 @@ def linked_files(tree: Tree, matcher: Matcher, link: str, flags: int) -> tuple[s
 
 def _links_to_output(matcher: Matcher, alias: str, real: str) -> bool:
     names = [alias.rpartition("/")[2], *([] if real.startswith("/") else real.split("/"))]
-    return any(map(matcher.rules.is_output, names))
+    return any(map(matcher.rules().is_output, names))

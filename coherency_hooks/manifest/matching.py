@@ -1,11 +1,12 @@
 """Which fields a path feeds. Fields are bits of a mask, in the order of the definitions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
-from coherency_hooks.manifest.rules import UNKNOWN_FEEDS, FileKind, Rules
 from coherency_hooks.manifest.view import Inputs
 from coherency_hooks.schema import Field, Selector, patterns
 from coherency_hooks.tree import nodes
+lazy from coherency_hooks.manifest.rules import UNKNOWN_FEEDS, FileKind, Rules
 lazy from coherency_hooks.schema import selectors_of
 
 type Sets = frozenset[str]
@@ -13,8 +14,8 @@ _NONE: Sets = frozenset()
 
 
 class Matcher:
-    def __init__(self, fields: Iterable[Field], rules: Rules) -> None:
-        self.rules, self.fields = rules, list(fields)
+    def __init__(self, fields: Iterable[Field], load_rules: Callable[[], Rules]) -> None:
+        self.rules, self.fields = cache(load_rules), list(fields)
         self.bits = {field.key: 1 << number for number, field in enumerate(self.fields)}
         self.derived_from_content = sum(self.bits[field.key] for field in self.fields if field.shipped or field.file)
         """The fields whose values this package makes from the content of their inputs."""
@@ -58,8 +59,8 @@ class Matcher:
     def enter(self, folder: str, ignored_at: int) -> int:
         """The flags of the files in an ignored folder, or 0 if no pattern names it."""
         parts = folder.split("/")
-        output = [depth for depth in range(ignored_at, len(parts)) if self.rules.is_output(parts[depth])]
-        if not output and self.rules.enters(parts, ignored_at):
+        output = [depth for depth in range(ignored_at, len(parts)) if self.rules().is_output(parts[depth])]
+        if not output and self.rules().enters(parts, ignored_at):
             return nodes.IS_IGNORED
         for segments in self._included:
             if all(patterns.reaches(segments, parts, named) for named in {ignored_at, *output}):

@@ -147,8 +147,17 @@ def _among(name: str, names: _Names) -> bool:
     return name in plain or patterns.compiled(regex).match(name) is not None
 
 
-@cache
-def builtin_rules() -> Rules:
+_builtin: Rules | None = None
+
+
+def builtin_rules(cached: Compiled | None = None) -> Rules:
+    """The same for the whole process. With a `cached` copy, the tables need not be read."""
+    global _builtin
+    _builtin = _builtin or Rules(cached or _compile_tables())
+    return _builtin
+
+
+def _compile_tables() -> Compiled:
     """Indexes every pattern by a literal, so that a path is matched against only a few."""
     tables = list(read_tables())
     compiled = Compiled(
@@ -164,7 +173,7 @@ def builtin_rules() -> Rules:
             for pattern in patterns.alternatives(written) if "{" in written else [written]:
                 _add_pattern(compiled, pattern.lower(), rule)
         compiled["rules"].append(tuple(rule._replace(files=())))
-    return Rules(compiled)
+    return compiled
 
 
 def _names(names: list[str]) -> _Names:

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
-from functools import wraps
+from functools import lru_cache, wraps
 from threading import Lock
 from typing import Any
 
@@ -40,6 +40,7 @@ class Tools:
     def __init__(self, directory: str, schema: str) -> None:
         self._directory, self._schema = directory, schema
         self._holders: dict[Repo, Holder] = {}
+        self._verifier = lru_cache(maxsize=8)(Verifier)  # one that is kept need not load its caches again
 
     def get(self, fields: list[str] | None = None, schema: str = "", full: bool = False, directory: str = "") -> Json:
         """The current values of these fields, or of all, and what differs from those you were given before.
@@ -152,7 +153,7 @@ class Tools:
 
     def _open(self, schema: str, directory: str) -> tuple[Verifier, Holder]:
         repo, schema = self._repo(directory), schema or self._schema
-        return Verifier(repo.root, schema), self._holders.setdefault(repo, Holder())
+        return self._verifier(repo.root, schema), self._holders.setdefault(repo, Holder())
 
 
 class _Server(MCPServer):

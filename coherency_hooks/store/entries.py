@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Any, NotRequired, TypedDict, cast
+from typing import Any, cast
 
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import canonical, digest
@@ -14,6 +14,7 @@ from coherency_hooks.store.envelope import Malformed, Signed
 from coherency_hooks.store.keys import Key
 from coherency_hooks.store.log import Ledger
 from coherency_hooks.tree import stats
+lazy from coherency_hooks.store.predicates import EntryPredicate, NoteValue
 
 MOST_DERIVED = 100
 """For each field. Above this or `MOST_DERIVED_BYTES`, the oldest derived entries are deleted."""
@@ -25,27 +26,9 @@ def value_id(value: object) -> str:
     return digest(canonical(value))[:24]
 
 
-class EntryPredicate(TypedDict):
-    """What an entry's writer signs."""
-
-    field: str
-    cache_version_signature: str
-    value: Any
-    generation: int
-    after: dict[str, int]
-    replaces: list[str]
-    derived: NotRequired[bool]
-    shared: NotRequired[bool]
-
-
-class NoteValue(TypedDict):
-    text: str
-    inputs: list[str]
-
-
 class Entry:
     def __init__(self, signed: Signed, path: str = "", commit: str = "") -> None:
-        said = cast(EntryPredicate, signed.predicate)
+        said = cast("EntryPredicate", signed.predicate)
         self.signed, self.path, self.keyid = signed, path, signed.keyid
         self.key, self.version, self.value_id = said["field"], said["cache_version_signature"], value_id(said["value"])
         self.generation = said["generation"]
@@ -65,7 +48,7 @@ class Entry:
 
     @property
     def note(self) -> NoteValue:
-        return cast(NoteValue, self.signed.predicate["value"])
+        return cast("NoteValue", self.signed.predicate["value"])
 
     @property
     def is_note(self) -> bool:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, cast
 lazy import msgspec
 
 from coherency_hooks.base.digests import canonical, digest, manifest_digest
-from coherency_hooks.base.formats import Json
 from coherency_hooks.store import keys
+lazy from coherency_hooks.base.formats import Json
 
 FORMAT = 1
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -33,8 +33,8 @@ class Signed(NamedTuple):
     payload: bytes
     """The bytes that were signed. They are never serialised again."""
     signature: bytes
-    predicate: Json
-    """`checked` gives it a type."""
+    predicate: Mapping[str, Any]
+    """`checked` gives it a type from `predicates.py`."""
     subjects: Any
     """The statement's `subject`, which only `check` reads."""
 
@@ -108,7 +108,7 @@ def checked[T](data: object, shape: type[T]) -> T:
     return cast(T, data)
 
 
-def _subject_digest(predicate: Json) -> str:
+def _subject_digest(predicate: Mapping[str, Any]) -> str:
     """The SHA-256 that docs/format.md gives for each kind."""
     match predicate["kind"]:
         case "epoch":

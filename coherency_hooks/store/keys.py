@@ -11,9 +11,10 @@ lazy from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 lazy from cryptography.hazmat.primitives import serialization as form
 lazy from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from coherency_hooks.base import files, formats
+from coherency_hooks.base import files
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, word
+lazy from coherency_hooks.base import formats
 
 
 class Locations(NamedTuple):

@@ -7,9 +7,9 @@ checkpoint stores it, so that a reader checks only new receipts and notices a lo
 import marshal
 import os
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO, TypedDict
+lazy import zlib
 
 from coherency_hooks.base import clock, files, platform, progress
 from coherency_hooks.base.cache import Cache, CacheFile
@@ -19,7 +19,7 @@ from coherency_hooks.store import envelope
 from coherency_hooks.store.envelope import Malformed, Signed
 from coherency_hooks.store.keys import Key
 from coherency_hooks.tree import stats
-lazy from coherency_hooks.store.receipts import Epoch, Invalidation, Receipt, Tolerance, read_receipt
+lazy from coherency_hooks.store.predicates import Epoch, Invalidation, Receipt, Replacement, Revocation, Tolerance
 
 CHECKPOINT: CacheFile[tuple[stats.Signature, frozenset[str], bytes, Mapping[str, object]]]
 """The file's `lstat`, the trusted keys, the last line and the ledger, as last checked."""
@@ -36,6 +36,20 @@ def sign_receipt(key: Key, said: Receipt, log: str, seq: int, prev: str | None) 
     """`log`, `seq` and `prev` give its place in a chain."""
     link = {"log": log, "seq": seq, "prev": prev, "time": clock.timestamp()}
     return envelope.sign(key, said["kind"], said["kind"], {**said, **link})
+
+
+def read_receipt(signed: Signed) -> Receipt:
+    """Raises Malformed."""
+    match signed.predicate:
+        case {"cause": "revoked"}:
+            return envelope.checked(signed.predicate, Revocation)
+        case {"cause": "replaced"}:
+            return envelope.checked(signed.predicate, Replacement)
+        case {"kind": "invalidation"}:
+            return envelope.checked(signed.predicate, Invalidation)
+        case {"kind": "tolerance"}:
+            return envelope.checked(signed.predicate, Tolerance)
+    return envelope.checked(signed.predicate, Epoch)
 
 
 class Recorded(TypedDict):

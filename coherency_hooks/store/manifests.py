@@ -5,14 +5,14 @@ A large manifest is stored as its difference from a base, so that one more input
 
 import marshal
 import os
-import zlib
 from functools import lru_cache
+lazy import zlib
 
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import Cache, CacheFile
 from coherency_hooks.index import Versions
-from coherency_hooks.manifest import FACT, Inputs, changed_paths
 from coherency_hooks.schema import NOTES
+lazy from coherency_hooks.manifest import FACT, Inputs, changed_paths
 
 OF_FIELDS: CacheFile[bytes] = CacheFile("manifests", format=1)
 OF_NOTES: CacheFile[bytes] = CacheFile("note-manifests", format=1)

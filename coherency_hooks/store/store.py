@@ -12,7 +12,7 @@ from coherency_hooks.git.repo import Repo
 from coherency_hooks.store import keys
 from coherency_hooks.store.entries import Entries, Entry
 from coherency_hooks.store.log import CHECKPOINT, Damaged, Ledger, Log
-lazy from coherency_hooks.store.receipts import Receipt
+lazy from coherency_hooks.store.predicates import Receipt
 
 MOST_TEMPORARY_FOLDERS = 1000
 _LOCK_SECONDS = 30

@@ -7,7 +7,7 @@ Invariants:
 """
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.verdict.holding import Holding
@@ -42,6 +42,11 @@ class Reason(StrEnum):
     NOT_ASKED = "the origin was not asked in this call"
     INVALIDATED = "a receipt invalidated it"
     CHANGED = "its inputs or its definition changed"
+
+
+class OriginReport(TypedDict):
+    commit: str | None
+    local_differs: bool
 
 
 class Evidence(NamedTuple):

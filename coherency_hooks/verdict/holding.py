@@ -1,11 +1,11 @@
 """A holding is what a holder was given of one thing. A ticket is its holdings as one shell-safe word."""
 
 import json
-import zlib
 from binascii import URLSAFE_BASE64_ALPHABET, a2b_base64, b2a_base64
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
+lazy import zlib
 
 from coherency_hooks.base.cache import Dump
 from coherency_hooks.base.clock import Instant

@@ -1,11 +1,11 @@
 """What callers get back."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from coherency_hooks.base.digests import manifest_digest
 from coherency_hooks.base.text import quoted, some
-from coherency_hooks.verdict.decision import Evidence, Reason, Verdict
+from coherency_hooks.verdict.decision import Evidence, OriginReport, Reason, Verdict
 lazy from coherency_hooks.base.formats import Json
 
 MOST_PATHS = 100
@@ -23,11 +23,6 @@ def reason_text(reason: Reason, evidence: Evidence, changed: Sequence[str], revo
     if reason in (Reason.INVALIDATED, Reason.CHANGED) and changed:
         return f"{some(changed)} changed" + (" at the origin" if evidence.origin else "")
     return evidence.problem or reason.value
-
-
-class OriginReport(TypedDict):
-    commit: str | None
-    local_differs: bool
 
 
 class FieldReport(NamedTuple):
@@ -122,24 +117,3 @@ class Report(NamedTuple):
         if self.untrusted:
             found["untrusted"] = [f"coherency trust add {key}" for key in self.untrusted]
         return found
-
-
-class PutResult(NamedTuple):
-    schema: str
-    ticket: str | None = None
-    """None if it was refused."""
-    reason: str | None = None
-    """inputs_changed, lost_race or revoked."""
-    fields: Sequence[str] = ()
-    """The fields that were stored, or else those that caused the refusal."""
-    paths: Sequence[str] = ()
-
-    @property
-    def stored(self) -> bool:
-        return self.reason is None
-
-    def __bool__(self) -> bool:
-        return self.stored
-
-    def to_json(self) -> Json:
-        return {**self._asdict(), "stored": self.stored, "paths": list(self.paths[:MOST_PATHS])}

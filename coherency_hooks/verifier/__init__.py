@@ -8,4 +8,4 @@ lazy from .lookup import Lookup, get, hand_out, verify
 lazy from .note_edits import MAX_TEXT, add_note, confirm_note, remove_note, share_note
 lazy from .notes import Note, current_notes, show_notes
 lazy from .recorder import Outcome, head_index, local_versions, receipts_between, record
-lazy from .storing import invalidate, put
+lazy from .storing import PutResult, invalidate, put

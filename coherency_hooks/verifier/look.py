@@ -1,6 +1,5 @@
 """A look at a worktree reads the clock, the log and the versions once each, and gathers the evidence for `decide`."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,9 +13,10 @@ from coherency_hooks.git.repo import Repo
 from coherency_hooks.index import Versions, WorktreeIndex
 from coherency_hooks.schema import Field, NotePatterns
 from coherency_hooks.store import Entry, Ledger, Store
-from coherency_hooks.verdict import Evidence, FieldReport, Holding, Match, OriginReport, decide, reason_text
+from coherency_hooks.verdict import Evidence, Holding, Match, OriginReport, decide
 lazy from coherency_hooks.index import OriginIndex
 lazy from coherency_hooks.store import History, manifests, patterns_of, read_histories
+lazy from coherency_hooks.verdict import FieldReport, reason_text
 
 
 class Worktree:
@@ -112,7 +112,7 @@ class Look:
         return {name: fields[name] for name in names or fields}
 
     def fields(
-        self, schema: str, names: Sequence[str] = (), *, ceiling: float = math.inf, strict: bool = True
+        self, schema: str, names: Sequence[str] = (), *, ceiling: float = clock.FOREVER, strict: bool = True
     ) -> dict[str, LiveField]:
         """The named fields, or all, by name. This may contact the origin. `ceiling` lowers each tolerance.
 

@@ -10,7 +10,7 @@ from coherency_hooks.base.files import must_write
 from coherency_hooks.base.text import quoted, word
 from coherency_hooks.index import has_private_input, possibly_deleted_inputs, written_since
 from coherency_hooks.store import EntryPredicate, Store, sign_entry, value_id, writer_of
-from coherency_hooks.verdict import Holding, PutResult
+from coherency_hooks.verdict import MOST_PATHS, Holding
 from coherency_hooks.verifier.look import LiveField, Look, Worktree
 lazy from coherency_hooks.derive import validated
 lazy from coherency_hooks.git import history
@@ -22,6 +22,27 @@ MOST_REPLACED = 100
 type Author = Literal["package", "callback", "anyone"]
 """Who made a value, which decides how strictly it is checked. The package reads only through a view, which checks
 every byte. A callback gets the paths from a view, but may open them itself. Anyone else may have read any file."""
+
+
+class PutResult(NamedTuple):
+    schema: str
+    ticket: str | None = None
+    """None if it was refused."""
+    reason: str | None = None
+    """inputs_changed, lost_race or revoked."""
+    fields: Sequence[str] = ()
+    """The fields that were stored, or else those that caused the refusal."""
+    paths: Sequence[str] = ()
+
+    @property
+    def stored(self) -> bool:
+        return self.reason is None
+
+    def __bool__(self) -> bool:
+        return self.stored
+
+    def to_json(self) -> dict[str, object]:
+        return {**self._asdict(), "stored": self.stored, "paths": list(self.paths[:MOST_PATHS])}
 
 
 class Offer(NamedTuple):

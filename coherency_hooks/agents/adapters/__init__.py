@@ -3,8 +3,8 @@
 from coherency_hooks.agents.adapters import claude, cursor, gemini
 from coherency_hooks.agents.adapters.protocol import Adapter
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.base.formats import Json
 from coherency_hooks.base.text import quoted
+lazy from coherency_hooks.base.formats import Json
 
 ADAPTERS = {"claude": claude.CLAUDE, "codex": claude.CODEX, "gemini": gemini.GEMINI, "cursor": cursor.CURSOR}
 

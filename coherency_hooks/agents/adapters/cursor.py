@@ -2,7 +2,7 @@
 
 from coherency_hooks.agents.adapters import protocol
 from coherency_hooks.agents.adapters.protocol import Call, ConversationId, Occasion, text
-from coherency_hooks.base.formats import Json
+lazy from coherency_hooks.base.formats import Json
 
 EVENTS: dict[str, Occasion] = {
     "sessionStart": "open",

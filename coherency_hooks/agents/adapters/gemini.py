@@ -5,7 +5,7 @@ import json
 from coherency_hooks.agents.adapters import protocol
 from coherency_hooks.agents.adapters.protocol import Call, Occasion, Transcript, text
 from coherency_hooks.base.digests import digest
-from coherency_hooks.base.formats import Json
+lazy from coherency_hooks.base.formats import Json
 
 EVENTS: dict[str, Occasion] = {
     "SessionStart": "start",

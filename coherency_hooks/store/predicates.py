@@ -1,9 +1,23 @@
-"""The five kinds of receipt, as they are signed. `schemas/receipt.schema.json` defines the same types."""
+"""What is signed in an entry, and in each kind of receipt. `schemas/receipt.schema.json` has the receipts too."""
 
 from collections.abc import Mapping
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
-from coherency_hooks.store.envelope import Signed, checked
+
+class EntryPredicate(TypedDict):
+    field: str
+    cache_version_signature: str
+    value: Any
+    generation: int
+    after: dict[str, int]
+    replaces: list[str]
+    derived: NotRequired[bool]
+    shared: NotRequired[bool]
+
+
+class NoteValue(TypedDict):
+    text: str
+    inputs: list[str]
 
 
 class _Common(TypedDict):
@@ -59,17 +73,3 @@ class Tolerance(_Common):
 
 
 type Receipt = Epoch | Invalidation | Revocation | Replacement | Tolerance
-
-
-def read_receipt(signed: Signed) -> Receipt:
-    """Raises Malformed."""
-    match signed.predicate:
-        case {"cause": "revoked"}:
-            return checked(signed.predicate, Revocation)
-        case {"cause": "replaced"}:
-            return checked(signed.predicate, Replacement)
-        case {"kind": "invalidation"}:
-            return checked(signed.predicate, Invalidation)
-        case {"kind": "tolerance"}:
-            return checked(signed.predicate, Tolerance)
-    return checked(signed.predicate, Epoch)
