@@ -54,9 +54,8 @@ class Verifier:
         with self._lock:
             try:
                 worktree = self._open()
-                report = verify(
-                    worktree, bearer or self._holder_in(worktree), self.schema, names, ceiling, strict=bool(fields)
-                )
+                holder = bearer or self._holder_in(worktree)
+                report = verify(worktree, holder, self.schema, names, ceiling, strict=bool(fields))
             except (Unverifiable, NoRepository) as error:
                 return self._unverifiable(names, error)._replace(ticket=ticket)
         if bearer and fields and bearer.holdings:  # its ticket also keeps the fields that were not judged

@@ -48,12 +48,13 @@ class Cache:
     def __init__(self, folder: str, key: Seal | None, behind: Cache | None = None) -> None:
         """A file that is not found here is looked for in the cache `behind`."""
         self._folder, self._key, self._behind = folder, key, behind
+        self._prefix = f"{folder}/cache/{key and key.tag}/"
 
     def folder(self, file: CacheFile[Any, Any]) -> str:
-        return f"{self._folder}/cache/{self._key and self._key.tag}/{file.name}"
+        return self._prefix + file.name
 
     def path(self, file: CacheFile[Any, Any]) -> str:
-        return self.folder(file).removesuffix(file.name) + file.stored_name
+        return self._prefix + file.stored_name
 
     def writable(self) -> bool:
         return self._key is not None and os.access(self._folder, os.W_OK)

@@ -29,8 +29,8 @@ def shipped_schema(name: str) -> Any:
 def sources(folder: str, skip: tuple[str, ...] = ()) -> list[os.DirEntry[str]]:
     """Every file below a folder of the package, in a fixed order."""
     found = []
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name[0] != "." and entry.name not in ("__pycache__", *skip):  # macOS adds a .DS_Store
+    for name, entry in sorted((entry.name, entry) for entry in os.scandir(folder)):
+        if name[0] != "." and name != "__pycache__" and name not in skip:  # macOS adds a .DS_Store
             found += sources(entry.path) if entry.is_dir() else [entry]
     return found
 

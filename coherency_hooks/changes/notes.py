@@ -6,8 +6,9 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.changes.things import Things
 from coherency_hooks.store import Entry
 from coherency_hooks.verdict import Thing
-from coherency_hooks.verifier import Holder, current_notes, show_notes
+from coherency_hooks.verifier import Holder
 lazy from coherency_hooks.changes.change import NOTE, Cause, Change
+lazy from coherency_hooks.verifier import current_notes, show_notes
 
 
 class Notes(Things):
@@ -17,7 +18,7 @@ class Notes(Things):
 
     def versions(self) -> Mapping[Thing, str]:
         try:
-            self.current = current_notes(self.look)
+            self.current = current_notes(self.look) if self.look.histories else {}
         except BadInput as error:
             self.problems.append(str(error))
         return {Thing(self.kind, label): entry.value_id for label, entry in (self.current or {}).items()}

@@ -16,10 +16,10 @@ class Things(ABC):
     kind: ClassVar[str]
     """The `kind` of each `Thing` that this class compares."""
     is_enforceable: ClassVar[bool] = False
-    """Whether these are also compared before a tool call, where a change under `enforce` denies it."""
+    """Whether these are also compared before a tool call. Only a denial is said then, so `versions` obeys `only`."""
 
     def __init__(self, worktree: Worktree, look: Look, only: Collection[str] | None) -> None:
-        """`only` are the keys of the fields that matter in this call; None for all."""
+        """`only` is None or, before a tool call, the keys of the fields under `enforce`."""
         self.worktree, self.look, self.only = worktree, look, only
         self.problems: list[str] = []
         """Why some of these things cannot be compared for now. The holder is told."""
@@ -28,7 +28,7 @@ class Things(ABC):
     def versions(self) -> Mapping[Thing, str]:
         """Each thing that the source has, with a text that is not empty and that changes whenever the thing does.
 
-        This runs once in every call of an agent's hook, so it should neither start a program nor write a file.
+        This runs once in every call of an agent's hook, so it should start no program, and import little.
         """
 
     @abstractmethod

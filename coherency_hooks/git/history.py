@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from coherency_hooks.base import files
-from coherency_hooks.git import program
 from coherency_hooks.git.repo import Repo, tracking_ref
+lazy from coherency_hooks.git import program
 
 LINK, GITLINK, FOLDER = 0o120000, 0o160000, 0o040000
 _USUAL_MAIN = ("main", "master", "trunk")

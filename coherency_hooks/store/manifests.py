@@ -26,7 +26,7 @@ _MOST_LINES = 500
 def keep(cache: Cache, versions: Versions, key: str) -> None:
     """Save a field's manifest at its version, unless it is there already or the field has changed since."""
     folder, version = OF_NOTES if key.startswith(NOTES + ".") else OF_FIELDS, versions.fields[key]
-    if cache.writable() and not cache.has(folder / version) and not versions.has_changed(key):
+    if not cache.has(folder / version) and cache.writable() and not versions.has_changed(key):
         lines = _shortened(versions.inputs(key))
         is_large = folder is OF_FIELDS and len(lines) > _MOST_LINES
         cache.save(folder / version, _packed(_difference(cache, version, lines) if is_large else lines))

@@ -86,8 +86,7 @@ def last_handout(store: Store, key: str) -> Holding | None:
 
 
 def save_handout(store: Store, key: str, held: Holding) -> None:
-    old = last_handout(store, key)
-    if old is None or old.identity != held.identity or old.match.seq != held.match.seq:
+    if not (old := last_handout(store, key)) or (old.identity, old.match.seq) != (held.identity, held.match.seq):
         store.local.save(_HANDOUT / key, held.dump())
 
 

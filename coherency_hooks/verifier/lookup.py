@@ -47,7 +47,8 @@ def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver |
         else:
             fields = (look := worktree.look(began=began)).fields(schema, names)
 
-    values, holdings, reports = {}, {}, {}
+    values, holdings, reports, cache = {}, {}, {}, look.store.shared_or_local
+    is_writable = cache.writable()
     for name, live in fields.items():
         value, held = None, look.holding(live)
         if entry := entries[name]:
@@ -66,12 +67,12 @@ def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver |
         if report.verdict.proceed:
             values[name] = value
             # A peer's entry, or one that was `put`, comes without the digests of its hidden parts.
-            if hidden.applies(live.field) and look.store.shared_or_local.writable():
+            if is_writable and hidden.applies(live.field):
                 hidden.load_or_derive(look.store, live)
         if live.version:
             holdings[name] = held if report.verdict.proceed else held._replace(value="")
         if live.version and not live.problem:  # so that a later report can name the files that changed
-            manifests.keep(look.store.shared_or_local, live.versions, live.key)
+            manifests.keep(cache, live.versions, live.key)
     ticket = encode_ticket(schema, holdings) if holdings else None
     untrusted = sorted(look.store.untrusted)
     return Lookup(Report(schema, reports, ticket, values, untrusted=untrusted), look, fields, holdings)
