@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 lazy import subprocess
 
 from coherency_hooks.agents import clones
-from coherency_hooks.agents.adapters.protocol import NO_TRANSCRIPT, Call, ConversationId
+from coherency_hooks.agents.adapters.protocol import NO_TRANSCRIPT, Call, ConversationId, Occasion
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.digests import digest
@@ -106,8 +106,12 @@ class Conversation:
         """Kept for the whole clone too, since a subagent may work in another worktree than its parent."""
         return self._store.shared.get(self._start) or self.peek().starting_instructions
 
-    def share_start(self, record: Record) -> None:
-        self._store.shared.save(self._start, record.starting_instructions)
+    def keep_starting_instructions(self, record: Record, occasion: Occasion) -> None:
+        if occasion == "resume" or not record.starting_instructions:
+            record.starting_instructions = record.instructions
+            # A conversation that comes to this worktree, or is compacted here, keeps what it started with.
+            if occasion == "resume" or (occasion == "start" and not self.starting_instructions()):
+                self._store.shared.save(self._start, record.starting_instructions)
 
     def touch(self) -> None:
         """Keeps an unchanged record from being pruned by age."""
@@ -135,21 +139,17 @@ class Conversation:
     def _trace(self) -> bytes | None:
         """The clone's trace is read first, since it is written only when the user's folder cannot be."""
         for path in reversed(self._traces):
-            try:
+            with suppress(OSError):
                 if (found := files.read(path)) is not None:
                     return found
-            except OSError:
-                continue
         return None
 
     def _leave_trace(self, location: bytes) -> bool:
         user, clone = self._traces
         for path in [clone] if os.path.exists(clone) else [user, clone]:
-            try:
+            with suppress(OSError):
                 files.write(path, location, mode=0o600)
-            except OSError:
-                continue
-            return True
+                return True
         return False
 
 

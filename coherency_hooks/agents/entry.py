@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from coherency_hooks.agents import adapters, clones
 from coherency_hooks.agents.adapters.protocol import Call, ConversationId, text
@@ -71,10 +72,8 @@ def _worktrees(call: Call, start: str) -> Iterator[Repo]:
         folder = os.path.realpath(os.path.join(start, directory))
         while not os.path.isdir(folder):  # a checkout may have deleted the folder that the agent is in
             folder = os.path.dirname(folder)
-        try:
+        with suppress(NoRepository):
             yield locate(folder)
-        except NoRepository:
-            continue
 
 
 def _trouble(repo: Repo, *, enrolled: bool) -> str:

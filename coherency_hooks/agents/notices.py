@@ -34,11 +34,11 @@ def changed(changes: Sequence[Change], git_command: str) -> str:
 
 
 def elsewhere(changes: Sequence[Change]) -> list[str]:
-    """One line for each other branch."""
+    """One line for each other branch that has changes."""
     return [
         f"{PREFIX}On the branch {word(branch)}, not in this worktree, since this branch diverged from it: "
         f"{summary([change for change in changes if change.source == branch], _ROOM_ELSEWHERE)}."
-        for branch in dict.fromkeys(change.source for change in changes)
+        for branch in dict.fromkeys(change.source for change in changes if change.is_elsewhere)
     ]
 
 

@@ -37,8 +37,7 @@ def respond(worktree: Worktree, call: Call, entry: str) -> str:
             _copy_parent(conversation, Conversation(worktree.store, call.parent))
         record = conversation.peek()
 
-    # A conversation whose first call is a gate needs all its holdings before the tool changes anything.
-    scope: Scope = "all" if call.occasion != "gate" else "enforceable" if record.new else "enforced"
+    scope: Scope = "all" if call.occasion != "gate" else "first gate" if record.new else "later gate"
     comparison, said = Comparison.take(worktree, scope), ""
     if not is_routine or _needs_update(call, record, comparison):
         with conversation.locked():
@@ -63,38 +62,20 @@ def _needs_update(call: Call, record: Record, comparison: Comparison) -> bool:
 
 
 def _update(worktree: Worktree, conversation: Conversation, comparison: Comparison, call: Call, entry: str) -> str:
-    """Brings the record up to date, and returns the notice. The caller holds the conversation's lock."""
+    """Brings the record up to date and saves it, and returns the answer. The caller holds the conversation's lock."""
     record, occasion = conversation.load(), call.occasion
-    if first := record.new:
-        record.lost |= occasion == "resume"  # such as a fork, whose payload does not name its parent
-        record.transcript_read = call.transcript.size()
-        if call.inherits == "instructions" and not record.lost:
-            record.starting_instructions = Conversation(worktree.store, call.parent).starting_instructions()
-            record.hold_starting_instructions()
-        if not conversation.save(record):
-            # Every call will look like the first, so only a start is answered, and the first turn after a loss.
-            answers = occasion not in ("turn", "gate") or (occasion == "turn" and conversation.mark_untracked())
-            return notices.joined([notices.UNTRACKED, *_notes(comparison)]) if answers else ""
-    elif comparison.scope == "enforceable":
+    if (first := record.new) and not _begin_record(worktree, conversation, record, call):
+        # Every call will look like the first, so only a start is answered, and the first turn after a loss.
+        answers = occasion not in ("turn", "gate") or (occasion == "turn" and conversation.mark_untracked())
+        return notices.joined([notices.UNTRACKED, *_notes(comparison)]) if answers else ""
+    if comparison.scope == "first gate" and not first:
         return ""  # a parallel call came first, and a gate could not report what this one finds
 
     enforced = {Thing.value(key) for key in comparison.settings.enforce}
     changes = once(comparison.update(record.holder), enforced)
-    here, elsewhere = ([each for each in changes if each.is_elsewhere is wanted] for wanted in (False, True))
-    if occasion == "resume" or not record.starting_instructions:
-        record.starting_instructions = record.instructions
-        # A conversation that comes to this worktree, or is compacted here, keeps what it started with.
-        if occasion == "resume" or (occasion == "start" and not conversation.starting_instructions()):
-            conversation.share_start(record)
-    main = comparison.of(MainBranch)
-    head = main.head if main else None
-    if head is None and (here or comparison.scope == "enforceable"):
-        with suppress(Unverifiable):
-            head = history.commit(worktree.repo)
-    head_changed = here and head and record.head not in ("", head)
-    git_command = notices.git_command(history.last_move(worktree.repo)) if head_changed else ""
-    if head is not None and (first or occasion != "gate"):
-        record.head = head
+    here = [change for change in changes if not change.is_elsewhere]
+    conversation.keep_starting_instructions(record, occasion)
+    git_command = _follow_head(worktree, record, comparison, has_changes=bool(here))
     if denied := [change for change in here if change.thing in enforced]:
         record.denial = notices.joined([*record.denial.splitlines()[-2:], notices.changed(denied, git_command)])
     if occasion == "gate":
@@ -108,7 +89,7 @@ def _update(worktree: Worktree, conversation: Conversation, comparison: Comparis
     if greets:  # the greeting lists the notes that are current
         here = [each for each in here if each.thing.kind != Notes.kind or not record.holder.holding(each.thing)]
     problems = [notices.problem(each) for each in comparison.problems if greets or each not in record.problems]
-    lines = [notices.changed(here, git_command), *problems, *notices.elsewhere(elsewhere)]
+    lines = [notices.changed(here, git_command), *problems, *notices.elsewhere(changes)]
     if greets:
         values = comparison.of(Values)
         lines += [notices.INTRODUCTION, notices.LOST_TRACK if record.lost else "", *_notes(comparison)]
@@ -116,6 +97,28 @@ def _update(worktree: Worktree, conversation: Conversation, comparison: Comparis
     record.problems, record.needs_greeting, record.lost = comparison.problems, False, False
     conversation.save(record)
     return notices.joined(lines)
+
+
+def _begin_record(worktree: Worktree, conversation: Conversation, record: Record, call: Call) -> bool:
+    """At a conversation's first call. Returns whether its record could be saved."""
+    record.lost |= call.occasion == "resume"  # such as a fork, whose payload does not name its parent
+    record.transcript_read = call.transcript.size()
+    if call.inherits == "instructions" and not record.lost:
+        record.starting_instructions = Conversation(worktree.store, call.parent).starting_instructions()
+        record.hold_starting_instructions()
+    return conversation.save(record)
+
+
+def _follow_head(worktree: Worktree, record: Record, comparison: Comparison, *, has_changes: bool) -> str:
+    """Records HEAD. Returns words such as "after a merge", if a Git command may explain the changes."""
+    head, before = main.head if (main := comparison.of(MainBranch)) else None, record.head
+    if head is None and (has_changes or comparison.scope == "first gate"):
+        with suppress(Unverifiable):
+            head = history.commit(worktree.repo)
+    if head is not None and (record.new or comparison.scope == "all"):
+        record.head = head
+    is_explained = has_changes and head and before not in ("", head)
+    return notices.git_command(history.last_move(worktree.repo)) if is_explained else ""
 
 
 def _record_start(record: Record, call: Call, entry: str, now: float) -> bool:

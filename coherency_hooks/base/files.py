@@ -71,10 +71,8 @@ def newest_first(paths: Iterable[str]) -> list[str]:
     """The paths that still exist, the last written first."""
     times = {}
     for path in paths:
-        try:
+        with suppress(OSError):
             times[path] = os.lstat(path).st_mtime_ns
-        except OSError:
-            continue
     return sorted(times, key=times.__getitem__, reverse=True)
 
 

@@ -14,8 +14,9 @@ from coherency_hooks.verdict import Thing
 from coherency_hooks.verifier import Holder, Look, Worktree
 lazy from coherency_hooks.changes.change import Change
 
-type Scope = Literal["all", "enforceable", "enforced"]
-"""What is compared: every kind, the kinds that the setting `enforce` can name, or only the fields that it names."""
+type Scope = Literal["all", "first gate", "later gate"]
+"""A gate is a call before a tool runs, which can deny it but give no notice. If a conversation's first call is a gate,
+it takes the starting holdings. A later gate compares only the fields that the setting `enforce` names."""
 
 KINDS: list[type[Things]] = [Instructions, Values, Notes, MainBranch]
 
@@ -33,8 +34,8 @@ class Comparison:
     def take(cls, worktree: Worktree, scope: Scope) -> Comparison:
         try:
             look = worktree.look_with_notes() if scope == "all" else worktree.look()
-            only = look.definitions.settings.enforce if scope == "enforced" else None
-            kinds = [kind(worktree, look, only) for kind in KINDS if scope == "all" or kind.is_enforceable]
+            only = look.definitions.settings.enforce if scope == "later gate" else None
+            kinds = [kind(worktree, look, only) for kind in KINDS if _is_compared(kind, scope)]
             return cls(scope, look, {things: things.versions() for things in kinds})
         except Unverifiable as error:
             return cls(scope, None, {}, str(error))
@@ -69,3 +70,7 @@ class Comparison:
             if source_state(evidence, now) != holder.told.get(thing, ""):
                 differing.append(thing)
         return differing
+
+
+def _is_compared(kind: type[Things], scope: Scope) -> bool:
+    return {"all": True, "first gate": not kind.announces_new, "later gate": kind.is_enforceable}[scope]

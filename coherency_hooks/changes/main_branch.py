@@ -41,7 +41,7 @@ _MOST_FORKS = 200
 
 
 class MainBranch(Things):
-    kind = "main"
+    kind, announces_new = "main", True
     head: str | None = None
     """This worktree's commit. None if Git could not be asked."""
 

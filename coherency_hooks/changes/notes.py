@@ -12,7 +12,7 @@ lazy from coherency_hooks.verifier import current_notes, show_notes
 
 
 class Notes(Things):
-    kind = "note"
+    kind, announces_new = "note", True
     current: Mapping[str, Entry] | None = None
     """By label. None if the settings are broken."""
 

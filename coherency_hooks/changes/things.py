@@ -11,12 +11,14 @@ lazy from coherency_hooks.changes.change import Change
 
 
 class Things(ABC):
-    """The things of one kind, as one source has them in one look. `notes.py` is the shortest example."""
+    """The things of one kind, as one source has them in one look. `Markers` in the tests is the shortest example."""
 
     kind: ClassVar[str]
     """The `kind` of each `Thing` that this class compares."""
+    announces_new: ClassVar[bool] = False
+    """Whether `update` reports a thing that was never held. Other kinds are held from a conversation's first call."""
     is_enforceable: ClassVar[bool] = False
-    """Whether these are also compared before a tool call. Only a denial is said then, so `versions` obeys `only`."""
+    """Whether the setting `enforce` can name these. They are then compared before each tool call, and obey `only`."""
 
     def __init__(self, worktree: Worktree, look: Look, only: Collection[str] | None) -> None:
         """`only` is None or, before a tool call, the keys of the fields under `enforce`."""
@@ -28,14 +30,16 @@ class Things(ABC):
     def versions(self) -> Mapping[Thing, str]:
         """Each thing that the source has, with a text that is not empty and that changes whenever the thing does.
 
-        This runs once in every call of an agent's hook, so it should start no program, and import little.
+        This runs once in every call of an agent's hook, so it should import little and start no program. To ask
+        Git only after a file has changed, keep its answer in a `CacheFile`, as `main_branch.py` does.
         """
 
     @abstractmethod
     def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
         """Describe how these things differ from the holder's, and then have it hold the new ones or release them.
 
-        `differing` also has the things that it does not hold yet, and those that it holds and that are gone.
+        `differing` also has the things that it does not hold yet, which are no change unless `announces_new`, and
+        those that it holds and that are gone.
         """
 
     def evidence(self, thing: Thing, version: str, held: Holding | None) -> Evidence:

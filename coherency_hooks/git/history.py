@@ -66,16 +66,16 @@ def refs(repo: Repo, prefix: str) -> dict[str, str]:
     return {ref: oid for oid, ref in (line.split(" ", 1) for line in lines)}
 
 
-def branch(repo: Repo) -> str:
-    """The full name of the branch that HEAD is on, or ""."""
+def branch_ref(repo: Repo) -> str:
+    """The full name of the branch that HEAD is on, or "". It starts Git."""
     return program.text(repo, "symbolic-ref", "-q", "HEAD", ok=(0, 1))
 
 
 def branch_name(repo: Repo) -> str:
-    """The branch's short name. Git is started only if the HEAD file lacks it, as with reftable."""
+    """The branch's short name. Git is started only with reftable or a detached HEAD."""
     ref = ref_in_head_file(repo)
     is_usable = ref.startswith("refs/heads/") and not ref.endswith("/.invalid")
-    return (ref if is_usable else branch(repo)).removeprefix("refs/heads/")
+    return (ref if is_usable else branch_ref(repo)).removeprefix("refs/heads/")
 
 
 def ref_in_head_file(repo: Repo) -> str:

@@ -71,7 +71,7 @@ def ignore_sources(repo: Repo) -> set[str]:
 
 def head_sources(repo: Repo) -> set[str]:
     """Every file that may be written when HEAD moves to another commit."""
-    branch = history.branch(repo)
+    branch = history.branch_ref(repo)
     return {*repo.head_files(), *(repo.ref_files(branch) if branch else ())}
 
 

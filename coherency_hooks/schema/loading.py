@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 lazy from urllib.parse import unquote
@@ -63,10 +64,8 @@ def load(names: Iterable[str], read: Callable[[str], bytes], notes: NotePatterns
                 'and branch = "main"'
             )
     for name, inputs in sorted(notes.items()):
-        try:
+        with suppress(BadInput):  # a peer's note may be malformed; without a version it is never current
             found[f"{NOTES}.{name}"] = note_field(name, inputs)
-        except BadInput:
-            continue  # a peer's note; without a version it is never current
     return Definitions(found, chosen, documents, errors)
 
 

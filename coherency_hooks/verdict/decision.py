@@ -1,4 +1,5 @@
-"""The one place where a verdict is decided. It is pure: `verifier/look.py` gathers the evidence.
+"""Decides each verdict. It is pure: `Look.evidence` in `verifier/look.py` gathers the facts.
+A call that cannot even take a look, as outside a repository, reports UNVERIFIABLE without coming here.
 
 Invariants:
 1. CACHE_CURRENT needs positive evidence: the version held is the one seen in this very call.

@@ -7,7 +7,7 @@ from typing import Any
 from coherency_hooks.base import files
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.derive import validated
+from coherency_hooks.derive import derive_value, validated
 from coherency_hooks.manifest import View
 from coherency_hooks.schema import Field
 from coherency_hooks.tree.nodes import InputChanged
@@ -58,7 +58,8 @@ class Derivation:
         values = {}
         for name, live in fields.items():
             try:
-                values[name], _ = hidden.derive_and_record(look.store, live)
+                values[name], parts = derive_value(live.field, live.document, live.versions.view(live.key))
+                hidden.record(look.store, live, parts)
             except BadInput as error:
                 if not live.field.file:
                     raise

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
 
 from coherency_hooks.base import files
 from coherency_hooks.base.errors import CoherencyError
@@ -57,9 +58,7 @@ def _disputed(standing: list[Entry], keyid: str) -> set[str]:
 def _live_versions(store: Store) -> set[str]:
     versions: set[str] = set()
     for repo in worktrees(store.repo):
-        try:
+        with suppress(CoherencyError):  # that worktree's values would be derived again
             look = Worktree(repo).look()
-        except CoherencyError:
-            continue  # it would be derived again
-        versions.update(look.versions.fields.values(), look.announced.fields.values() if look.announced else ())
+            versions.update(look.versions.fields.values(), look.announced.fields.values() if look.announced else ())
     return versions

@@ -5,6 +5,7 @@ derive one value, and each makes the digests again with their own key.
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from coherency_hooks.base import files
@@ -34,25 +35,22 @@ def load(store: Store, version: str) -> Digests | None:
     return store.local.get(FILES / version) if found is None else found
 
 
-def derive_and_record(store: Store, live: LiveField) -> tuple[Any, Digests]:
-    """The value that the package derives, and its digests. Raises BadInput and InputChanged."""
-    value, parts = derive_value(live.field, live.document, live.versions.view(live.key))
+def record(store: Store, live: LiveField, parts: Mapping[Label, Any]) -> Digests:
+    """Keep the digests of the hidden parts of a value that was just derived."""
     key, cache = store.key, store.shared_or_local
     digests = {
         label: key.seal(b"hidden", canonical([label, part])).hex()[:32] if key else "" for label, part in parts.items()
     }
     if applies(live.field) and cache.save(FILES / live.version, digests):
         files.keep_newest(cache.folder(FILES), MOST_KEPT)
-    return value, digests
+    return digests
 
 
 def load_or_derive(store: Store, live: LiveField) -> Digests | None:
     """None if there is no record, and the inputs have changed since the look."""
     if (digests := load(store, live.version)) is None:
-        try:
-            _, digests = derive_and_record(store, live)
-        except InputChanged, CoherencyError:
-            return None
+        with suppress(InputChanged, CoherencyError):
+            return record(store, live, derive_value(live.field, live.document, live.versions.view(live.key)).hidden)
     return digests
 
 

@@ -5,7 +5,7 @@ record has one in the cache, and a command without a ticket has a `CommandHolder
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 from coherency_hooks.base import files, platform
@@ -15,6 +15,7 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted, word
 from coherency_hooks.store import Store
 from coherency_hooks.verdict import Holding, Match, Thing, decode_ticket, encode_ticket
+lazy from coherency_hooks.verifier.look import LiveField, Worktree
 
 _HANDOUT: CacheFile[Dump] = CacheFile("held", format=2)
 SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID")
@@ -85,9 +86,14 @@ def last_handout(store: Store, key: str) -> Holding | None:
     return Holding.restore(saved) if (saved := store.local.get(_HANDOUT / key)) else None
 
 
-def save_handout(store: Store, key: str, held: Holding) -> None:
-    if not (old := last_handout(store, key)) or (old.identity, old.match.seq) != (held.identity, held.match.seq):
-        store.local.save(_HANDOUT / key, held.dump())
+def hand_out(worktree: Worktree, holder: Holder, fields: Mapping[str, LiveField], given: Mapping[str, Holding]) -> None:
+    """Record that a holder is given these holdings, and write the caches."""
+    worktree.save()
+    for name, held in given.items():
+        holder.hold(Thing.value(key := fields[name].key), held, timed=fields[name].is_timed)
+        old = last_handout(worktree.store, key)
+        if not old or (old.identity, old.match.seq) != (held.identity, held.match.seq):
+            worktree.store.local.save(_HANDOUT / key, held.dump())
 
 
 def caller() -> str:

@@ -170,8 +170,7 @@ class Look:
             log=ledger.log,
             log_is_behind=not self.store.log.had_tip(ledger, held.match.seq, held.match.tip_at, held.match.tip),
             revocations=ledger.revocations(key),
-            signer_withdrawn=bool(held.signer)
-            and not any(keyid.startswith(held.signer) for keyid in self.store.trusted),
+            signer_withdrawn=not any(keyid.startswith(held.signer) for keyid in self.store.trusted),
             stored=entry.value_id if entry else replacement if replaced_at > held.match.seq else "",
             invalidated_at=invalidated_at,
             worktree=self.match.worktree,

@@ -1,18 +1,19 @@
 """`get` hands out the values at the live versions, and `verify` judges those that a holder has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from coherency_hooks.base import files
 from coherency_hooks.store import Store, value_id
 from coherency_hooks.verdict import Holding, Report, Thing, Verdict, encode_ticket
-from coherency_hooks.verifier.holders import Holder, save_handout
+from coherency_hooks.verifier.holders import Holder
 from coherency_hooks.verifier.look import LiveField, Look, Worktree
 lazy from coherency_hooks.store import manifests
 lazy from coherency_hooks.verifier import hidden
 lazy from coherency_hooks.verifier.derivation import Derivation, Deriver
 
 _ROUNDS = 3
+_KEPT_CHANGING = "its inputs kept changing while it was derived; try again"
 _NO_DERIVER = "no value is stored for these inputs; derive one, and `put` it with this ticket"
 
 
@@ -56,12 +57,10 @@ def get(worktree: Worktree, schema: str, names: Sequence[str], derive: Deriver |
         elif derivation and derivation.has_value(look, live):
             value = derivation.values[name]
             held = look.holding(live, value_id(value))
-        report = look.judge(live, held)
-        failure = derivation.failures.get((name, live.version)) if derivation else None
-        if failure or name in missing:
-            failure = failure or "its inputs kept changing while it was derived; try again"
-            report = report._replace(verdict=Verdict.UNVERIFIABLE, reason=failure)
-        elif report.verdict is Verdict.CACHE_MISS:
+        failure = derivation and derivation.failures.get((name, live.version))
+        failure = failure or (_KEPT_CHANGING if name in missing else "")
+        report = look.judge(live._replace(problem=failure) if failure else live, held)
+        if report.verdict is Verdict.CACHE_MISS:
             report = report._replace(reason=_NO_DERIVER)
         reports[name] = report
         if report.verdict.proceed:
@@ -94,16 +93,6 @@ def verify(
     worktree.save()
     ticket = encode_ticket(schema, holdings) if holdings else None
     return Report(schema, reports, ticket, {}, untrusted=sorted(look.store.untrusted))
-
-
-def hand_out(
-    worktree: Worktree, holder: Holder, fields: Mapping[str, LiveField], holdings: Mapping[str, Holding]
-) -> None:
-    """Record that a holder is given these holdings, and write the caches."""
-    worktree.save()
-    for name, held in holdings.items():
-        holder.hold(Thing.value(fields[name].key), held, timed=fields[name].is_timed)
-        save_handout(worktree.store, fields[name].key, held)
 
 
 def _start_log(store: Store) -> bool:

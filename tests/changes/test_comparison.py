@@ -51,6 +51,13 @@ def test_each_holder_is_told_of_a_new_kind_once(project, say):
     assert say("second") == '[coherency] Changed: marker a: "one" -> "three"; marker b: removed, was "two".'
 
 
+def test_a_new_kind_is_held_before_the_first_tool_call_changes_it(project, say):
+    project.write({".git/a.marker": "one"})
+    assert say("first", "PreToolUse") is None
+    project.write({".git/a.marker": "two"})
+    assert say("first") == '[coherency] Changed: marker a: "one" -> "two".'
+
+
 def test_a_problem_that_returns_is_told_again(project, say):
     project.commit({".coherency/app.schema.json": {"properties": {"flags": {"x-file": "f.yml"}}}, "f.yml": "a: 1"})
     say("one")

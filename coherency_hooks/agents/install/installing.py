@@ -6,7 +6,7 @@ A function that takes `remarks` appends to it what the user should be told.
 import json
 import os
 from collections.abc import Collection
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from coherency_hooks.agents import clones
 from coherency_hooks.agents.adapters import ADAPTERS, adapter_named
@@ -145,13 +145,11 @@ def _edited_files() -> list[SettingsFile]:
     """`init` records each file that it edits, since the variable that chose the file may be unset later."""
     folder, found = clones.user_folder() + "/settings", []
     for name in clones.names_in(folder):
-        try:
+        with suppress(ValueError):
             match name.endswith(".json") and json.loads(files.read(f"{folder}/{name}") or b""):
                 case {"name": str(agent), "path": str(path), **rest}:
                     if rest.get("format", clones.FORMAT) == clones.FORMAT:
                         found.append(_user_file(agent, path))
-        except ValueError:
-            continue
     return [each for each in found if each.agent in ADAPTERS]
 
 
