@@ -29,6 +29,8 @@ _FILE: CacheFile[Dump, Mapping[str, object]] = CacheFile("snapshot", format=THIS
 """A `Snapshot`, and the `vars` of a `_State`."""
 _HASHED: CacheFile[tuple[tuple[str, ...], Dump, Hashed]] = CacheFile("hashed", format=1)
 """An unfinished update's owner, start time and digests, so that a killed call keeps its progress."""
+_REREAD: CacheFile[None] = CacheFile("reread", format=1)
+"""Written after each `reread`, so that an index which another process keeps in memory loads the new snapshot."""
 
 
 class Snapshot(NamedTuple):
@@ -71,11 +73,14 @@ class WorktreeIndex:
         self._caches = caches
         self._snapshot: Snapshot | None = None
         self._updater: Updater | None = None
+        self._last_reread: stats.Signature | None = None
         self._definitions, self._now, self._must_reread = Definitions(), clock.now(), False
 
     def versions(self, now: Instant | None = None, notes: NotePatterns | None = None) -> Versions:
         """Without `notes`, those of the last call are used. Raises Unverifiable."""
         self._now, suspects = now or clock.now(), None
+        if (reread := stats.signature(self._caches.local.path(_REREAD))) != self._last_reread:
+            self._last_reread, self._snapshot, self._updater = reread, None, None
         if self._snapshot is None and (snapshot := self._own_snapshot(self._caches.local.get(_FILE))):
             self._snapshot, self._definitions = snapshot, Definitions.restore(snapshot.definitions)
         if (snapshot := self._snapshot) and not self._is_reread_due(snapshot):
@@ -95,13 +100,14 @@ class WorktreeIndex:
             newest=snapshot.newest,
         )
 
-    def reread(self, now: Instant) -> bool:
-        """Hash every input again. Returns False if none was hashed before."""
-        if self._snapshot is None and not self._caches.local.has(_FILE):
-            return False
-        self._must_reread = True
-        self.versions(now)
-        return True
+    def reread(self, now: Instant) -> None:
+        """Hash every input again and save the result, unless none was hashed before. Raises Unverifiable."""
+        if self._snapshot or self._caches.local.has(_FILE):
+            self._must_reread = True
+            self.versions(now)
+            self.save()
+            self._caches.local.save(_REREAD, None)
+            self._last_reread = stats.signature(self._caches.local.path(_REREAD))
 
     @property
     def updater(self) -> Updater:
@@ -130,7 +136,7 @@ class WorktreeIndex:
                 saved = self._own_snapshot(dump)
                 if not (saved and known and (saved.signatures, saved.loose) == (known.signatures, known.loose)):
                     suspects = None
-                updater = Updater(self._caches, saved, state) if saved else Updater(self._caches)
+                updater = Updater(self._caches, saved, state if saved else {})
             began = time.monotonic()
             try:
                 updater.update(self._now, suspects, notes, reread=self._is_reread_due(updater.snapshot))
@@ -148,9 +154,7 @@ class WorktreeIndex:
 class Updater:
     """Brings a snapshot up to date."""
 
-    def __init__(
-        self, caches: Caches, snapshot: Snapshot | None = None, saved_state: Mapping[str, object] = frozendict()
-    ) -> None:
+    def __init__(self, caches: Caches, snapshot: Snapshot | None, saved_state: Mapping[str, object]) -> None:
         self.repo = repo = caches.repo
         self._caches, self._rules, self.unsaved = caches, CachedRules(caches), False
         self.snapshot = snapshot or Snapshot(tuple(repo), Definitions().dump(), {}, {}, set())

@@ -49,8 +49,7 @@ class Worktree:
     def reread(self) -> None:
         """Hash every input again, which finds writes that changed no timestamp."""
         with suppress(Unverifiable):  # the next look tries again, and reports it
-            if self.index.reread(self.clock()):
-                self.save()
+            self.index.reread(self.clock())
 
     def save(self) -> None:
         """Write the caches if that is possible. A call with bad input ends before this."""

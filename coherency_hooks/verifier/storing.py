@@ -171,16 +171,15 @@ def _write(look: Look, offer: Offer, head: str, *, derived: bool, private: bool)
         store.entries.trim(key)
     if (served.value_id if served else previous) not in ("", new):
         # The receipt stays when the entry is pruned, so a holder of the old value is always told.
-        store.append(
-            Replacement(
-                kind="invalidation",
-                cause="replaced",
-                fields=[key],
-                cache_version_signature=live.version,
-                generation=generation,
-                value=new,
-            )
+        receipt = Replacement(
+            kind="invalidation",
+            cause="replaced",
+            fields=[key],
+            cache_version_signature=live.version,
+            generation=generation,
+            value=new,
         )
+        store.append(receipt)
     for entry in here:
         if entry.keyid == store.keyid:
             store.entries.remove(entry.path)

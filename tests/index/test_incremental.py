@@ -89,7 +89,7 @@ def test_the_working_tree(project, settle, seed):
         worktree = worktree if step % 3 else Worktree(repo)
         look = worktree.look()
         worktree.save()
-        fresh = Updater(worktree.store)
+        fresh = Updater(worktree.store, None, {})
         fresh.update(look.now, None, {}, reread=True)
         assert table(worktree.index.updater.manifest) == table(fresh.manifest), step
         # Every file that Git lists must be in the manifest.

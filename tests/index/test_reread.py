@@ -42,6 +42,18 @@ def test_at_init(project, mapped):
     assert not project.verifier().verify("conventions", ticket=ticket).proceed
 
 
+@pytest.mark.parametrize("command", [["init"], ["agent-hook", "claude"]])
+def test_a_verifier_that_is_kept_learns_of_it(project, mapped, command):
+    """The MCP server keeps its verifiers too."""
+    verifier = project.verifier()
+    for word in ("ava2", "ava3"):
+        assert verifier.get().proceed
+        mapped(word.encode())
+        project.cli(*command, input='{"session_id": "a", "hook_event_name": "SessionStart"}')
+        assert verifier.verify("conventions").verdict == "CACHE_STALE_INVALIDATE"
+        assert word in str(verifier.get().values)
+
+
 def test_at_an_agents_start(project, mapped):
     ticket = project.verifier().get().ticket
     mapped(b"ava2")
