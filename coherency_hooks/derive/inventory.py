@@ -1,25 +1,33 @@
 """Applies the tables and readers to a view's files, except fixtures, examples and vendored code."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from coherency_hooks.base.files import leads_outside, shallowest_first
-from coherency_hooks.ecosystems import Document, Findings, Rule, reader_named, without_conflict
+from coherency_hooks.ecosystems import Document, Findings, Item, Rule, reader_named, without_conflict
 from coherency_hooks.manifest import View, builtin_rules
 
 _RUN_TIME_ROLES = ("frameworks", "data_stores", "api_styles")  # a development dependency does not count for these
 
+type Groups = Mapping[str, Sequence[Item | str]]
+"""The lists of one field, by their keys."""
+
 
 class Inventory(Findings):
-    def __init__(self) -> None:
+    def __init__(self, package: str | None) -> None:
         super().__init__()
+        self.package = package
+        """The folder of the one package that the value is for, or None for the whole repository. The root's is ""."""
         self.tools: list[tuple[Rule, str]] = []
         """Each tool, and the file in which it was found; nearest the root first."""
         self.skipped: Counter[str] = Counter()
         """By role, how many files were skipped because they are not the project's own."""
+
+    def chosen(self, *groups: str) -> Groups:
+        return {group: self.groups[group] for group in groups}
 
     def add_tool(self, tool: Rule, path: str, version: str = "") -> None:
         self.tools.append((tool, path))
@@ -28,8 +36,8 @@ class Inventory(Findings):
             self.add(role, name, path)
 
 
-def take_inventory(view: View) -> Inventory:
-    found, submodules = Inventory(), tuple(path + "/" for path in view.submodules)
+def take_inventory(view: View, package: str | None = None) -> Inventory:
+    found, submodules = Inventory(package), tuple(path + "/" for path in view.submodules)
     for tool, path in files_with_role(view):
         if path.count("/") > tool.depth:
             continue
@@ -76,6 +84,10 @@ def _with_role(paths: frozenset[str]) -> frozenset[str]:
     if 2 * len(paths) > len(last.paths):
         _last = _Filtered(paths, found)
     return found
+
+
+def shape(view: View, kind: str) -> list[str]:
+    return sorted(fact.partition(":")[2] for fact in view.facts if fact.startswith(kind + ":"))
 
 
 def is_auxiliary(path: str) -> bool:

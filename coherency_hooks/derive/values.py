@@ -22,8 +22,7 @@ MAX_VALUE_BYTES = 4 << 20
 def derive_value(field: Field, document: str, view: View) -> Derived:
     """For a field that is `derivable`. `document` is its schema. Raises BadInput and InputChanged."""
     if field.shipped:
-        is_profile = field.schema == "profile"
-        found: Derived = getattr(shipped, field.name)(view) if is_profile else shipped.capabilities(view, field.name)
+        found = (shipped.profile if field.schema == "profile" else shipped.capabilities)(view, field.name)
         return found._replace(value=json.loads(canonical(found.value)))
     return _from_file(field, document, view) if field.file else Derived(view.listed, {})
 

@@ -31,6 +31,7 @@ class Details(TypedDict, total=False):
     run: str
     invoke: str
     implied: bool
+    folder: str
     detail: str
     definition: str
     description: str
