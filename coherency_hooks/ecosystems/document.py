@@ -59,6 +59,14 @@ class Problem(TypedDict):
     """The file could not be read at all."""
 
 
+class Defined(NamedTuple):
+    """A package that a manifest of the repository defines."""
+
+    name: str
+    """It is "" if no file names the package."""
+    manifest: str
+
+
 class Findings:
     """Holds the files' own text, so it may hold secrets."""
 
@@ -66,6 +74,7 @@ class Findings:
         self.groups: defaultdict[str, list[Item]] = defaultdict(list)
         self.problems: list[Problem] = []
         self.package_names: set[str] = set()
+        self.defined: list[Defined] = []
 
     def add(self, group: str, name: str, source: str, **details: Unpack[Details]) -> None:
         if name:
@@ -267,12 +276,15 @@ class Document:
             self.add("licenses", licences.from_expression(text) or licences.from_text(text))
 
     def workspaces(self, members: Iterable[str]) -> None:
-        for member in members:
-            self.add("workspaces", member)
+        """Folders or globs, from this file's folder. One that starts with `!` is excluded."""
+        for member in filter(None, members):
+            folder = posixpath.normpath(member.removeprefix("!").replace("\\", "/"))
+            self.add("workspaces", "!" * member.startswith("!") + folder)
 
     def package(self, name: str) -> None:
         """The file defines a package of the repository."""
         self._findings.package_names.add(name)
+        self._findings.defined.append(Defined(name, self.path))
         if self.folder:
             self.add("packages", name or self.folder)
 

@@ -22,7 +22,7 @@ def module(file: Document) -> None:
             case "tool", [name]:
                 file.depends(name, scope="tool")
             case "use", [folder]:
-                file.add("workspaces", folder.removeprefix("./"))
+                file.workspaces([folder])
             case (("replace" | "exclude" | "retract" | "godebug" | "ignore"), _):
                 pass
             case _:

@@ -35,7 +35,7 @@ def maven(file: Document) -> None:
     file.runtime("Java", resolved(next(filter(None, java), "")))
     for name in pom.iterfind("licenses/license/name"):
         file.licence(resolved(name.text))
-    file.workspaces(resolved(module.text) for module in pom.iterfind("modules/module"))
+    file.workspaces(resolved(module.text) for module in pom.iterfind(".//modules/module"))
     for place, default in (
         ("parent", "parent"),
         ("dependencies/dependency", ""),

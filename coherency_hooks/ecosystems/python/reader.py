@@ -36,6 +36,7 @@ def pyproject(file: Document) -> None:
         _require_table(file, table["dependencies"], group)
     _dynamic(file, tool["setuptools"]["dynamic"]["dependencies"]["file"].texts())
     file.workspaces(tool["uv"]["workspace"]["members"].texts())
+    file.workspaces("!" + folder for folder in tool["uv"]["workspace"]["exclude"].texts())
     for name, _ in tool.items():
         file.uses(name)
     if tool["ruff"]["format"]:
@@ -67,7 +68,9 @@ def setup_cfg(file: Document) -> None:
         config.read_string(file.text())
     except configparser.Error:
         raise BadInput("not valid INI") from None
-    file.runtime("Python", config.get("options", "python_requires", fallback=""))
+    if name := config.get("metadata", "name", fallback=""):
+        file.package(name)
+    file.runtime("Python", config.get("options", "python_requires", fallback="").strip("\"'"))
     file.licence(config.get("metadata", "license", fallback=""))
     needs = config.get("options", "install_requires", fallback="")
     if needs.startswith("file:"):
@@ -101,6 +104,7 @@ def setup_py(file: Document) -> None:
                 if node.arg in ("install_requires", "extras_require", "python_requires"):
                     file.computed(node.arg)
     data = file.node(arguments)
+    file.package(data["name"].text())
     file.runtime("Python", data["python_requires"].text())
     file.licence(data["license"].text())
     _require(file, "\n".join(data["install_requires"].texts()).splitlines())

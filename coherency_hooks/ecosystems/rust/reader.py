@@ -16,6 +16,7 @@ def cargo(file: Document) -> None:
         file.runtime("Rust edition", about["edition"].text_or())
         file.licence(about["license"].text_or())
     file.workspaces(workspace["members"].texts())
+    file.workspaces("!" + folder for folder in workspace["exclude"].texts())
     for owner in (data, workspace, *(target for _, target in data["target"].items())):
         for key, scope in _SCOPES.items():
             for name, need in owner[key].items():
