@@ -19,6 +19,7 @@ lazy from coherency_hooks.ecosystems import licences
 
 _ABSENT = ""  # also what YAML gives for a key with nothing after it
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_MAX_CHAIN = 20  # files that inherit from one another
 _COMMENTS = {"#": r"#[^\n]*", "//": r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"}
 
 
@@ -75,6 +76,10 @@ class Findings:
         self.problems: list[Problem] = []
         self.package_names: set[str] = set()
         self.defined: list[Defined] = []
+        self.shared: dict[tuple[object, str], object] = {}
+        """The results of `Document.shared`, by function and path."""
+        self.chain = 0
+        """How many calls of `Document.shared` are under way."""
 
     def add(self, group: str, name: str, source: str, **details: Unpack[Details]) -> None:
         if name:
@@ -243,6 +248,27 @@ class Document:
         other.packages = self.packages
         return other
 
+    def settings_at(self, relative: str) -> Document | None:
+        """Another input whose values this file may take. Those of an ignored file would be shown, so it is none."""
+        other = self.input_at(relative)
+        return other if other and other.path != self.path and not self.view.is_private(other.path) else None
+
+    def above(self, *names: str) -> Iterator[Document]:
+        """`settings_at` for these names, in this file's folder and then in each one above it."""
+        for levels in range(self.path.count("/") + 1):
+            yield from filter(None, (self.settings_at("../" * levels + name) for name in names))
+
+    def shared[T](self, read: Callable[[Document], T]) -> T | None:
+        """Calls `read` once for all the files that ask. The result is None for a broken file, and in a cycle."""
+        found, key = self._findings, (read, self.path)
+        if key not in found.shared and found.chain < _MAX_CHAIN:
+            found.shared[key] = None
+            found.chain += 1
+            with self.reading():
+                found.shared[key] = read(self)
+            found.chain -= 1
+        return cast(T | None, found.shared.get(key))
+
     def has_above(self, name: str) -> bool:
         """Whether the view lists a file of this name in this file's folder or above it."""
         return any(posixpath.join(folder, name) in self.view.present for folder in folders_above(self.path))
@@ -257,8 +283,15 @@ class Document:
     def computed(self, what: str) -> None:
         self.problem(f"{what} is computed, so it is not listed")
 
+    def unresolved(self) -> None:
+        """A dependency is listed, but without its version, or with a reference in place of it."""
+        self.problem("a dependency's version is computed, or is set outside the repository")
+
     def depends(self, name: str, specifier: str = "", scope: str = "") -> None:
-        """A direct dependency. The scope is "" for what is needed at run time, or a word such as `dev`."""
+        """A direct dependency. The scope is "" for what is needed at run time, or a word such as `dev`.
+
+        It is `catalog` or `managed` for a declaration that only fixes the version for those that use it.
+        """
         self.add("direct", name, specifier=specifier, scope=scope)
         self.packages.append(Package(name, "" if self.view.is_private(self.path) else specifier, scope))
 

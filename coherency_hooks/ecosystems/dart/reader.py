@@ -11,5 +11,8 @@ def pubspec(file: Document) -> None:
     file.workspaces(data["workspace"].texts())
     for key, scope in (("dependencies", ""), ("dev_dependencies", "dev")):
         for name, need in data[key].items():
-            git = need["git"].text_or("url") if need.is_table else ""
-            file.depends(name, git or need.text_or("version", "path", "sdk"), scope)
+            if need.is_table and (git := need["git"]):
+                specifier = f"{git['url'].text()} {git['ref'].text()}" if git.is_table else git.text()
+            else:
+                specifier = need.text_or("version", "path", "sdk")
+            file.depends(name, "" if specifier in ("null", "~") else specifier, scope)

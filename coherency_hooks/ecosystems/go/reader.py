@@ -40,6 +40,6 @@ def _directives(file: Document) -> Iterator[tuple[str, list[str], bool]]:
             block = []
         elif words and words[1:] != ["(", ")"]:
             verb, *rest = block + words
-            yield verb, rest, comment.strip().startswith("indirect")
+            yield verb, rest, comment.partition(";")[0].strip() == "indirect"
     if block:
         raise BadInput("not complete, as a block is not closed")

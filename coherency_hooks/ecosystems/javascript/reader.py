@@ -1,6 +1,7 @@
 """JavaScript: package.json, pnpm workspaces and Deno's configuration."""
 
 import re
+from itertools import chain
 
 from coherency_hooks.ecosystems.document import Document, Node
 
@@ -27,7 +28,10 @@ def package(file: Document) -> None:
     optional = {name for name, _ in data["peerDependenciesMeta"].items()}
     for key, scope in _SCOPES.items():
         for name, specifier in data[key].items():
-            file.depends(name, specifier.text(), "optional" if scope == "peer" and name in optional else scope)
+            if not name.startswith(("//", "#", "_")):  # JSON has no comments, so people write them as keys
+                version = _from_catalog(file, name, specifier.text())
+                file.depends(name, version, "optional" if scope == "peer" and name in optional else scope)
+    _list_catalogs(file)
     _members(file, data["workspaces"], "packages")
     for name, script in data["scripts"].items():
         file.command(name, script.text(), f"{manager} run {name}")
@@ -39,11 +43,13 @@ def package(file: Document) -> None:
 
 
 def pnpm_workspace(file: Document) -> None:
-    data = file.data()
-    _members(file, data, "packages")
-    for catalog in (data["catalog"], *(each for _, each in data["catalogs"].items())):
-        for name, specifier in catalog.items():
-            file.depends(name, specifier.text(), "catalog")
+    if file.code("#").strip() and (data := file.shared(Document.data)):
+        _members(file, data, "packages")
+        _list_catalogs(file)
+
+
+def lerna(file: Document) -> None:
+    file.workspaces(file.data()["packages"].texts())
 
 
 def deno(file: Document) -> None:
@@ -78,3 +84,29 @@ def deps_module(file: Document) -> None:
 
 def _members(file: Document, members: Node, key: str) -> None:
     file.workspaces((members[key] if members.is_table else members).texts())
+
+
+def _catalogs(file: Document) -> dict[tuple[str, str], str]:
+    """The versions by catalog and package, from the settings of pnpm or Yarn, or from Bun's package.json."""
+    data = file.shared(Document.data) if "catalog" in file.text() else None
+    if not data:
+        return {}
+    owners = [data, data["workspaces"]] if data["workspaces"].is_table else [data]
+    catalogs = [each for owner in owners for each in (("default", owner["catalog"]), *owner["catalogs"].items())]
+    return {(catalog, name): version.text() for catalog, table in catalogs for name, version in table.items()}
+
+
+def _list_catalogs(file: Document) -> None:
+    for (_, name), version in (file.shared(_catalogs) or {}).items():
+        file.depends(name, version, "catalog")
+
+
+def _from_catalog(file: Document, name: str, specifier: str) -> str:
+    if not specifier.startswith("catalog:"):
+        return specifier
+    key = specifier.removeprefix("catalog:").strip() or "default", name
+    for owner in chain([file], file.above("pnpm-workspace.yaml", ".yarnrc.yml", "package.json")):
+        if version := (owner.shared(_catalogs) or {}).get(key):
+            return version
+    file.unresolved()
+    return specifier

@@ -9,7 +9,7 @@ def composer(file: Document) -> None:
     file.licence(" OR ".join(data["license"].texts()))
     for key, scope in (("require", ""), ("require-dev", "dev")):
         for name, specifier in _table(data[key]):
-            if name == "php":
+            if name in ("php", "php-64bit"):
                 file.runtime("PHP", specifier.text())
             else:
                 file.depends(name, specifier.text(), scope)

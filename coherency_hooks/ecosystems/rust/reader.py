@@ -3,25 +3,33 @@
 from coherency_hooks.ecosystems.document import Document, Node
 
 _SCOPES = {"dependencies": "", "dev-dependencies": "dev", "build-dependencies": "build"}
+_SCOPES |= {"dev_dependencies": "dev", "build_dependencies": "build"}  # until the edition of 2024
 
 
 def cargo(file: Document) -> None:
-    data = file.data()
-    workspace = data["workspace"]
-    if data["package"]:
-        file.package(data["package"]["name"].text())
-    for about in (data["package"], workspace["package"]):
-        # A table here is `workspace = true`, and the root's manifest has the value.
-        file.runtime("Rust", about["rust-version"].text_or())
-        file.runtime("Rust edition", about["edition"].text_or())
-        file.licence(about["license"].text_or())
-    file.workspaces(workspace["members"].texts())
-    file.workspaces("!" + folder for folder in workspace["exclude"].texts())
-    for owner in (data, workspace, *(target for _, target in data["target"].items())):
+    if not (data := file.shared(Document.data)):
+        return
+    package, own, workspace = data["package"] or data["project"], data["workspace"], _workspace(file, data)
+    if package:
+        file.package(package["name"].text())
+
+    def about(key: str) -> str:
+        # A table here is `workspace = true`.
+        return (workspace["package"][key] if package[key].is_table else package[key] or own["package"][key]).text()
+
+    file.runtime("Rust", about("rust-version"))
+    file.runtime("Rust edition", about("edition"))
+    file.licence(about("license"))
+    file.workspaces([*own["members"].texts(), *("!" + folder for folder in own["exclude"].texts())])
+    for owner in (data, *(target for _, target in data["target"].items())):
         for key, scope in _SCOPES.items():
             for name, need in owner[key].items():
-                real_name = need["package"].text() if need.is_table else ""
-                file.depends(real_name or name, _specifier(need), scope)
+                inherits = need.is_table and need["workspace"].value is True
+                if inherits and not workspace["dependencies"][name]:
+                    file.unresolved()
+                _depends(file, name, (inherits and workspace["dependencies"][name]) or need, scope)
+    for name, need in own["dependencies"].items():
+        _depends(file, name, need, "catalog")
 
 
 def toolchain(file: Document) -> None:
@@ -30,9 +38,22 @@ def toolchain(file: Document) -> None:
     file.runtime("Rust", words[0] if bare else file.data("toml")["toolchain"]["channel"].text())
 
 
-def _specifier(need: Node) -> str:
+def _workspace(file: Document, data: Node) -> Node:
+    """The `[workspace]` that the crate inherits from."""
+    if data["workspace"].is_table:
+        return data["workspace"]
+    named = data["package"]["workspace"].text()
+    for root in [file.settings_at(f"{named}/Cargo.toml")] if named else file.above("Cargo.toml"):
+        if root and (found := root.shared(Document.data)) and found["workspace"]:
+            return found["workspace"]
+    return file.node(None)
+
+
+def _depends(file: Document, name: str, need: Node, scope: str) -> None:
     if not need.is_table:
-        return need.text()
-    if need["git"]:
-        return f"{need['git'].text()} {need.text_or('rev', 'tag', 'branch')}"
-    return "workspace" if need["workspace"] else need.text_or("version", "path")
+        specifier = need.text()
+    elif need["git"]:
+        specifier = f"{need['git'].text()} {need.text_or('rev', 'tag', 'branch')}"
+    else:
+        specifier = "workspace" if need["workspace"] else need.text_or("version", "path")
+    file.depends((need.is_table and need["package"].text()) or name, specifier, scope)
