@@ -1,51 +1,84 @@
 """The field `stack`: languages, runtimes, package managers and tools."""
 
-from coherency_hooks.derive.inventory import Groups, Inventory, shape
-from coherency_hooks.ecosystems import Item
-from coherency_hooks.manifest import View
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from posixpath import dirname
 
-# A scripting language is a main language only if a manifest declares it, or none declares any.
-_SCRIPTING = {"Awk", "JavaScript", "Lua", "Perl", "Python", "R", "Ruby", "Tcl"}
-_SUPPORTING = {"Batch", "CSS", "Device Tree", "HTML", "Lex", "PowerShell", "SQL", "Shell", "Yacc"}
+from coherency_hooks.derive.inventory import Groups, Inventory
+from coherency_hooks.derive.languages import languages
+from coherency_hooks.derive.ownership import is_within
+from coherency_hooks.derive.runtimes import choose_runtimes
+from coherency_hooks.ecosystems import Item, Rule
+from coherency_hooks.manifest import View, builtin_rules
 
 
 def stack(view: View, found: Inventory) -> Groups:
-    every, core = shape(view, "language"), shape(view, "core-language")
-    declared: dict[str, None] = {}
-    for tool, _ in found.tools:
-        names = tool.languages
-        own = [name for name in names if name in core] or [name for name in names[:1] if name in every]
-        declared |= dict.fromkeys(own)
-    minor = _SUPPORTING | _SCRIPTING if declared else _SUPPORTING
-    main = [*declared, *(name for name in core if name not in minor and name not in declared)] or core
-    others = [name for name in every if name not in main]
-
+    main, others = languages(view, found)
+    found.groups["package_managers"] = _managers(found, main)
+    if found.package:
+        # A package shares the tools of its own ecosystem with the root, but not the root's frameworks.
+        mine = {tool.ecosystem for tool, path in found.tools if is_within(found.package, path)}
+        found.keep_inherited("frameworks", unless=lambda tool: True)
+        groups = ("package_managers", "build_tools", "test_tools")
+        found.keep_inherited(*groups, unless=lambda tool: tool.ecosystem not in mine and _spoken(tool))
     # The repository of a framework does not count as a user of that framework.
-    own_names = {name.lower() for name in found.package_names}
-    found.groups["frameworks"] = [each for each in found.groups["frameworks"] if each["name"].lower() not in own_names]
-    _choose_managers(found)
-    _choose_runtimes(found)
+    own_names = {name.lower() for name, _ in found.defined}
+    own = {tool.name for tool, _ in found.tools if own_names.intersection([tool.name.lower(), *tool.packages])}
+    found.groups["frameworks"] = [each for each in found.groups["frameworks"] if each["name"] not in own]
     found.keep_first("package_managers", "frameworks", "build_tools", "test_tools")
-    groups = found.chosen("runtimes", "package_managers", "frameworks", "build_tools", "test_tools")
-    return {"languages": main, **groups, "other_languages": others}
+    groups_of_tools = found.chosen("package_managers", "frameworks", "build_tools", "test_tools")
+    runtimes = choose_runtimes(view, found, main)
+    return {"languages": main, "runtimes": runtimes, **groups_of_tools, "other_languages": others}
 
 
-def _choose_managers(found: Inventory) -> None:
-    """Those that are declared or have a lock file. An ecosystem with none of these gets its usual one."""
-    found.groups["package_managers"] += found.groups["lock_files"]
-    names = {item["name"] for item in found.groups["package_managers"]}
-    sources = {item["source"] for item in found.groups["package_managers"]}
-    managed = {tool.ecosystem for tool, path in found.tools if path in sources and tool.reader}
-    managed |= {tool.ecosystem for tool, _ in found.tools if tool.name in names}
+def _managers(found: Inventory, main: list[str]) -> list[Item]:
+    """For each ecosystem, those with the best evidence. That of the main language comes first."""
+    evidence: defaultdict[str, list[tuple[tuple[int, int], Item]]] = defaultdict(list)
+    tools: defaultdict[str, list[Rule]] = defaultdict(list)
     for tool, path in found.tools:
-        if tool.manager and tool.ecosystem not in managed:
-            found.add("package_managers", tool.manager, path)
+        tools[path].append(tool)
+    spoken: defaultdict[str, set[str]] = defaultdict(set)
+
+    def note(item: Item, strength: int, among: Iterable[Rule]) -> None:
+        if tool := next(iter(among), None):
+            source = item["source"]
+            # A package's own lock file comes before the root's, which comes before those of other folders.
+            is_inherited = not is_within(found.package or "", source)
+            evidence[tool.ecosystem].append(((strength, 99 if is_inherited else found.ownership.depth(source)), item))
+            spoken[tool.ecosystem].update(_spoken(tool))
+
+    for item in found.groups["lock_files"]:
+        note(item, 1, (tool for tool in tools[item["source"]] if tool.role == "lock_files"))
+    for item in found.groups["package_managers"]:
+        about = [tool for tool in tools[item["source"]] if tool.role != "lock_files"]
+        note(item, 0 if "version" in item else 2, sorted(about, key=lambda tool: tool.role != "manifests"))
+    with_dependencies = {item["source"] for item in found.groups["direct"]}
+    for tool, path in found.tools:
+        is_needed = path in with_dependencies and not found.ownership.depth(path)
+        if tool.manager and (is_needed or not tool.languages or set(tool.languages) & set(main)):
+            note(Item(name=tool.manager, source=path), 3, [tool])
+    order = sorted(evidence, key=lambda ecosystem: _rank(spoken[ecosystem], main))
+    return [item for ecosystem in order for item in _best(evidence[ecosystem])]
 
 
-def _choose_runtimes(found: Inventory) -> None:
-    """Keeps each version once. A runtime without a version is kept only if no file gives one."""
-    pins: dict[tuple[str, str], Item] = {}
-    for pin in found.groups["runtimes"]:
-        pins.setdefault((pin["name"], pin.get("version", "")), pin)
-    pinned = {name for name, version in pins if version}
-    found.groups["runtimes"] = [pin for (name, version), pin in pins.items() if version or name not in pinned]
+def _best(evidence: list[tuple[tuple[int, int], Item]]) -> list[Item]:
+    """A declared version beats a lock file in the same folder, and that beats a tool's settings or a usual manager."""
+    chosen, strongest = list[Item](), dict[str, int]()
+    for (strength, _), item in sorted(evidence, key=lambda each: (each[0][0] == 3, each[0][1], each[0][0])):
+        best = strongest.setdefault(dirname(item["source"]), strength)
+        # Weak evidence counts only where the nearest folder has no better.
+        if strength == best and (strength < 2 or strength == next(iter(strongest.values()))):
+            chosen.append(item)
+    return chosen
+
+
+def _spoken(tool: Rule) -> Sequence[str]:
+    """The languages that a tool serves: its own, or those of its ecosystem's manifests."""
+    if tool.languages or tool.role not in ("manifests", "lock_files", "package_managers", "test_tools"):
+        return tool.languages
+    manifests = (each for each in builtin_rules().rules if (each.ecosystem, each.role) == (tool.ecosystem, "manifests"))
+    return [name for each in manifests for name in each.languages]
+
+
+def _rank(spoken: set[str], main: list[str]) -> int:
+    return next((number for number, name in enumerate(main) if name in spoken), len(main))

@@ -183,6 +183,7 @@ class Manifest:
     def _classify(self, added: dict[str, int], removed: dict[str, int]) -> int:
         """Sort paths into inputs and shape. Returns the mask of the fields whose shape changed."""
         rules, before = self.matcher.rules, dict[tuple[str, str], tuple[bool, str]]()
+        ranked = rules().ranking(self._facts) if added or removed else []
         for step, paths in ((-1, removed), (1, added)):
             for path, flags in progress.track(paths.items(), "Sorting files"):
                 kind = rules().kind(path)
@@ -195,6 +196,11 @@ class Manifest:
                     if fact not in before:
                         before[fact] = (fact in self._facts, path)
                     self._facts[fact] = self._facts.get(fact, 0) + step
+        # The ranking follows from the counts, so it is the same however the tree came to be.
+        if before and (ranking := rules().ranking(self._facts)) != ranked:
+            example = next(path for (_, text), (_, path) in before.items() if text.startswith("core-language:"))
+            before |= {fact: (fact in ranked, example) for fact in (*ranked, *ranking)}
+            self._facts |= dict.fromkeys(ranked, 0) | dict.fromkeys(ranking, 1)
         changed, users = 0, {name: self.matcher.using_set(name) for name in {name for name, _ in before}}
         for (name, fact_text), (was, example) in before.items():
             if not self._facts[name, fact_text]:

@@ -1,7 +1,7 @@
 """The built-in sets: what the ecosystems' tables say about a path."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import translate
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -10,6 +10,10 @@ from coherency_hooks.ecosystems import Rule, read_tables
 from coherency_hooks.schema import patterns
 
 UNKNOWN_FEEDS = frozenset({"stack", "dependencies", "topology", "conventions"})
+SUPPORTING = frozenset({"Batch", "CSS", "Device Tree", "HTML", "Lex", "PowerShell", "SQL", "Shell", "Yacc"})
+"""These are a project's main language only if it has no other."""
+_MANY_FILES = 10
+_PACKAGE_NAME = re.compile(r"/src/(?:main|\w+/(?:java|kotlin|scala))/")
 _WILD = re.compile(r"[*?\[\\]")
 
 type _Pattern = tuple[str, int, str]
@@ -74,17 +78,30 @@ class Rules:
 
     def shape(self, path: str, kind: FileKind) -> list[tuple[str, str]]:
         """The (set, fact) pairs of a file that Git does not ignore. Files of one kind in a folder share them."""
-        folder = path.rpartition("/")[0]
+        folder, _, name = path.rpartition("/")
         facts = list(kind.facts)
         if folder and not folder.startswith("."):
             facts.append(("topology", "top:" + folder.partition("/")[0]))
         if kind.language and kind.category == "inert":
             facts.append(("stack", "language:" + kind.language))
-            if not self._folder(folder.lower()).is_auxiliary:
+            # A second suffix may mark a declaration, a bundle or a test, as in `index.d.ts`.
+            is_marked = name.count(".") > 1 and _among(name.lower(), self.compiled["auxiliary"])
+            if not (is_marked or self._folder(folder.lower()).is_auxiliary):
                 facts.append(("stack", "core-language:" + kind.language))
             if folder:
-                facts.append(("topology", "source:" + folder))
+                facts.append(("topology", f"source:{folder} ({kind.language})"))
         return facts
+
+    def ranking(self, counts: Mapping[tuple[str, str], int]) -> list[tuple[str, str]]:
+        """The fact that orders the most used languages, from the number of files that show each other fact.
+
+        It changes seldom: it has only those with many files and a quarter of the first one's, and no lone language.
+        """
+        names = set(self._languages.values()) - SUPPORTING
+        files = {name: count for name in names if (count := counts.get(("stack", "core-language:" + name)))}
+        least = max(_MANY_FILES, max(files.values(), default=0) / 4)
+        used = sorted((name for name in files if files[name] >= least), key=lambda name: (-files[name], name))
+        return [(each, "most-used:" + ", ".join(used)) for each in ("stack", "topology") if used and len(files) > 1]
 
     def is_output(self, name: str) -> bool:
         return _among(name.lower(), self.compiled["output"])
@@ -117,7 +134,7 @@ class Rules:
         parts = folder.split("/")
         candidates = tuple(each for part in dict.fromkeys(parts) for each in self._index.get("/" + part, ()))
         # Below src/main the folders are a package name, such as com/example.
-        outer = f"/{folder}/".partition("/src/main/")[0].split("/")
+        outer = (_PACKAGE_NAME.split(f"/{folder}/", maxsplit=1)[0] if "src" in parts else folder).split("/")
         return _Folder(candidates, any(_among(part, self.compiled["auxiliary"]) for part in outer))
 
     def _combine(self, matched: tuple[tuple[int, str], ...], language: str) -> FileKind:

@@ -3,12 +3,13 @@
 import re
 
 from coherency_hooks.ecosystems.document import Document
+lazy from coherency_hooks.ecosystems.toolchains import ci
 
 _NAMES = {"node": "Node.js", "nodejs": "Node.js", "nvmrc": "Node.js", "golang": "Go", "dotnet": ".NET"}
 _NAMES |= {"php": "PHP", "ghc": "GHC"}
 _RUNTIMES = "bun crystal dart deno elixir erlang flutter go java julia kotlin lua perl python ruby rust"
 _NAMES |= {name: name.title() for name in f"{_RUNTIMES} scala swift terraform zig".split()}
-_VERSION = re.compile(r"[\w.*/+@<>=^~:|, -]+")  # the file could hold anything
+_VERSION = re.compile(r"[\w.*/+@<>=^~:|,! -]+")  # the file could hold anything
 
 
 def version_file(file: Document) -> None:
@@ -30,6 +31,25 @@ def mise(file: Document) -> None:
     for name, task in data["tasks"].items():
         steps = [step.text_or("task") for step in (task["run"] if task.is_table else task).each()]
         file.command(name, " && ".join(steps) or f"mise run {name}", f"mise run {name}")
+
+
+def heroku(file: Document) -> None:
+    """`runtime.txt`, such as `python-3.12.1`."""
+    name, _, version = file.text().strip().partition("-")
+    if name in _NAMES:
+        _pin(file, name, version)
+
+
+def terraform(file: Document) -> None:
+    if "required_version" in file.view.text(file.path):
+        for version in re.findall(
+            r'^[ \t]*+(?:terraform *\{ *)?required_version *= *"([^"\n]*)"', file.code("//"), re.M
+        ):
+            _pin(file, "terraform", version)
+
+
+def ci_pins(file: Document, wanted: list[str]) -> None:
+    ci.pins(file, wanted)
 
 
 def _pin(file: Document, name: str, version: str) -> None:

@@ -1,0 +1,135 @@
+"""The packages of a repository: the members that it declares, or else the manifests in its own folders."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from posixpath import dirname
+from typing import NamedTuple
+
+from coherency_hooks.base.files import folders_above
+from coherency_hooks.derive.inventory import Inventory, read_alone, take_inventory
+from coherency_hooks.derive.languages import most_used, sources
+from coherency_hooks.derive.ownership import below, is_among_examples
+from coherency_hooks.ecosystems import Item, Rule
+from coherency_hooks.manifest import View
+
+_USUAL_PLACE = re.compile(r"(?:packages|crates|src|libs?|apps?)(?:/|$)", re.I)
+
+
+class Package(NamedTuple):
+    name: str
+    """Its folder if no file names it, and "." for such a root."""
+    folder: str
+    manifest: str
+
+
+class _Candidate(NamedTuple):
+    name: str
+    manifest: str
+    tool: Rule
+    is_real: bool
+    """False for the root of a workspace that has no source itself, and for what a workspace leaves out."""
+
+    def package(self, folder: str) -> Package:
+        return Package(self.name or folder or ".", folder, self.manifest)
+
+
+def packages_of(view: View) -> list[Package]:
+    """Every package that a caller may name, from the view of `topology`: the root, then own ones, then the others."""
+    found = take_inventory(view, field="topology")
+    own = {folder: each.package(folder) for folder, each in _own(view, found).items()}
+    return [*own.values(), *(each for each in _auxiliary(view, found.side_members) if each.folder not in own)]
+
+
+def listed_packages(view: View, found: Inventory) -> list[Item]:
+    """The project's own packages, then members such as `docs` or `benches`, but not those inside `examples/`."""
+    own = _own(view, found)
+    if found.package is not None:
+        return [_item(own[found.package].package(found.package))] if found.package in own else []
+    # A root says something only with a name. That of a workspace is listed only for want of any other.
+    named = {folder: each for folder, each in own.items() if folder or each.name}
+    real = {folder: each for folder, each in named.items() if each.is_real} or {k: named[k] for k in named if not k}
+    members = {
+        folder for folder, each in real.items() if found.ownership.workspaces.includes(each.tool.ecosystem, folder)
+    }
+    order = sorted(real, key=lambda folder: (bool(folder), folder not in members, not _USUAL_PLACE.match(folder)))
+    beside = [(tool, path) for tool, path in found.side_members if path.count("/") <= 2]
+    beside = [(tool, path) for tool, path in beside if not is_among_examples(dirname(dirname(path)))]
+    others = [_item(each) | Item(detail="auxiliary") for each in _auxiliary(view, beside) if each.folder not in own]
+    return [*(_item(real[folder].package(folder)) for folder in order), *others]
+
+
+def _item(package: Package) -> Item:
+    return Item(name=package.name, folder=package.folder or ".", source=package.manifest)
+
+
+def _auxiliary(view: View, members: list[tuple[Rule, str]]) -> list[Package]:
+    chosen: dict[str, Package] = {}
+    for tool, path in members:
+        folder = dirname(path)
+        if folder not in chosen or chosen[folder].name == folder:
+            for name, _ in read_alone(view, tool, path).defined[:1] if tool.reader else [("", path)]:
+                chosen[folder] = Package(name or folder, folder, path)
+    return sorted(chosen.values(), key=lambda each: each.folder)
+
+
+def _own(view: View, found: Inventory) -> dict[str, _Candidate]:
+    """One for each folder. Of several, it is one with a name, in the most used language."""
+    order = most_used(view) if found.package is None else []
+
+    def rank(each: _Candidate) -> tuple[bool, bool, int]:
+        used = (order.index(name) for name in each.tool.languages if name in order)
+        return not each.is_real, not each.name, min(used, default=len(order))
+
+    by_folder = defaultdict(list)
+    for folder, candidate in _candidates(view, found):
+        by_folder[folder].append(candidate)
+    return {folder: min(by_folder[folder], key=rank) for folder in sorted(by_folder)}
+
+
+def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]]:
+    workspaces, names = found.ownership.workspaces, {manifest: name for name, manifest in found.defined}
+    manifests = [(tool, path) for tool, path in found.tools if tool.role == "manifests"]
+    manifests = [(tool, path) for tool, path in manifests if tool.languages or path in names]
+    places = {(tool.ecosystem, dirname(path)) for tool, path in manifests}
+    busy = {item["source"] for group in ("direct", "commands") for item in found.groups[group]}
+    with_needs = {item["source"] for item in found.groups["direct"] if "scope" not in item}
+    inside, beside = _languages_by_folder(view, found, {folder for _, folder in places})
+    for tool, path in manifests:
+        folder, name = dirname(path), names.get(path, "")
+        has_source = not inside[folder].isdisjoint(tool.languages)
+        is_member = workspaces.includes(tool.ecosystem, folder)
+        is_nested = any((tool.ecosystem, each) in places for each in folders_above(folder))
+        is_real = is_member or not any(each.decides for each in workspaces.above(tool.ecosystem, folder))
+        if folder in workspaces.by_ecosystem[tool.ecosystem] and not (is_member and folder):
+            is_real &= path in names and (
+                is_member or path in with_needs or not beside[folder].isdisjoint(tool.languages)
+            )
+        # Without a name, it may be a stub that sets a module's type, or a list of tools.
+        is_whole = has_source and (not is_nested or (path in names and path in busy))
+        if not (name or is_member or is_whole or folder in ("", found.package)):
+            continue
+        yield folder, _Candidate(name, path, tool, is_real)
+    # A build may configure its members from the root, so that they have no manifest.
+    tools = {path: tool for tool, path in found.tools if tool.reader}
+    for ecosystem, declared in workspaces.by_ecosystem.items():
+        for folder, source in (each for workspace in declared.values() for each in workspace.named.items()):
+            is_wanted = folder == found.package or (inside[folder] and found.ownership.is_own(folder))
+            if folder and is_wanted and (ecosystem, folder) not in places and source in tools:
+                yield folder, _Candidate("", source, tools[source], workspaces.includes(ecosystem, folder))
+
+
+def _languages_by_folder(
+    view: View, found: Inventory, packages: set[str]
+) -> tuple[defaultdict[str, set[str]], defaultdict[str, set[str]]]:
+    """The languages of the own source in each folder and below it; and in each package's own `src/` or the like."""
+    inside, beside = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for folder, languages in sources(view).items():
+        if found.ownership.is_own(folder):
+            above = [folder, *folders_above(folder)]
+            for each in above:
+                inside[each] |= languages
+            package = next((each for each in above if each in packages), "")
+            if _USUAL_PLACE.match(place := below(package, folder)) and not place.startswith(("packages", "crates")):
+                beside[package] |= languages
+    return inside, beside
