@@ -8,7 +8,7 @@ from coherency_hooks.derive.ownership import below, is_within
 from coherency_hooks.manifest import SUPPORTING, View
 
 # A scripting language is a main language only if a manifest declares it, it is much used, or there is no other.
-_SCRIPTING = {"Awk", "JavaScript", "Lisp", "Lua", "Perl", "Python", "R", "Ruby", "Tcl", "Vim script"}
+_SCRIPTING = {"Awk", "JavaScript", "Lisp", "Lua", "Perl", "Python", "R", "Ruby", "Tcl", "TypeScript", "Vim script"}
 # A component's file holds a script in another language, so these follow that one.
 _COMPONENTS = {"Astro", "Svelte", "Vue"}
 

@@ -7,7 +7,7 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from coherency_hooks.base.files import folders_above
-from coherency_hooks.derive.inventory import Inventory, read_alone, take_inventory
+from coherency_hooks.derive.inventory import Inventory, is_auxiliary, read_alone, take_inventory
 from coherency_hooks.derive.languages import most_used, sources
 from coherency_hooks.derive.ownership import below, is_among_examples
 from coherency_hooks.ecosystems import Item, Rule
@@ -52,7 +52,7 @@ def listed_packages(view: View, found: Inventory) -> list[Item]:
     members = {
         folder for folder, each in real.items() if found.ownership.workspaces.includes(each.tool.ecosystem, folder)
     }
-    order = sorted(real, key=lambda folder: (bool(folder), folder not in members, not _USUAL_PLACE.match(folder)))
+    order = sorted(real, key=lambda at: (bool(at), at not in members, not _USUAL_PLACE.match(at), is_auxiliary(at + "/")))
     beside = [(tool, path) for tool, path in found.side_members if path.count("/") <= 2]
     beside = [(tool, path) for tool, path in beside if not is_among_examples(dirname(dirname(path)))]
     others = [_item(each) | Item(detail="auxiliary") for each in _auxiliary(view, beside) if each.folder not in own]

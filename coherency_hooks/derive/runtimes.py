@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from coherency_hooks.derive.inventory import Inventory
+from coherency_hooks.derive.languages import most_used
 from coherency_hooks.derive.ownership import is_within
 from coherency_hooks.ecosystems import Document, Item, reader_named
 from coherency_hooks.manifest import View, builtin_rules
@@ -19,7 +20,7 @@ def choose_runtimes(view: View, found: Inventory, main: list[str]) -> list[Item]
     roles: dict[str, int] = {}
     for tool, path in found.tools:
         roles.setdefault(path, _BY_ROLE.get(tool.role, 1))
-    _add_from_ci(view, found, main, roles)
+    _add_from_ci(view, found, [*main[:1], *(most_used(view) if found.package is None else ())], roles)
 
     def language(pin: Item) -> int:
         spoken = _languages().get(pin["name"]) or _languages().get(pin["name"].partition(" ")[0], ())
@@ -69,7 +70,7 @@ def _likelihood(path: str) -> tuple[bool, int, str]:
     """The pipeline that runs the tests comes first."""
     name = "/" + path.rpartition("/")[2]
     kinds = [{None: 0, "later": 1}.get(match.lastgroup, 2) for match in _FIRST_CI.finditer(name)]
-    return bool(re.search(r"release|publish|deploy|docs|pages|codeql|nightly", name)), min(kinds), path
+    return bool(re.search(r"release|publish|deploy|docs|pages|codeql|nightly|\.lock\.", name)), min(kinds), path
 
 
 @cache

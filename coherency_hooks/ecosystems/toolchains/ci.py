@@ -49,9 +49,13 @@ def pins(file: Document, wanted: list[str]) -> None:
         versions = list(dict.fromkeys(_versions(file, name)))[:_MAX_VERSIONS]
         # Such a version is chosen by a caller, or by an earlier job.
         if (known := [each for each in versions if _VERSION.fullmatch(each)]) or not versions:
-            file.runtime(name, ", ".join(known))
+            file.runtime(name, ", ".join(sorted(known, key=_lowest_first)))
         elif "workflow_call" not in file.text():
             file.computed("the version of a runtime")
+
+
+def _lowest_first(version: str) -> tuple[bool, list[int]]:
+    return not version[0].isdigit(), [int(number) for number in re.findall(r"\d+", version)]
 
 
 def _versions(file: Document, name: str) -> list[str]:
