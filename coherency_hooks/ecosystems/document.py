@@ -249,9 +249,13 @@ class Document:
         return other
 
     def settings_at(self, relative: str) -> Document | None:
-        """Another input whose values this file may take. Those of an ignored file would be shown, so it is none."""
-        other = self.input_at(relative)
+        """Another input whose values this file may take, which rules out an ignored one. `/` is the root."""
+        other = self.input_at("../" * self.path.count("/") + relative.lstrip("/") if relative[:1] == "/" else relative)
         return other if other and other.path != self.path and not self.view.is_private(other.path) else None
+
+    def from_root(self, path: str) -> Document:
+        """An input that was found before, for reporting what is in it."""
+        return self.input_at("../" * self.path.count("/") + path) or self
 
     def above(self, *names: str) -> Iterator[Document]:
         """`settings_at` for these names, in this file's folder and then in each one above it."""

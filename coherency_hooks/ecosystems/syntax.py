@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.base.formats import MAX_DEPTH
 from coherency_hooks.ecosystems.document import Document
 
 MAX_EXPANSION = 1000
 """The longest text that variables can expand to. Without a limit, a few lines could stand for a huge value."""
 
+_MAX_DEPTH = 50  # readers recurse
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CONTINUES = frozenset(", + = : . ? ?: && || to => ++ += <<".split())  # noqa: SIM905
 _CONTINUED = frozenset(". ? ?: : && || |>".split())  # noqa: SIM905
@@ -34,7 +34,7 @@ def lexer(skipped: str, sigil: str, special: str) -> str:
     """The pattern for `parse`. `sigil` starts an interpolation, and `special` matches a language's other tokens."""
     # A string needs no closing quote. If it did, each quote of an unclosed one would start another search.
     interpolation = rf"[{sigil}]\{{(?:[^{{}}\n]|\{{[^{{}}\n]*+\}})*+\}}"
-    strings = rf"""(?s:\"\"\".*?(?:\"\"\"|\Z))|"(?:{interpolation}|[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+    strings = rf"""(?s:"{{3}}.*?(?:"{{3,}}|\Z))|"(?:{interpolation}|[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
     regex = r"(?<=[(~,])[ ]?/(?![/* ])(?:[^/\\\n]|\\.)*+/?"
     return rf"{skipped}|\\\n|({special}|{strings}|{regex}|@?\w++(?:\.\w++)*+|[=!+]=|=>|->|\?:|\|[|>]|&&|\+\+|<<|\n|\S)"
 
@@ -54,8 +54,8 @@ def _parse(text: str, pattern: str) -> tuple[Tokens, bool]:
         if token in _CLOSERS:
             group.items.append(group := Group(token, []))
             stack.append(group)
-            if len(stack) > MAX_DEPTH:
-                raise BadInput(f"nested deeper than the limit of {MAX_DEPTH} levels")
+            if len(stack) > _MAX_DEPTH:
+                raise BadInput(f"nested deeper than the limit of {_MAX_DEPTH} levels")
         elif token == _CLOSERS.get(group.opener):
             stack.pop()
             group = stack[-1]

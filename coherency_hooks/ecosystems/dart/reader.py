@@ -16,3 +16,8 @@ def pubspec(file: Document) -> None:
             else:
                 specifier = need.text_or("version", "path", "sdk")
             file.depends(name, "" if specifier in ("null", "~") else specifier, scope)
+
+
+def melos(file: Document) -> None:
+    data = file.data()
+    file.workspaces([*data["packages"].texts(), *("!" + folder for folder in data["ignore"].texts())])

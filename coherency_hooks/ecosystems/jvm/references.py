@@ -1,4 +1,4 @@
-"""The references in Gradle's scripts."""
+"""The references in Gradle's scripts and in pom.xml."""
 
 import re
 
@@ -16,3 +16,9 @@ def gradle(text: str) -> Mentions:
     for block in matches(r"\bpluginManagement\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)", text):
         for build in matches(rf"\bincludeBuild[ (]+{STRING}", block):
             yield from mentions([f"{build}/**/*.{suffix}" for suffix in ("kt", "kts", "groovy", "java")])
+
+
+@only_with("<relativePath>")
+def maven(text: str) -> Mentions:
+    names = [name.strip() for name in matches(r"<relativePath>([^<]+)<", text)]
+    return mentions([name if name.endswith(".xml") else f"{name}/pom.xml" for name in names if name], "jvm.maven")

@@ -14,7 +14,7 @@ def pip(text: str) -> Mentions:
 
 
 def pyproject(text: str) -> Mentions:
-    keys = r"(?:readme|license|license-files?|file|files|path|version[-_]file|extend)"
+    keys = r"(?:readme|license|license-files?|file|files|filename|path|version[-_]file|extend)"
     for name in strings_after(rf"(?<![\w-]){keys}[ \t]*=[ \t]*", text):
         # A path here can also be a folder or an SPDX id; such a name matches no file.
         if " " not in name and not ("*" in name and name.endswith((".py", ".pyi"))):
@@ -25,6 +25,8 @@ def pyproject(text: str) -> Mentions:
     if "flit_core" in text and re.search(r"""dynamic *= *\[[^\[\]]*["'](?:version|description)""", text):
         for name in matches(rf"^name *= *{STRING}", text):
             yield from _module(name.replace("-", "_"))
+    if "requirements_txt" in text:
+        yield from mentions(matches(r"""["']([\w./-]+\.(?:txt|in))["']""", text), "python.pip")
     yield from mentions(matches(r"""["']-[rc] *([\w./-]+\.(?:txt|in))["']""", text), "python.pip")
 
 
@@ -39,7 +41,9 @@ def setup_cfg(text: str) -> Mentions:
 def setup_py(text: str) -> Mentions:
     """It may open any file, so take the strings that name a text file, or a module that holds a version."""
     names = matches(r"""["']([\w./-]{1,200})["']""", text)
-    wanted = r"\.(?:txt|in|md|rst)$|(?:version|about|__init)_*\.py$|VERSION$"
+    # A path may be joined from a folder and a name.
+    names += map("/".join, matches(r"""["']([\w.-]{1,99})["'] ?[,/] ?["']([\w./-]{1,99})["']""", text))
+    wanted = r"\.(?:txt|in|pip|md|rst)$|(?:version|about|__init)_*\.py$|VERSION$"
     return mentions([name for name in names if re.search(wanted, name)], "python.pip")
 
 

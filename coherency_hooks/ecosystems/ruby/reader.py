@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.ruby.script import Call, calls
 
-_STRING = re.compile(r"""["']([^"'\n]*)["']""")
-_OPENS = re.compile(r"(?:if|unless|case|begin|def|while)\b|.*\bdo(?: *\|[^|]*\|)?$")
-_ADD = re.compile(r"\.add_(runtime_|development_)?dependency\b(.*)")
+_GEMSPEC_SCOPES = {"add_dependency": "", "add_runtime_dependency": "", "add_development_dependency": "dev"}
+_ORIGINS = ("git", "github", "path", "podspec")
 
 
 def gemfile(file: Document) -> None:
@@ -16,33 +16,32 @@ def gemfile(file: Document) -> None:
 
 def _gems(file: Document) -> Iterator[Document]:
     """Reads one file, and yields those that it includes."""
-    blocks: list[str] = []  # for each open block, its groups
-    for line in map(str.strip, re.sub(r",[ \t]*+\n", ",", file.code("#")).splitlines()):
-        verb, strings = re.split(r"\W", line, maxsplit=1)[0], _STRING.findall(line)
-        if verb == "gem":
-            inline = re.search(r"\bgroups?(?::| *=>) *(\[[^\]]{0,200}\]|\S+)", line)
-            scope = _groups(inline[1]) if inline else " ".join(filter(None, blocks))
-            _depends(file, line, scope)
-        elif verb == "ruby" and strings and "file" not in line.lower():
-            file.runtime("Ruby", ", ".join(strings))
-        elif verb == "eval_gemfile":
-            if strings and (other := file.input_at(strings[0])):
+    for call in calls(file):
+        if call.method in ("gem", "plugin"):
+            groups = [name for block in call.blocks if block.method == "group" for name in block.given]
+            groups += call.options.get("group", ()) + call.options.get("groups", ())
+            named = [name for name in dict.fromkeys(groups) if "#{" not in name]
+            scope = "" if {"default", "production"} & set(named) else " ".join(named)
+            depends(file, call, "plugin" if call.method == "plugin" else scope)
+        elif call.method == "ruby":
+            _ruby(file, call.given)
+        elif call.method in ("eval_gemfile", "instance_eval", "eval"):
+            if call.given and (other := file.input_at(call.given[0])):
                 yield other
             else:
                 file.problem("a file that it includes is computed, or is not in the repository")
-        elif verb == "end":
-            del blocks[-1:]
-        elif _OPENS.match(line) and not line.endswith(" end"):
-            blocks.append(_groups(line[5:]) if verb == "group" else "")
 
 
 def gemspec(file: Document) -> None:
-    code = file.code("#")
-    file.package(" ".join(_assigned(code, "name")) or file.name.removesuffix(".gemspec"))
-    file.runtime("Ruby", ", ".join(_assigned(code, "required_ruby_version")))
-    file.licence(" OR ".join(_assigned(code, "licenses?")))
-    for kind, arguments in _ADD.findall(code):
-        _depends(file, re.sub(r"%q<([\w.-]+)>", r'"\1"', arguments), "dev" if kind == "development_" else "")
+    every = calls(file)
+    given = {call.method: call.given for call in every}
+    name = "".join((given.get("name=") or given.get("new") or ())[:1])
+    file.package(name if name and "#{" not in name else file.path.rpartition("/")[2].rpartition(".")[0])
+    _ruby(file, given.get("required_ruby_version=", ()))
+    file.licence(" OR ".join(each for each in given.get("license=") or given.get("licenses=", ()) if "#{" not in each))
+    for call in every:
+        if call.method in _GEMSPEC_SCOPES:
+            depends(file, call, _GEMSPEC_SCOPES[call.method])
 
 
 def rakefile(file: Document) -> None:
@@ -55,21 +54,23 @@ def rakefile(file: Document) -> None:
         file.command(name, f"bundle exec rake {name}" if file.has_above("Gemfile") else f"rake {name}")
 
 
-def _depends(file: Document, arguments: str, scope: str) -> None:
-    name, *rest = _STRING.findall(arguments) or [""]
-    versions = [text for text in rest if re.match(r"[~<>=!]|\d+(\.|$)", text)]
-    origin = re.search(r"""\b(?:git|github|path)(?::| *=>) *["']([^"']+)""", arguments)
-    if "#{" in name or not re.match(r"[\w.-]*[a-zA-Z]", name):
+def depends(file: Document, call: Call, scope: str) -> None:
+    """A call that gives a name, then versions, as `gem` and `pod` do."""
+    name, *versions = call.given or ["#{}"]
+    if not re.fullmatch(r"[\w./+-]+", name):
         file.computed("a dependency")
-    else:
-        file.depends(name, ", ".join(versions) or (origin[1] if origin else ""), scope)
+        return
+    if any("#{" in version for version in versions):
+        file.unresolved()
+    origin = [each for key in _ORIGINS for each in call.options.get(key, ())]
+    origin = origin or [each for block in call.blocks if block.method in _ORIGINS for each in block.given[:1]]
+    origin += [each for key in ("ref", "tag", "branch", "commit") for each in call.options.get(key, ())]
+    specifier = ", ".join(each for each in versions if "#{" not in each)
+    file.depends(name, specifier or " ".join(each for each in origin if "#{" not in each), scope)
 
 
-def _groups(text: str) -> str:
-    names = re.findall(r"""[:"'](\w+)""", text) or re.findall(r"\w\w+", text)
-    return "" if {"default", "production"} & set(names) else " ".join(names)
-
-
-def _assigned(code: str, attribute: str) -> list[str]:
-    match = re.search(rf"\.{attribute}\s*=(.*)", code)
-    return _STRING.findall(match[1]) if match else []
+def _ruby(file: Document, versions: tuple[str, ...]) -> None:
+    if not any("#{" in version for version in versions):
+        file.runtime("Ruby", ", ".join(versions))
+    elif not re.search(r"\.ruby-version|\.tool-versions|RUBY_VERSION", file.text()):  # these are read by themselves
+        file.computed("the version of Ruby")

@@ -1,5 +1,8 @@
 """Rust: Cargo.toml and the toolchain file."""
 
+import posixpath
+from fnmatch import fnmatchcase
+
 from coherency_hooks.ecosystems.document import Document, Node
 
 _SCOPES = {"dependencies": "", "dev-dependencies": "dev", "build-dependencies": "build"}
@@ -28,8 +31,12 @@ def cargo(file: Document) -> None:
                 if inherits and not workspace["dependencies"][name]:
                     file.unresolved()
                 _depends(file, name, (inherits and workspace["dependencies"][name]) or need, scope)
+                if own.is_table and need.is_table:
+                    _member(file, need)
     for name, need in own["dependencies"].items():
         _depends(file, name, need, "catalog")
+        if need.is_table:
+            _member(file, need)
 
 
 def toolchain(file: Document) -> None:
@@ -47,6 +54,16 @@ def _workspace(file: Document, data: Node) -> Node:
         if root and (found := root.shared(Document.data)) and found["workspace"]:
             return found["workspace"]
     return file.node(None)
+
+
+def _member(file: Document, need: Node) -> None:
+    """A crate below the workspace's folder is a member if the root depends on it."""
+    folder = posixpath.normpath(need["path"].text())
+    listed = (data := file.shared(Document.data)) and data["workspace"]["members"].texts()
+    if not folder.startswith((".", "/")) and not any(
+        fnmatchcase(folder, posixpath.normpath(each)) for each in listed or ()
+    ):
+        file.workspaces([folder])
 
 
 def _depends(file: Document, name: str, need: Node, scope: str) -> None:

@@ -1,0 +1,88 @@
+"""Requirements, as pip reads them: single lines, and files with their includes."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from coherency_hooks.ecosystems.document import Document
+
+_LISTED = re.compile(r"(?:^|/)requirements/.*\.(?:txt|in|pip)$|requirements[^/]*\.(?:txt|in|pip)$")
+"""The files that the table matches, and that are therefore read by themselves."""
+_PLACE = re.compile(
+    r"[\w+]+://|file:|git[+@]|\.{0,2}/[\w.]|\.\.$|[\w.-]+/|[\w.+-]+\.(?:whl|zip|tar\.\w+)$|\{root:|\$\{?\w+\}?/"
+)
+_LOOSE = re.compile(r"([a-zA-Z0-9][\w.-]*+) *+(?:\[[^\]]*+\] *+)?+\(?((?:[<>~!=]=|[<>@])[^;)]*+|(?=;))")
+
+
+def require(file: Document, lines: Iterable[str], scope: str = "") -> None:
+    for line in lines:
+        line = re.split(r"(?:^|\s)#|\s--", line, maxsplit=1)[0].strip()
+        line = re.sub(r"^(?:-e|--editable)[ =]*", "", line).strip(
+            "\"'" if line.endswith(("'", '"')) and ";" not in line else ""
+        )
+        if _PLACE.match(line):
+            _require_place(file, line.partition("; ")[0].strip(), scope)
+        elif line and not line.startswith(("-", ".")):  # an option, or the project itself
+            try:
+                need = Requirement(line)
+                file.depends(canonicalize_name(need.name), need.url or str(need.specifier), scope)
+            except InvalidRequirement, RecursionError:
+                # Older versions of pip accept more, such as `>=1.*`, and other tools fill in variables.
+                if loose := _LOOSE.match(line):
+                    file.depends(canonicalize_name(loose[1]), loose[2].lstrip("@").replace(" ", ""), scope)
+                    # `{{ version }}` is the project's own version.
+                    if re.search(r"[${%]", re.sub(r"\{\{ ?version ?\}\}", "", loose[2])) and loose[2][0] != "@":
+                        file.unresolved()
+                else:
+                    file.problem("a requirement is not valid")
+
+
+def read_file(first: Document, scope: str) -> None:
+    def read(file: Document) -> Iterator[Document]:
+        # An empty list of requirements is common, and is not a file that is being saved.
+        text = file.text().replace("\\\n", " ") if file.view.text(file.path).strip() else ""
+        require(file, _direct(text).splitlines(), scope)
+        names = re.findall(r"""^[ \t]*+(?:-r|--requirement)[ =]*(?:"([^"\n]+)"|(\S+))""", text, re.M)
+        return _included(file, [quoted or bare for quoted, bare in names])
+
+    first.read_with_includes(read)
+
+
+def read_files(file: Document, names: Iterable[str], scope: str = "") -> None:
+    """Reads the files that a manifest takes its dependencies from."""
+    for other in _included(file, names):
+        read_file(other, scope)
+
+
+def _included(file: Document, names: Iterable[str]) -> Iterator[Document]:
+    for name in names:
+        if not (other := file.input_at(name.replace("\\", "/"))):
+            file.problem("a file of requirements that it includes is not in the repository")
+        elif not _LISTED.search(other.path.lower()):
+            yield other
+
+
+def _require_place(file: Document, place: str, scope: str) -> None:
+    if egg := re.search(r"[#&]egg=([\w.-]+)", place):
+        name, place = re.split(r"-(?=\d+\.)", egg[1])[0], place[: egg.start()]
+    elif archive := re.fullmatch(
+        r"([a-zA-Z][\w.-]*?)-\d+\.[^#]{0,200}\.(?:whl|zip|tar\.\w+)(?:#.*)?", place.rpartition("/")[2][:400]
+    ):
+        name = archive[1]
+    else:
+        name = "(unnamed)"
+    if place.partition("[")[0] not in ("file:.", "./"):
+        file.depends(canonicalize_name(name), place, scope)
+
+
+def _direct(text: str) -> str:
+    """Without the pins that pip-compile or uv added for other packages. Their comments say what asked for each."""
+    asked = re.compile(r"^[ \t]*+#[^\n]{0,300}?(?:-r \S|\((?:\S*/)?(?:pyproject\.toml|setup\.py|setup\.cfg)\b)", re.M)
+    if "# via" not in text:
+        return text
+    entries = re.split(r"\n(?=[^\s#])", text)
+    indirect = {entry for entry in entries if "# via" in entry and not asked.search(entry.replace("# via", "\n#"))}
+    says_which = any("# via" in entry for entry in entries if entry not in indirect)
+    return "\n".join(entry for entry in entries if entry not in indirect) if says_which else text
