@@ -2,15 +2,16 @@
 
 import os
 from _thread import RLock
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coherency_hooks.base.clock import FOREVER, Clock, now
 from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.text import quoted, word
 from coherency_hooks.git.repo import NoRepository, locate
 from coherency_hooks.schema import NOTES, seconds
-from coherency_hooks.verdict import FieldReport, Report, Verdict, encode_ticket
-from coherency_hooks.verifier import Holder, Worktree, get, hand_out, verify
+from coherency_hooks.verdict import FieldReport, Holding, Report, Ticket, Verdict, decode_ticket, encode_ticket
+from coherency_hooks.verifier import Holder, Wanted, Worktree, get, hand_out, package_id, verify
 lazy from coherency_hooks.changes import differences
 lazy from coherency_hooks.verifier import CommandHolder, Deriver, PutResult, caller, invalidate, put
 
@@ -23,6 +24,8 @@ class Verifier:
     Each Verifier is a holder of its own: without a ticket, `verify` judges what this one handed out.
     """
 
+    _verifies_only_held = False
+
     def __init__(self, path: str | os.PathLike[str] = ".", schema: str = "profile", *, clock: Clock = now) -> None:
         if schema == NOTES:
             raise BadInput("notes are no schema; use `coherency note`")
@@ -30,53 +33,88 @@ class Verifier:
         self._worktree: Worktree | None = None
         self._holder, self._lock = Holder(), RLock()
 
-    def get(self, *fields: str, derive: Deriver | None = None, since: str | None = None) -> Report:
+    def get(
+        self, *fields: str, package: str | None = None, derive: Deriver | None = None, since: str | None = None
+    ) -> Report:
         """The values of these fields, or of all. A miss gives no value, and a ticket for `put`.
 
+        `package` is the name or path of one package of the profile's repository.
         `derive(field, view)` fills misses, once however many processes miss together.
         `since` is an older ticket: the report then lists what differs from its values.
         """
-        old = None if since is None else Holder().take(since, self.schema)
-        with self._lock:
-            try:
-                found = get(worktree := self._open(), self.schema, fields, derive)
-                report = found.report._replace(differences=None if old is None else differences(old, found))
-            except (Unverifiable, NoRepository) as error:
-                return self._unverifiable(fields, error)
-            hand_out(worktree, self._holder_in(worktree), found.fields, found.holdings)
-            return report
+        if derive and package is not None:
+            raise BadInput("a package's values come from the shipped derivers; leave out derive or package")
+        old = None if since is None else self._read(since)
+        return self._get(self._wanted(fields, package), derive, old and Holder.bearing(old), old and old.package)
 
-    def verify(self, *fields: str, ticket: str | None = None, max_staleness: str | float | None = None) -> Report:
+    def verify(
+        self,
+        *fields: str,
+        package: str | None = None,
+        ticket: str | None = None,
+        max_staleness: str | float | None = None,
+    ) -> Report:
         """Whether what the caller holds may be acted on. Without fields: the ticket's, or else all."""
         ceiling = FOREVER if max_staleness is None else seconds(max_staleness)
-        bearer = None if ticket is None else Holder().take(ticket, self.schema)
-        names = fields or tuple(bearer.values(self.schema) if bearer else ())
+        given = Ticket(self.schema, {}) if ticket is None else self._read(ticket)
+        bearer, wanted = Holder.bearing(given), self._wanted(fields, package)
         with self._lock:
             try:
                 worktree = self._open()
-                holder = bearer or self._holder_in(worktree)
-                report = verify(worktree, holder, self.schema, names, ceiling, strict=bool(fields))
+                holder = self._holder_in(worktree) if ticket is None else bearer
+                only_held = ticket is not None or self._verifies_only_held
+                report = verify(worktree, holder, wanted, ceiling, only_held=only_held, ticket_package=given.package)
             except (Unverifiable, NoRepository) as error:
-                return self._unverifiable(names, error)._replace(ticket=ticket)
-        if bearer and fields and bearer.holdings:  # its ticket also keeps the fields that were not judged
-            return report._replace(ticket=bearer.ticket(self.schema))
-        return report
+                return self._unverifiable(fields or list(given.holdings), error)._replace(ticket=ticket)
+        if not given.holdings or (report.ticket and not fields):
+            return report
+        # The ticket also keeps the fields that were not judged.
+        return report._replace(
+            ticket=encode_ticket(self.schema, bearer.values(self.schema, given.package), given.package)
+        )
 
     def put(self, values: Mapping[str, Any], *, ticket: str, source: str = "the values") -> PutResult:
         """Store `{field: value}`, unless the inputs or the entry changed since the ticket.
 
         `source` names the values in error messages.
         """
-        given = Holder().take(ticket, self.schema).values(self.schema)
-        with self._lock:
-            result, fields, stored = put(worktree := self._open(), self.schema, values, given, source)
-            hand_out(worktree, self._holder_in(worktree), fields, stored)
-        return result._replace(ticket=encode_ticket(self.schema, given | stored)) if result.stored else result
+        if (given := self._read(ticket)).package:
+            raise BadInput("the ticket is for one package, whose values are always derived; `get` without a package")
+        return self._put(values, given.holdings, source)
 
     def invalidate(self, *fields: str, reason: str = "") -> list[str]:
         """Revoke these fields' values, or all, at every version and in every worktree. Returns the fields."""
         with self._lock:
             return invalidate(self._open(), self.schema, fields, reason)
+
+    def _get(self, wanted: Wanted, derive: Deriver | None, old: Holder | None, old_package: str | None) -> Report:
+        """`old` has the values to compare with. `old_package` is the id of its ticket's package, if it has a ticket."""
+        with self._lock:
+            try:
+                found = get(worktree := self._open(), wanted, derive)
+                if old_package is not None and any(package_id(f.package) != old_package for f in found.fields.values()):
+                    raise BadInput("the older ticket is for other values; name the package that it is for, or none")
+                report = found.report._replace(differences=None if old is None else differences(old, found))
+            except (Unverifiable, NoRepository) as error:
+                return self._unverifiable(wanted.names, error)
+            hand_out(worktree, self._holder_in(worktree), found.fields, found.holdings)
+            return report
+
+    def _put(self, values: Mapping[str, Any], given: Mapping[str, Holding], source: str) -> PutResult:
+        with self._lock:
+            result, fields, stored = put(worktree := self._open(), self.schema, values, given, source)
+            hand_out(worktree, self._holder_in(worktree), fields, stored)
+        return result._replace(ticket=encode_ticket(self.schema, {**given, **stored})) if result.stored else result
+
+    def _wanted(self, fields: tuple[str, ...], package: str | None) -> Wanted:
+        if package is not None and self.schema != "profile":
+            raise BadInput(f"only the profile has packages, and {word(self.schema)} does not; leave out the package")
+        return Wanted(self.schema, fields, None if package is None else os.fspath(package), self.path)
+
+    def _read(self, ticket: str) -> Ticket:
+        if (found := decode_ticket(ticket)).schema != self.schema:
+            raise BadInput(f"the ticket is for the schema {quoted(found.schema)}; pass -s {word(found.schema)}")
+        return found
 
     def _open(self) -> Worktree:
         repo = locate(self.path)
@@ -87,7 +125,7 @@ class Verifier:
     def _holder_in(self, worktree: Worktree) -> Holder:
         return self._holder
 
-    def _unverifiable(self, fields: tuple[str, ...], error: Exception) -> Report:
+    def _unverifiable(self, fields: Sequence[str], error: Exception) -> Report:
         reports = {name: FieldReport(Verdict.UNVERIFIABLE, reason=str(error)) for name in fields}
         return Report(self.schema, reports, values={}, problem=str(error))
 
@@ -97,3 +135,25 @@ class CommandVerifier(Verifier):
 
     def _holder_in(self, worktree: Worktree) -> Holder:
         return CommandHolder(worktree.store, caller())
+
+
+class ClientVerifier(Verifier):
+    """An MCP client stays one holder for longer than the server keeps a verifier, and need not pass tickets."""
+
+    _verifies_only_held = True
+
+    def __init__(self, path: str, schema: str, holder: Holder) -> None:
+        super().__init__(path, schema)
+        self._holder = holder
+
+    def get_again(self, *fields: str, package: str | None) -> Report:
+        """Like `get`, with what differs from the values that the client was given before."""
+        has_values = any(thing.name.partition(".")[0] == self.schema for thing in self._holder.holdings)
+        return self._get(self._wanted(fields, package), None, self._holder if has_values else None, None)
+
+    def put_held(self, values: Mapping[str, Any]) -> PutResult:
+        """Like `put`, against the client's last `get`."""
+        given = self._holder.values(self.schema)
+        if unasked := [name for name in values if name not in given]:
+            raise BadInput(f"you have not asked for {word(unasked[0])}; call get, read its inputs, then put")
+        return self._put(values, given, "the values")

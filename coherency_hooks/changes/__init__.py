@@ -5,9 +5,10 @@ Each kind of thing, or source, is one subclass of `Things` that `comparison.KIND
 """
 
 lazy from .change import Change
+lazy from .commits import between_commits
 lazy from .comparison import Comparison, Scope
 lazy from .instructions import INSTRUCTION_FILES
 lazy from .main_branch import MainBranch
 lazy from .notes import Notes
 lazy from .values import Values, differences
-lazy from .wording import named_paths, once, summary, without_outside_paths
+lazy from .wording import for_a_terminal, named_paths, once, summary, without_outside_paths

@@ -26,6 +26,9 @@ type Cause = Literal[
     "fixed",
     "replaced",  # the value differs, and the old one is no longer stored
     "reordered",
+    "recipe changed",  # a command reads the same, and a part of it that is not shown differs
+    "correction ended",  # a shipped field's value was one that a caller stored, and is now derived
+    "correction applies",
     "stale",  # there is no value for the new inputs
     "inputs changed",  # like "stale", but on another branch
     "void",  # the value was revoked, or its signer or log is gone

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import HIDDEN
-from coherency_hooks.changes.change import DETAIL, FIXED, WHOLE, Cause, Change
-from coherency_hooks.derive import BROKEN, Fact, Label, facts_of
+from coherency_hooks.changes.change import DETAIL, FIXED, INSTRUCTIONS, WHOLE, Cause, Change
+from coherency_hooks.derive import BROKEN, MAIN_LANGUAGE, Fact, Label, facts_of
 from coherency_hooks.schema import Field
 from coherency_hooks.verdict import Thing
 
@@ -30,11 +30,19 @@ def between_facts(
     pairs = list(_pairs([f for f in removed if f not in unknown], [f for f in added if f not in unknown]))
     believed = [fact for fact in after if fact not in unknown] + [fact for fact in removed if fact in unknown]
 
-    found = [_change(field, was, now, paths) for was, now in pairs if not _is_still_broken(was, now)]
+    found = [_change(field, was, now, paths) for was, now in pairs if _is_news(was, now)]
     visible = {now.label for _, now in pairs if now}
     found += in_hidden_parts(field, {label: sure for label, sure in hidden.items() if label not in visible}, paths)
     detail = Change(Thing.value(field.key), "reordered", DETAIL if field.shipped else WHOLE, paths=tuple(paths))
     return found or [detail], believed if unknown else None
+
+
+def with_correction(found: list[Change], *, was_stored: bool, is_stored: bool) -> list[Change]:
+    """Where a caller stored either value of a shipped field, that is the cause, and no file is."""
+    if not (found and (was_stored or is_stored)):
+        return found
+    cause = Change(found[0].thing, "correction applies" if is_stored else "correction ended")
+    return [cause, *(each if each.group == INSTRUCTIONS else each._replace(file="", paths=()) for each in found)]
 
 
 def in_hidden_parts(field: Field, hidden: Mapping[Label, bool], paths: Sequence[str]) -> list[Change]:
@@ -55,12 +63,20 @@ def _change(field: Field, was: Fact | None, now: Fact | None, paths: Sequence[st
         return Change(thing, "fixed", FIXED, fact.name, old=fact.value)
     cause: Cause = "changed" if was and now else "added" if now else "removed"
     old, new = (each.value if each else None for each in (was, now))
+    if was and now and was.typed != now.typed:
+        old, new = (each.typed or each.value for each in (was, now))
+        if was.value != now.value and was.typed and now.typed:
+            old, new = (f"{each.typed} ({each.value})" for each in (was, now))
+    elif was and now and old == new and was.recipe != now.recipe:
+        cause = "recipe changed"
     return Change(thing, cause, fact.group, fact.name, old, new, fact.source, () if fact.group else tuple(paths))
 
 
-def _is_still_broken(was: Fact | None, now: Fact | None) -> bool:
-    """An error that is now on another line is no change."""
-    return bool(was and now and now.group == BROKEN and now.value != CONFLICT)
+def _is_news(was: Fact | None, now: Fact | None) -> bool:
+    """An error that is now on another line is no change. A first or last language is told as a language."""
+    if was and now:
+        return (now.group != BROKEN or now.value == CONFLICT) and was != now._replace(is_implied=was.is_implied)
+    return all(fact.group != MAIN_LANGUAGE for fact in (was, now) if fact)
 
 
 def _from_broken_files(

@@ -10,20 +10,17 @@ from typing import TypedDict
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import THIS_INSTALLATION, CacheFile, Dump
 from coherency_hooks.base.digests import canonical, digest
-from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.changes.things import Things
-from coherency_hooks.index import Versions
-from coherency_hooks.store import Store, value_id
+from coherency_hooks.store import Store
 from coherency_hooks.tree import stats
 from coherency_hooks.verdict import Thing
 from coherency_hooks.verifier import Holder
-lazy from coherency_hooks.changes.change import DETAIL, Change
-lazy from coherency_hooks.changes.facts import between_values
+lazy from coherency_hooks.changes.change import Change
+lazy from coherency_hooks.changes.commits import between_commits
 lazy from coherency_hooks.changes.wording import once, sentence
-lazy from coherency_hooks.derive import Derived, derive_value
 lazy from coherency_hooks.git import history
 lazy from coherency_hooks.index import CommitIndex
-lazy from coherency_hooks.manifest import changed_paths
 
 
 class _Known(TypedDict):
@@ -84,7 +81,7 @@ def _changes(store: Store, fork: history.Fork) -> dict[str, Dump]:
     file = _FORKS / digest(canonical(fork))[:32]
     if (known := store.shared.get(file)) is None:
         known = {}
-        for each in once(change for change in _compare(store, fork) if change.group != DETAIL):
+        for each in once(_compare(store, fork)):
             name = digest(canonical([each.thing, sentence(each), each.old, each.new]))[:16]
             known[name] = each._replace(source=fork.name).dump()
         store.shared.save(file, known)
@@ -96,24 +93,6 @@ def _compare(store: Store, fork: history.Fork) -> Iterator[Change]:
     index = CommitIndex(store, store.shared, "mainline", descend=False)
     base, tip = index.versions(fork.base), index.versions(fork.tip)
     index.save()
-    for key, field in base.definitions.fields.items():
-        # An origin-scoped field follows that branch already.
-        if field.origin or tip.fields.get(key, base.fields[key]) == base.fields[key]:
-            continue
-        paths = changed_paths(base.inputs(key), tip.inputs(key))
-        if not ((old := _derived(base, key)) and (new := _derived(tip, key))):
-            yield Change(Thing.value(key), "inputs changed", paths=tuple(paths))
-            continue
-        hidden = [label for label, part in new.hidden.items() if old.hidden.get(label) != part]
-        if hidden or value_id(old.value) != value_id(new.value):
-            yield from between_values(field, old.value, new.value, paths, hidden)
-
-
-def _derived(versions: Versions, key: str) -> Derived | None:
-    """None unless the package can derive it. It is not stored, since no worktree may ever ask for it."""
-    field = versions.definitions.fields[key]
-    try:
-        document = versions.definitions.documents[field.schema]
-        return derive_value(field, document, versions.view(key)) if field.derivable else None
-    except BadInput:
-        return None
+    # An origin-scoped field follows that branch already.
+    changed = (key for key, version in base.fields.items() if tip.fields.get(key, version) != version)
+    return between_commits(store, base, tip, [key for key in changed if not base.definitions.fields[key].origin])

@@ -13,11 +13,11 @@ from coherency_hooks.store import Store
 from coherency_hooks.verdict import Evidence, Holding, Reason, Thing, Verdict, decide
 from coherency_hooks.verifier import Holder, LiveField, last_handout
 lazy from coherency_hooks.changes.change import DETAIL, FIXED, INSTRUCTIONS, ORIGIN, Change
-lazy from coherency_hooks.changes.facts import between_facts, in_hidden_parts
+lazy from coherency_hooks.changes.facts import between_facts, in_hidden_parts, with_correction
 lazy from coherency_hooks.changes.wording import as_differences
 lazy from coherency_hooks.derive import Fact, facts_of
 lazy from coherency_hooks.verdict import Difference
-lazy from coherency_hooks.verifier import Lookup, get, hidden
+lazy from coherency_hooks.verifier import Lookup, Wanted, derived, get, hidden
 
 _HANDOUT = "handout"
 """The kind of a second thing for each field that only a `put` can fill: the value last handed out in the worktree.
@@ -75,7 +75,7 @@ class Values(Things):
             by_source.setdefault((live.field.schema, bool(live.origin)), []).append(live.field.name)
         for (schema, _), names in by_source.items():
             try:
-                lookup = get(self.worktree, schema, names)
+                lookup = get(self.worktree, Wanted(schema, names))
             except Exception as error:  # one schema's failure, even a bug of ours, must not silence the others
                 self._failed.add(schema)
                 self.problems.append(str(error) if isinstance(error, CoherencyError) else _BUG.format(word(schema)))
@@ -125,7 +125,8 @@ def differences(holder: Holder, lookup: Lookup) -> list[Difference]:
     """For `get --since`: how the values of a `get` differ from those that a ticket holds."""
     found = []
     for name, live in lookup.fields.items():
-        changes, _ = _compare(lookup, name, holder.holding(Thing.value(live.key)), None)
+        held, now = holder.holding(live.thing), lookup.holdings.get(name)
+        changes, _ = _compare(lookup, name, held and lookup.look.completed(live, held, now.value if now else ""), None)
         found += changes
     return as_differences(found)
 
@@ -171,7 +172,7 @@ def _compare(lookup: Lookup, name: str, held: Holding | None, copy: _Copy | None
     if is_same and not (inputs_differ and hidden.applies(field)):
         return [], copy
     old, believed = (copy["hidden"], copy["believed"]) if copy else (hidden.load(store, held.version), None)
-    new = hidden.load_or_derive(store, live) if hidden.applies(field) and name in values else {}
+    new = derived.hidden_digests(store, live) if hidden.applies(field) and name in values else {}
     parts = hidden.differing(old, new or {}) if inputs_differ else {}
     is_in_doubt = inputs_differ and new is None and old != {}
     paths = tuple(lookup.look.changed(live, held) if inputs_differ and (parts or is_in_doubt or not is_same) else ())
@@ -184,6 +185,8 @@ def _compare(lookup: Lookup, name: str, held: Holding | None, copy: _Copy | None
         believed = None if still is None else list(map(tuple, still))
     else:
         found = [Change(thing, "replaced", paths=paths)]
+    if field.shipped and name in values and not is_same:
+        found = with_correction(found, was_stored=held.derived is False, is_stored=not lookup.holdings[name].derived)
     if is_in_doubt:
         found.append(Change(thing, "hidden part may have changed", paths=paths))
     known = _Copy(value=None, hidden={**(old or {}), **new} if believed and new is not None else new, believed=believed)
@@ -202,10 +205,11 @@ def _without_value(lookup: Lookup, name: str, held: Holding, paths: tuple[str, .
 
 def _facts_held(store: Store, field: Field, held: Holding, copy: _Copy | None) -> list[Fact] | None:
     if copy:
-        return list(map(Fact._make, copy["believed"] or facts_of(field.schema, field.name, copy["value"])))
+        return [Fact(*each) for each in copy["believed"] or facts_of(field.schema, field.name, copy["value"])]
     # The id is a digest, so it proves the value whoever signed the entry.
     entry = next((each for each in store.entries.at(field.key, held.version) if each.value_id == held.value), None)
-    return facts_of(field.schema, field.name, entry.value) if entry else None
+    value = derived.kept(store, held.version) if derived.about(store, held.version)[0] == held.value else None
+    return facts_of(field.schema, field.name, entry.value if entry else value) if entry or value else None
 
 
 def _id(handout: Holding | None) -> str:

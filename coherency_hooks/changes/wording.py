@@ -9,12 +9,12 @@ from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import plain, quoted, some, word
 from coherency_hooks.changes.change import DETAIL, FIXED, INSTRUCTIONS, NOTE, ORIGIN, WHOLE, Cause, Change
-from coherency_hooks.derive import BROKEN
-from coherency_hooks.verdict import Difference, Thing
+from coherency_hooks.derive import BROKEN, MAIN_LANGUAGE
+from coherency_hooks.verdict import CORRECTION_ENDED, Difference, Thing
 
 _FIRST = (INSTRUCTIONS, WHOLE, BROKEN, FIXED, "command", "package manager", "test tool", "build tool", "linter")
-_NEXT = ("formatter", "runtime", "MCP server", "")
-_BULK = ("dependency", "term", "package", "manifest", "source folder", "left out", DETAIL)
+_NEXT = ("formatter", MAIN_LANGUAGE, "runtime", "MCP server", "")
+_BULK = ("dependency", "term", "package", "manifest", "source folder", DETAIL)
 """The groups that matter least, and that change by the dozen. Any that is not listed ranks just above these."""
 _PLURALS = {"dependency": "dependencies", "CI": "CI files", "": "values", WHOLE: "fields or notes"}
 _PHRASES: Mapping[Cause, str] = {
@@ -23,6 +23,9 @@ _PHRASES: Mapping[Cause, str] = {
     "fixed": "no longer broken",
     "replaced": "has another value now",
     "reordered": "changed in order or in a detail",
+    "recipe changed": "what it runs changed",
+    "correction ended": CORRECTION_ENDED,
+    "correction applies": "a stored correction applies now",
     "stale": "stale, as its inputs or its definition changed",
     "inputs changed": "its inputs or its definition changed",
     "undefined": "no longer defined",
@@ -89,6 +92,21 @@ def summary(changes: Sequence[Change], room: int, git_command: str = "") -> str:
         counted[_MOST_COUNTS - 1 :] = [(0, f"{sum(n for n, _ in counted[_MOST_COUNTS - 1 :])} other changes")]
     text = "; ".join(said + [count for _, count in counted])
     return f"{text} ({git_command})" if git_command and any(change.is_from_files for change in changes) else text
+
+
+def for_a_terminal(changes: Iterable[Change], room: int) -> str:
+    """For a person: the most important in full, in about `room` characters, and the next few by name."""
+    ranked, said = once(sorted(changes, key=_rank)), list[str]()
+    for change in ranked:
+        text, (old, new) = sentence(change), (change.old or "", change.new or "")
+        if (word(old), word(new)) == (old, new):  # single words need no quotes
+            text = text.replace(f'"{old}" -> "{new}"', f"{old} -> {new}")
+        if (room := room - len(text)) < 0 and said:
+            break
+        said.append(text)
+    rest = list(dict.fromkeys(map(_subject, ranked[len(said) :])))
+    more = f" and {len(rest) - _MOST_OF_A_KIND} more" if len(rest) > _MOST_OF_A_KIND else ""
+    return "; ".join(said) + (f"; also {', '.join(rest[:_MOST_OF_A_KIND])}{more}" if rest else "")
 
 
 def named_paths(paths: Sequence[str]) -> str:

@@ -30,6 +30,7 @@ COMMON: Arguments = {
     "--json": _flag("print JSON, for programs"),
 }
 _FIELDS = {"fields": _option("FIELD", "the fields (default: all)", nargs="*")}
+_PACKAGE = {"--package": _option("PATH|NAME", "only this package of the profile, with what it inherits")}
 _NOTE = {
     "name": _option("NAME", "the note's name"),
     "--writer": _option("WRITER", "whose note, if several writers use this name (default: yours)", default=""),
@@ -54,6 +55,7 @@ COMMANDS = {
         "get stack conventions",
         {
             **_FIELDS,
+            **_PACKAGE,
             "--since": _option("TICKET", "also list what differs from this ticket's values"),
             "--full": _flag("do not truncate the text"),
         },
@@ -64,6 +66,7 @@ COMMANDS = {
         'verify dependencies --ticket "$ticket"',
         {
             **_FIELDS,
+            **_PACKAGE,
             "--ticket": _option("TICKET", "the values to check (default: those from your last get or put)"),
             "--max-staleness": _option("TIME", "lower the tolerance for this call, such as 5s"),
         },

@@ -22,7 +22,7 @@ _REFUSALS = {
 
 
 def get(args: Namespace) -> int:
-    report = CommandVerifier(args.directory, args.schema).get(*args.fields, since=args.since)
+    report = CommandVerifier(args.directory, args.schema).get(*args.fields, package=args.package, since=args.since)
     if args.json:
         output.data(report.to_json(values=True))
         return not report.proceed
@@ -40,7 +40,7 @@ def get(args: Namespace) -> int:
 
 def verify(args: Namespace) -> int:
     verifier = CommandVerifier(args.directory, args.schema)
-    report = verifier.verify(*args.fields, ticket=args.ticket, max_staleness=args.max_staleness)
+    report = verifier.verify(*args.fields, package=args.package, ticket=args.ticket, max_staleness=args.max_staleness)
     if args.json:
         output.data(report.to_json())
     else:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 BROKEN = "broken file"
 """The group of a file that could not be read at all. Its fact's value says why."""
+MAIN_LANGUAGE = "main language"
+"""The group of the one fact that lies in the order of a list."""
 
 type Label = tuple[str, str, str]
 """A fact's group, name and source. It is unique within a value, and identifies the fact across versions."""
@@ -16,6 +18,11 @@ class Fact(NamedTuple):
     name: str
     value: str
     source: str
+    typed: str = ""
+    """This and the members below are for a command, whose `value` is its script: what one types, if that differs."""
+    recipe: str = ""
+    """The digest of what the script runs in turn."""
+    is_implied: bool = False
 
     @property
     def label(self) -> Label:
@@ -74,17 +81,18 @@ _GROUPS = {
     ("capabilities", "commands"): {"declared": "slash command"},
 }
 _MAIN = ("run", "url", "version", "specifier", "definition", "description", "detail")
-_NOT_NOTES = ("name", "source", "invoke", "implied")  # the last two follow from other facts
+_OF_A_COMMAND = ("name", "run", "source", "invoke", "digest")
+_NOT_NOTES = ("name", "source", "folder")  # a package's folder is that of its source
 
 
 def facts_of(schema: str, field: str, value: object) -> list[Fact]:
     """The facts of any JSON value, most important first. Those of other schemas have the group ""."""
     groups = _GROUPS.get((schema, field))
     found = _grouped(groups, value) if groups and isinstance(value, dict) else _flat(field, value)
-    merged: dict[Label, dict[str, None]] = {}
+    merged: dict[Label, dict[Fact, None]] = {}
     for fact in found:
-        merged.setdefault(fact.label, {})[fact.value] = None
-    return [Fact(group, name, "; ".join(filter(None, each)), source) for (group, name, source), each in merged.items()]
+        merged.setdefault(fact.label, {})[fact] = None
+    return [next(iter(each)) if len(each) == 1 else _merged(list(each)) for each in merged.values()]
 
 
 def label(key: str, listed_under: str, entry: object) -> Label:
@@ -105,14 +113,20 @@ def leaves(name: str, value: Any, twin: Any) -> Iterator[tuple[str, Any, Any]]:
         yield name, value, twin
 
 
+def _merged(facts: list[Fact]) -> Fact:
+    """One fact for several with one label."""
+    columns = zip(*((fact.value, fact.typed, fact.recipe) for fact in facts), strict=True)
+    value, typed, recipe = ("; ".join(filter(None, dict.fromkeys(column))) for column in columns)
+    return facts[0]._replace(value=value, typed=typed, recipe=recipe)
+
+
 def _grouped(groups: dict[str, str], value: dict[str, Any]) -> Iterator[Fact]:
     rest = dict(value)
+    if "languages" in groups and isinstance(languages := rest.get("languages"), list) and languages:
+        yield Fact(MAIN_LANGUAGE, "", _text(languages[0]), "")
     for key, group in {"problems": "problem", **groups}.items():
         if isinstance(rest.get(key), list):
             yield from (_entry(group, entry) for entry in rest.pop(key))
-    if isinstance(rest.get("omitted"), dict):
-        for key, count in rest.pop("omitted").items():
-            yield Fact("left out", key.replace("_", " "), _text(count), "")
     for key, each in rest.items():
         yield from _flat(key, each)
 
@@ -123,6 +137,10 @@ def _entry(group: str, entry: object) -> Fact:
     if group == "problem":
         message, source = _text(entry.get("message", "")), _text(entry.get("source", ""))
         return Fact(BROKEN, source, message, source) if entry.get("broken") else Fact(group, message, "", source)
+    if group == "command":
+        name, run, source, typed, recipe = (_text(entry.get(key, "")) for key in _OF_A_COMMAND)
+        others = (_note(key, entry[key]) for key in sorted(entry) if key not in (*_OF_A_COMMAND, "implied"))
+        return Fact(group, name, ", ".join([run, *others]), source, typed, recipe, entry.get("implied") is True)
     main = " ".join(_text(entry[key]) for key in _MAIN if key in entry)
     notes = ", ".join(_note(key, entry[key]) for key in sorted(entry) if key not in _MAIN + _NOT_NOTES)
     name, source = _text(entry.get("name", "")), _text(entry.get("source", ""))

@@ -1,27 +1,20 @@
-"""Shortens values for a person or an agent's context: `lines` gives text, and `cut` gives JSON."""
+"""Shortens values as text, for a person or an agent's context."""
 
-import json
 from collections.abc import Mapping
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.derive.facts import Fact, facts_of
+from coherency_hooks.derive.facts import MAIN_LANGUAGE, Fact, facts_of
 
-BUDGET = 3400
+BUDGET = 3500
 """Characters for the values, which keeps the whole output of `get` near 4 KB."""
 
-_FACT_CHARACTERS, _STRING_CHARACTERS = 110, 200
-_KEYS = 12  # as many as a shipped value or one of its entries can have
-# These groups of facts, and the same lists in JSON, keep several entries for each one that the others keep.
-_GROUP_WEIGHTS = {"command": 3, "dependency": 4, "folder": 3}
-_LIST_WEIGHTS = {"commands": 3, "direct": 4, "layout": 3}
-
-
-class Cut(NamedTuple):
-    values: dict[str, Any]
-    left_out: dict[str, int]
-    """By path, such as `dependencies.direct`: how many entries, keys or characters are missing from its end."""
+_FACT_CHARACTERS, _SCRIPT_CHARACTERS, _TYPED_CHARACTERS = 110, 70, 400
+_ANSWERS = ("install", "test", "test one", "lint", "format", "build")
+"""Each of these commands has a line of its own, so it is always shown."""
+_WEIGHTS = {"dependency": 3, "folder": 4, "package": 6, "language": 3, "CI": 0.2, "manifest": 0.3}
+"""How many facts a group shows for each one that the others show."""
+_REST = "Some of this is cut short. `coherency get --full` has all of it; name a field{} for more of one part."
 
 
 def lines(schema: str, values: Mapping[str, Any], budget: int | None = BUDGET) -> list[str]:
@@ -29,21 +22,23 @@ def lines(schema: str, values: Mapping[str, Any], budget: int | None = BUDGET) -
     groups: dict[tuple[str, str], list[Fact]] = {}
     for name, value in values.items():
         for fact in facts_of(schema, name, value):
-            groups.setdefault((name, fact.group), []).append(fact)
+            if fact.group != MAIN_LANGUAGE:  # it is the first of the languages
+                groups.setdefault((name, _heading(fact)), []).append(fact)
     shown: dict[tuple[str, str], list[str]] = {key: [] for key in groups}
-    left = 1 << 62 if budget is None else budget - sum(len(group) + 12 for _, group in groups)
+    left, is_cut = 1 << 62 if budget is None else budget - sum(len(group) + 12 for _, group in groups), False
     turns = [
-        (number // _GROUP_WEIGHTS.get(group, 1), name, group, number)
+        (number / _WEIGHTS.get(group, 1), name, group, number)
         for (name, group), facts in groups.items()
-        for number in range(min(len(facts), left))
+        for number in range(min(len(facts), max(1, left)))
     ]
     for _, name, group, number in sorted(turns, key=lambda turn: turn[0]):
         if len(shown[name, group]) == number:  # after a fact that did not fit, its group shows no more
             facts, room = groups[name, group], _FACT_CHARACTERS if budget and group else max(_FACT_CHARACTERS, left)
-            text = _item(facts[number], facts[number - 1] if number else None, room)
+            fact, previous = facts[number], facts[number - 1] if number else None
+            text = _item(fact, previous, room)
             if len(text) <= left or not number:
                 shown[name, group].append(text)
-                left -= len(text) + 2
+                left, is_cut = left - len(text) - 2, is_cut or text != _item(fact, previous, 1 << 62)
     text_lines = []
     for name in values:
         own = {group: items for (field, group), items in shown.items() if field == name}
@@ -51,8 +46,16 @@ def lines(schema: str, values: Mapping[str, Any], budget: int | None = BUDGET) -
         for group, items in own.items():
             if more := len(groups[name, group]) - len(items):
                 items.append(f"and {more} more")
+                is_cut = True
             text_lines += [f"  {group}: {', '.join(items)}"] if group else [f"  {item}" for item in items]
-    return text_lines
+    has_packages = len(groups.get(("topology", "package"), ())) > 1
+    return text_lines + [_REST.format(" or a `--package PATH`" * has_packages)] * is_cut
+
+
+def _heading(fact: Fact) -> str:
+    if fact.group != "command":
+        return fact.group
+    return f"{fact.name} command" if fact.name in _ANSWERS else "other command"
 
 
 def _item(fact: Fact, previous: Fact | None, room: int) -> str:
@@ -64,49 +67,18 @@ def _item(fact: Fact, previous: Fact | None, room: int) -> str:
         )
     if previous and previous.name == fact.name and not (fact.value or previous.value):
         return f"[{word(fact.source)}]"
+    source = fact.source.rpartition("/")[0] or "." if fact.group == "package" else fact.source
+    named = fact.source in ("", previous and previous.source) or source in (fact.name, fact.name + "/")
+    where = "" if named else f"[{word(source)}]"
+    if fact.group == "command":
+        return " ".join(filter(None, [_command(fact, room), "(implied)" if fact.is_implied else where]))
     simple = fact.group in ("dependency", "runtime") and "," not in fact.value
     value = "" if not fact.value else plain(fact.value, room) if simple else quoted(fact.value, room)
-    named = fact.source in ("", previous and previous.source, fact.name, fact.name + "/")
-    return " ".join(filter(None, [word(fact.name), value, "" if named else f"[{word(fact.source)}]"]))
+    return " ".join(filter(None, [word(fact.name), value, where]))
 
 
-def cut(values: Mapping[str, Any], budget: int) -> Cut:
-    """`{field: value}` in about `budget` characters of compact JSON, `left_out` included. Every field stays.
-
-    The shipped derivers put the most important entries first, so each list keeps its start. All lists are cut
-    to one length, so that a long one cannot use up the budget.
-    """
-    if _size(values) <= budget:
-        return Cut(dict(values), {})
-    fits, too_long = 0, budget
-    while too_long - fits > 1:
-        length = min(2 * fits + 1, (fits + too_long) // 2)
-        fits, too_long = (length, too_long) if _size(_to_length(values, length)) <= budget else (fits, length)
-    shortest = _to_length(values, fits)
-    return shortest if _size(shortest) <= budget else _to_length(values, 0, keys=0)
-
-
-def _to_length(values: Mapping[str, Any], length: int, keys: int = _KEYS) -> Cut:
-    left_out: dict[str, int] = {}
-
-    def shortened(value: Any, path: str) -> Any:
-        kept: Any
-        if isinstance(value, dict):
-            kept = {key: shortened(each, f"{path}.{key}") for key, each in islice(value.items(), keys + length)}
-        elif isinstance(value, list):
-            most = length * _LIST_WEIGHTS.get(path.rpartition(".")[2], 1)
-            kept = [shortened(each, f"{path}[{number}]") for number, each in enumerate(value[:most])]
-        elif isinstance(value, str):
-            kept = value[: _STRING_CHARACTERS + 20 * length]
-        else:
-            return value
-        if len(kept) == len(value):
-            return kept
-        left_out[path] = len(value) - len(kept)
-        return kept + "..." if isinstance(kept, str) else kept
-
-    return Cut({name: shortened(value, name) for name, value in values.items()}, left_out)
-
-
-def _size(value: object) -> int:
-    return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False))
+def _command(fact: Fact, room: int) -> str:
+    """What one types comes first, and is cut only if it is very long."""
+    typed = quoted(fact.typed or fact.value, max(room, _TYPED_CHARACTERS))
+    script = fact.typed and f" (runs {quoted(fact.value, _SCRIPT_CHARACTERS if room == _FACT_CHARACTERS else room)})"
+    return f"{word(fact.name)} " * (fact.name not in _ANSWERS and fact.name not in typed) + typed + script

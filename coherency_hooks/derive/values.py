@@ -14,6 +14,8 @@ from coherency_hooks.ecosystems import why_unreadable
 from coherency_hooks.manifest import View
 from coherency_hooks.schema import Field
 lazy from coherency_hooks.derive import shipped
+lazy from coherency_hooks.derive.narrowing import view_of_package
+lazy from coherency_hooks.derive.packages import packages_of
 lazy from coherency_hooks.schema import validation
 
 MAX_VALUE_BYTES = 4 << 20
@@ -22,9 +24,18 @@ MAX_VALUE_BYTES = 4 << 20
 def derive_value(field: Field, document: str, view: View) -> Derived:
     """For a field that is `derivable`. `document` is its schema. Raises BadInput and InputChanged."""
     if field.shipped:
-        found = (shipped.profile if field.schema == "profile" else shipped.capabilities)(view, field.name)
-        return found._replace(value=json.loads(canonical(found.value)))
+        return _as_json((shipped.profile if field.schema == "profile" else shipped.capabilities)(view, field.name))
     return _from_file(field, document, view) if field.file else Derived(view.listed, {})
+
+
+def derive_package(field: Field, view: View, topology: View, folder: str) -> Derived:
+    """A field of the profile for the package in this folder. `topology` is the view of that field."""
+    own = view_of_package(view, topology, folder, [package.folder for package in packages_of(topology)])
+    return _as_json(shipped.profile(own, field.name, folder))
+
+
+def _as_json(found: Derived) -> Derived:
+    return found._replace(value=json.loads(canonical(found.value)))
 
 
 def _from_file(field: Field, document: str, view: View) -> Derived:

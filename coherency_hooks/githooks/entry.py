@@ -12,8 +12,9 @@ from coherency_hooks.git import history, hooks
 from coherency_hooks.git.repo import NoRepository, Repo, locate
 from coherency_hooks.githooks import failures, signing
 from coherency_hooks.store import Store
-from coherency_hooks.verifier import Outcome, record
+from coherency_hooks.verifier import record
 lazy from coherency_hooks.githooks import installing
+lazy from coherency_hooks.githooks.line import line
 lazy from coherency_hooks.sync import publish_origin
 
 TEST_RUN_VARIABLE = "COHERENCY_PROBE"
@@ -60,23 +61,14 @@ def run_hook(directory: str, event: str | None, arguments: Sequence[str]) -> str
             if event == hooks.RECEIVE:
                 publish_origin(repo, remote=".", branch=None)
             else:
-                recorded = record(Store(repo), event)
-                said, errors = _describe(recorded), list(recorded.errors)
+                recorded = record(store := Store(repo), event)
+                errors = list(recorded.errors)
+                said = line(store, recorded) if recorded.invalidated else ""
     except Exception as error:
         errors = [_cause(error)]
     with suppress(OSError):  # `doctor` has its own check for a store that cannot be written
         failures.note(repo, event, "; ".join(errors)) if errors else failures.note_success(repo)
     return said
-
-
-def _describe(recorded: Outcome) -> str:
-    """One line on what was invalidated, or ""."""
-    if not recorded.invalidated:
-        return ""
-    fields = [key.removeprefix("profile.") for key in recorded.invalidated]
-    # The fields with the fewest changed paths come first, since their paths are the most specific.
-    paths = dict.fromkeys(path for found in sorted(recorded.invalidated.values(), key=len) for path in found)
-    return f"coherency: invalidated {some(fields, 8)} ({some(list(paths), 2) or 'the definitions'} changed)"
 
 
 def _from_pre_commit() -> tuple[str, list[str]]:

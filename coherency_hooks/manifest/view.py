@@ -43,6 +43,7 @@ class View:
     ) -> None:
         self._files, self._references, self._read = files, references, read
         self._listed = list(listed)
+        self._shown: Iterable[str] = files
         self.facts = frozenset(facts)
         """The tree's shape, such as `language:Go`, `top:docs` or `source:cmd/server`."""
         self.ignored = frozenset(ignored)
@@ -51,7 +52,7 @@ class View:
     @cached_property
     def paths(self) -> list[str]:
         """The inputs whose content counts."""
-        return sorted(self._files)
+        return sorted(self._shown)
 
     @cached_property
     def listed(self) -> list[str]:
@@ -61,11 +62,17 @@ class View:
     @cached_property
     def present(self) -> frozenset[str]:
         """`paths` and `listed` together."""
-        return frozenset(self._files).union(self._listed)
+        return frozenset(self._shown).union(self._listed)
 
     @cached_property
     def submodules(self) -> list[str]:
-        return sorted(path for path, digest in self._files.items() if digest.startswith("submodule:"))
+        return sorted(path for path in self._shown if self._files[path].startswith("submodule:"))
+
+    def narrowed(self, shows: Callable[[str], bool], facts: Iterable[str]) -> View:
+        """For the shipped derivers: a view with other facts, which lists fewer paths and can still read them all."""
+        view = View(self._files, filter(shows, self._listed), facts, self._references, self._read, self.ignored)
+        view._shown = list(filter(shows, self._shown))
+        return view
 
     def is_private(self, path: str) -> bool:
         """Whether a shipped value takes only names from this input: Git ignores it, or it is an `.env` file."""

@@ -2,8 +2,10 @@
 
 import inspect
 import os
+from bisect import bisect
 from collections.abc import Callable
 from functools import lru_cache, wraps
+from itertools import accumulate
 from threading import Lock
 from typing import Any
 
@@ -15,10 +17,10 @@ from coherency_hooks.base.errors import BadInput, CoherencyError
 from coherency_hooks.base.package import __version__
 from coherency_hooks.base.text import plain, quoted, word
 from coherency_hooks.changes import named_paths
-from coherency_hooks.derive import cut
+from coherency_hooks.derive import cut, size
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
-from coherency_hooks.library import Verifier
+from coherency_hooks.library import ClientVerifier
 from coherency_hooks.verdict import Report
 from coherency_hooks.verifier import Holder, Worktree, add_note, confirm_note, remove_note, show_notes
 
@@ -29,8 +31,8 @@ _INSTRUCTIONS = (
     "whether those that you were given are current. Each answer names its `worktree` and `branch`. If you work in "
     "another worktree, pass its path as `directory`."
 )
-_VALUE_CHARACTERS = 4000
-_MOST_DIFFERENCES = 20
+_CHARACTERS, _DIFFERENCE_CHARACTERS, _LEAST_VALUE_CHARACTERS = 4000, 1200, 2000
+_REST = "pass `full`, or name fewer `fields` or one `package`"
 _MOST_PATHS = 10
 
 
@@ -40,30 +42,31 @@ class Tools:
     def __init__(self, directory: str, schema: str) -> None:
         self._directory, self._schema = directory, schema
         self._holders: dict[Repo, Holder] = {}
-        self._verifier = lru_cache(maxsize=8)(Verifier)  # one that is kept need not load its caches again
+        self._verifier = lru_cache(maxsize=8)(ClientVerifier)  # one that is kept need not load its caches again
 
-    def get(self, fields: list[str] | None = None, schema: str = "", full: bool = False, directory: str = "") -> Json:
+    def get(
+        self,
+        fields: list[str] | None = None,
+        package: str = "",
+        schema: str = "",
+        full: bool = False,
+        directory: str = "",
+    ) -> Json:
         """The current values of these fields, or of all, and what differs from those you were given before.
 
         The default schema is the profile: stack, dependencies, topology, conventions and vocabulary.
+        In a command of `conventions`, type `invoke` if it has one and otherwise `run`, at the root of the repository.
+        `package` is the name or path of one package of a monorepo, for its own commands and dependencies.
         For a field with the verdict CACHE_MISS, read its inputs after this call and `put` the value.
         Long lists are truncated, and `left_out` counts what is missing. Name fewer fields or pass `full` for the rest.
         """
-        verifier, holder = self._open(schema, directory)
-        since = holder.ticket(verifier.schema) if holder.values(verifier.schema) else None
-        report = verifier.get(*fields or (), since=since)
-        if report.ticket:
-            holder.take(report.ticket, verifier.schema)
-        if full:
-            return report.to_json(values=True)
-        found, (values, left_out) = _short_report(report), cut(report.values, _VALUE_CHARACTERS)
-        if more := len(found.get("differences", ())[_MOST_DIFFERENCES:]):
-            found["differences"], left_out["differences"] = found["differences"][:_MOST_DIFFERENCES], more
-        return found | {"values": values} | ({"left_out": left_out} if left_out else {})
+        report = self._open(schema, directory).get_again(*fields or (), package=package or None)
+        return report.to_json(values=True) if full else _short_answer(report)
 
     def verify(
         self,
         fields: list[str] | None = None,
+        package: str = "",
         schema: str = "",
         directory: str = "",
         ticket: str = "",
@@ -71,14 +74,11 @@ class Tools:
     ) -> Json:
         """Whether the values that you were given may still be acted on. If `proceed` is false, `get` again.
 
+        Pass the `package` that you passed to `get`, if any.
         `ticket` is needed only where several agents share this connection.
         """
-        verifier, holder = self._open(schema, directory)
-        given = ticket or holder.ticket(verifier.schema)
-        report = verifier.verify(*fields or (), ticket=given, max_staleness=max_staleness or None)
-        if report.ticket and not ticket:
-            holder.take(report.ticket, verifier.schema)
-        return _short_report(report)
+        given = {"package": package or None, "ticket": ticket or None, "max_staleness": max_staleness or None}
+        return _short_report(self._open(schema, directory).verify(*fields or (), **given))
 
     def put(self, values: Json, schema: str = "", directory: str = "", ticket: str = "") -> Json:
         """Store {field: value}, derived from inputs that you read after your last `get` of these fields.
@@ -86,19 +86,15 @@ class Tools:
         It is refused if an input or a stored value changed since that `get`. Then `get` and read the inputs again.
         `ticket` is needed only where several agents share this connection.
         """
-        verifier, holder = self._open(schema, directory)
-        if not ticket and (unasked := [name for name in values if name not in holder.values(verifier.schema)]):
-            raise BadInput(f"you have not asked for {word(unasked[0])}; call get, read its inputs, then put")
-        result = verifier.put(values, ticket=ticket or holder.ticket(verifier.schema))
-        if result.ticket:
-            holder.take(result.ticket, verifier.schema, values)
+        verifier = self._open(schema, directory)
+        result = verifier.put(values, ticket=ticket) if ticket else verifier.put_held(values)
         return result.to_json()
 
     def invalidate(
         self, fields: list[str] | None = None, reason: str = "", schema: str = "", directory: str = ""
     ) -> Json:
         """Revoke the stored values of these fields, or of all, for every agent. For values that are wrong."""
-        verifier, _ = self._open(schema, directory)
+        verifier = self._open(schema, directory)
         return {"schema": verifier.schema, "revoked": verifier.invalidate(*fields or (), reason=reason)}
 
     def note_list(self, directory: str = "") -> Json:
@@ -151,9 +147,9 @@ class Tools:
             raise BadInput(f"{word(directory)} is in another repository; name a worktree of this one")
         return repo
 
-    def _open(self, schema: str, directory: str) -> tuple[Verifier, Holder]:
-        repo, schema = self._repo(directory), schema or self._schema
-        return self._verifier(repo.root, schema), self._holders.setdefault(repo, Holder())
+    def _open(self, schema: str, directory: str) -> ClientVerifier:
+        repo = self._repo(directory)
+        return self._verifier(repo.root, schema or self._schema, self._holders.setdefault(repo, Holder()))
 
 
 class _Server(MCPServer):
@@ -197,6 +193,21 @@ def _wrapped(tools: Tools, tool: Callable[..., Json], lock: Lock) -> Callable[..
             raise ToolError(plain(str(error)) + where) from None
 
     return call
+
+
+def _short_answer(report: Report) -> Json:
+    """A report with its values and differences in about 4 KB."""
+    found, left_out = _short_report(report), {}
+    for field in found["fields"].values():
+        for name in [name for name, value in field.items() if not value and field["verdict"] == "CACHE_CURRENT"]:
+            del field[name]
+    differences = found.get("differences", [])
+    kept = 1 + bisect(list(accumulate(map(size, differences[1:]))), _DIFFERENCE_CHARACTERS - size(differences[:1]))
+    if differences[kept:]:
+        found["differences"], left_out["differences"] = differences[:kept], len(differences) - kept
+    values, missing = cut(report.values, max(_CHARACTERS - size(found) - len(_REST), _LEAST_VALUE_CHARACTERS))
+    left_out |= missing
+    return found | {"values": values} | ({"left_out": left_out, "for_the_rest": _REST} if left_out else {})
 
 
 def _short_report(report: Report) -> Json:

@@ -2,7 +2,7 @@
 A call that cannot even take a look, as outside a repository, reports UNVERIFIABLE without coming here.
 
 Invariants:
-1. CACHE_CURRENT needs positive evidence: the version held is the one seen in this very call.
+1. CACHE_CURRENT needs positive evidence: the version held, or else the value held, is the one seen in this very call.
 2. An invalidation ends a tolerance.
 3. Staleness runs from when the value was last seen to match, and is infinite if the clocks are in doubt.
 """
@@ -70,6 +70,8 @@ class Evidence(NamedTuple):
     origin: bool = False
     contact: Instant | None = None
     """When the contact began that showed the origin's `version`, unless it was made in this call."""
+    has_same_value: bool = False
+    """The versions differ, but `get` would return the value held, with the same hidden parts."""
 
 
 class Decision(NamedTuple):
@@ -99,10 +101,10 @@ def decide(evidence: Evidence, now: Instant) -> Decision:
         return Decision(Verdict.INVALIDATION_BROADCASTED, Reason.REVOKED, shown)
     if evidence.signer_withdrawn:
         return Decision(Verdict.INVALIDATION_BROADCASTED, Reason.WITHDRAWN, shown)
-    if evidence.stored not in ("", held.value):
+    if evidence.stored not in ("", held.value) and not evidence.has_same_value:
         return Decision(Verdict.INVALIDATION_BROADCASTED, Reason.REPLACED, shown)
 
-    if held.version == evidence.version:
+    if held.version == evidence.version or evidence.has_same_value:
         if evidence.contact is None:
             return Decision(Verdict.CACHE_CURRENT)
         if _is_within(unconfirmed := now.since(evidence.contact), evidence.tolerance):

@@ -1,15 +1,9 @@
-"""A holding is what a holder was given of one thing. A ticket is its holdings as one shell-safe word."""
+"""A holding is what a holder was given of one thing."""
 
-import json
-from binascii import URLSAFE_BASE64_ALPHABET, a2b_base64, b2a_base64
-from collections.abc import Mapping
-from contextlib import suppress
 from typing import NamedTuple
-lazy import zlib
 
 from coherency_hooks.base.cache import Dump
 from coherency_hooks.base.clock import Instant
-from coherency_hooks.base.errors import BadInput
 
 
 class Thing(NamedTuple):
@@ -18,12 +12,9 @@ class Thing(NamedTuple):
     name: str
 
     @classmethod
-    def value(cls, key: str) -> Thing:
-        return cls("value", key)
-
-
-_PREFIX = "ct1_"  # of a ticket, with its format version
-MAX_TICKET_BYTES = 1 << 20
+    def value(cls, key: str, package: str = "") -> Thing:
+        """`package` is the id of the package that the value is for, if it is not for the whole repository."""
+        return cls("value", f"{key}@{package}" if package else key)
 
 
 class Match(NamedTuple):
@@ -34,6 +25,8 @@ class Match(NamedTuple):
     seq: int
     tip_at: int
     tip: str
+    tip_seq: int = 0
+    """The number of the receipt `tip`, if that is later than `seq`. A short ticket has one tip for all its fields."""
 
 
 class Holding(NamedTuple):
@@ -49,6 +42,8 @@ class Holding(NamedTuple):
     stamp: int = 0
     newest: int = 0
     """These two are from the `Versions` of that time, for `put`."""
+    derived: bool | None = None
+    """Whether this package derived the value. None in what an earlier release recorded."""
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -56,40 +51,11 @@ class Holding(NamedTuple):
         return self.version, self.value, self.log, self.revocations, self.signer
 
     def dump(self) -> Dump:
-        """Tickets hold this, so its order is fixed."""
+        """Tickets hold this, so its order is fixed, and a new member goes at the end."""
         at, *position = self.match
-        return *self.identity, self.stamp, self.newest, (tuple(at), *position)
+        return *self.identity, self.stamp, self.newest, (tuple(at), *position), self.derived
 
     @classmethod
     def restore(cls, dump: Dump) -> Holding:
-        version, value, log, revocations, signer, stamp, newest, (at, *position) = dump
-        return cls(version, value, Match(Instant(*at), *position), log, revocations, signer, stamp, newest)
-
-
-def encode_ticket(schema: str, holdings: Mapping[str, Holding]) -> str:
-    """The keys of `holdings` are the fields' names."""
-    data = [schema, {name: held.dump() for name, held in holdings.items()}]
-    packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode())
-    return _PREFIX + b2a_base64(packed, newline=False, padded=False, alphabet=URLSAFE_BASE64_ALPHABET).decode()
-
-
-def decode_ticket(word: str) -> tuple[str, dict[str, Holding]]:
-    """Raises BadInput. zlib's checksum catches a garbled word. A forged one misleads only its own holder."""
-    with suppress(ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error):
-        before, _, text = word.strip().partition(_PREFIX)
-        packed = a2b_base64(text, strict_mode=True, padded=False, alphabet=URLSAFE_BASE64_ALPHABET)
-        reader = zlib.decompressobj()
-        schema, holdings = json.loads(reader.decompress(packed, MAX_TICKET_BYTES))
-        if not before and reader.eof and not reader.unused_data and isinstance(schema, str):
-            return schema, {name: _checked(Holding.restore(dump)) for name, dump in holdings.items()}
-    raise BadInput("the ticket is garbled; pass it exactly as it was given, or take a new one from `coherency get`")
-
-
-def _checked(held: Holding) -> Holding:
-    wall, steady, boot = held.match.at
-    words = (*held.identity, boot, held.match.worktree, held.match.tip)
-    numbers = (held.stamp, held.newest, held.match.seq, held.match.tip_at)
-    sound = all(type(word) is str for word in words) and all(type(n) is int and 0 <= n < 1 << 63 for n in numbers)
-    if not (sound and len(held.version) == 40 and held.version.isalnum() and abs(wall) + abs(steady) < 1e12):
-        raise ValueError
-    return held
+        version, value, log, revocations, signer, stamp, newest, (at, *position), *later = dump
+        return cls(version, value, Match(Instant(*at), *position), log, revocations, signer, stamp, newest, *later)

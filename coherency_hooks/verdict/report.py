@@ -9,6 +9,7 @@ from coherency_hooks.verdict.decision import Evidence, OriginReport, Reason, Ver
 lazy from coherency_hooks.base.formats import Json
 
 MOST_PATHS = 100
+CORRECTION_ENDED = "a stored correction no longer applies"
 _WORST_FIRST = list(Verdict)
 _STATES = {
     Verdict.INVALIDATION_BROADCASTED: "invalidated",
@@ -65,6 +66,8 @@ class Report(NamedTuple):
     """Why nothing at all could be verified."""
     untrusted: Sequence[str] = ()
     """Keys whose records were ignored."""
+    package: str | None = None
+    """The folder of the package that the report is for: `.` for the root's, and None for the whole repository."""
 
     @property
     def verdict(self) -> Verdict:
@@ -110,6 +113,8 @@ class Report(NamedTuple):
             "ticket": self.ticket,
             "fields": {name: field.to_json() for name, field in self.fields.items()},
         }
+        if self.package is not None:
+            found["package"] = self.package
         if values:
             found["values"] = self.values
         if self.differences is not None:

@@ -7,14 +7,16 @@ from typing import Any
 from coherency_hooks.base import files
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.derive import derive_value, validated
-from coherency_hooks.manifest import View
 from coherency_hooks.schema import Field
+from coherency_hooks.store import value_id
 from coherency_hooks.tree.nodes import InputChanged
 from coherency_hooks.verdict import Holding
-from coherency_hooks.verifier import hidden
-from coherency_hooks.verifier.look import LiveField, Look, Worktree
-from coherency_hooks.verifier.storing import Offer, refusal, store_values
+from coherency_hooks.verifier import derived
+from coherency_hooks.verifier.live import LiveField
+from coherency_hooks.verifier.look import Look, Worktree
+lazy from coherency_hooks.derive import validated
+lazy from coherency_hooks.manifest import View
+lazy from coherency_hooks.verifier.storing import Offer, refusal, store_values
 
 type Deriver = Callable[[str, View], Any]
 
@@ -30,13 +32,15 @@ class Derivation:
         self.failures: dict[tuple[str, str], str] = {}
         """By name and version: why the file of an `x-file` field cannot be used."""
 
-    def has_value(self, look: Look, live: LiveField) -> bool:
-        """Whether this call has derived the value for the look's version."""
-        held, now = self._derived_for.get(live.field.name), look.holding(live)
-        return held is not None and (held.version, held.revocations) == (now.version, now.revocations)
+    def holding(self, look: Look, live: LiveField) -> Holding | None:
+        """None unless this call has derived the value for the look's version."""
+        held, now = self._derived_for.get(name := live.field.name), look.holding(live)
+        if held is None or (held.version, held.revocations) != (now.version, now.revocations):
+            return None
+        return now._replace(value=value_id(self.values[name]), derived=held.derived)
 
     def has_tried(self, look: Look, live: LiveField) -> bool:
-        return self.has_value(look, live) or (live.field.name, live.version) in self.failures
+        return self.holding(look, live) is not None or (live.field.name, live.version) in self.failures
 
     def fill(self, look: Look, fields: Mapping[str, LiveField]) -> bool:
         """Returns whether the look's versions may be handed out without another look at the tree.
@@ -58,13 +62,14 @@ class Derivation:
         values = {}
         for name, live in fields.items():
             try:
-                values[name], parts = derive_value(live.field, live.document, live.versions.view(live.key))
-                hidden.record(look.store, live, parts)
+                values[name], _ = derived.derive(look.store, live)
             except BadInput as error:
                 if not live.field.file:
                     raise
                 self.failures[name, live.version] = str(error)
-        offers = [Offer(fields[name], value, look.holding(fields[name])) for name, value in values.items()]
+        offers = [
+            Offer(fields[name], value, look.holding(fields[name], is_derived=True)) for name, value in values.items()
+        ]
         with suppress(OSError, files.Busy):
             kept = [offer for offer in offers if offer.live.field.cache]
             if kept and not store_values(self._worktree, look, kept, "package").stored:

@@ -8,7 +8,7 @@ from coherency_hooks.base import files
 from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.git.worktree import worktrees
 from coherency_hooks.store import Entry, Store, manifests
-from coherency_hooks.verifier import hidden
+from coherency_hooks.verifier import derived, hidden
 from coherency_hooks.verifier.look import Worktree
 
 KEEP_SECONDS = 14 * 86400
@@ -35,7 +35,7 @@ def prune(store: Store, keep_seconds: float = KEEP_SECONDS) -> int:
         hidden.forget(store, dropped)
         for key in store.entries.keys(notes=True):
             live.update(files.names(store.entries.folder(key)))
-        folders = [store.shared.folder(each) for each in (manifests.OF_FIELDS, manifests.OF_NOTES)]
+        folders = [store.shared.folder(each) for each in (manifests.OF_FIELDS, manifests.OF_NOTES, derived.FILES)]
         for folder in (*folders, store.folder + "/deriving"):
             for version in files.names(folder):
                 if version in dropped or (version not in live and files.is_older(f"{folder}/{version}", keep_seconds)):

@@ -5,18 +5,15 @@ derive one value, and each makes the digests again with their own key.
 """
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import CacheFile
 from coherency_hooks.base.digests import canonical
-from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.schema import Field
 from coherency_hooks.store import Store
-from coherency_hooks.verifier.look import LiveField
-lazy from coherency_hooks.derive import Label, derive_value
-lazy from coherency_hooks.tree.nodes import InputChanged
+from coherency_hooks.verifier.live import LiveField
+lazy from coherency_hooks.derive import Label
 
 FILES: CacheFile[Digests] = CacheFile("hidden", format=1)
 MOST_KEPT = 1000
@@ -43,14 +40,6 @@ def record(store: Store, live: LiveField, parts: Mapping[Label, Any]) -> Digests
     }
     if applies(live.field) and cache.save(FILES / live.version, digests):
         files.keep_newest(cache.folder(FILES), MOST_KEPT)
-    return digests
-
-
-def load_or_derive(store: Store, live: LiveField) -> Digests | None:
-    """None if there is no record, and the inputs have changed since the look."""
-    if (digests := load(store, live.version)) is None:
-        with suppress(InputChanged, CoherencyError):
-            return record(store, live, derive_value(live.field, live.document, live.versions.view(live.key)).hidden)
     return digests
 
 

@@ -5,17 +5,17 @@ record has one in the cache, and a command without a ticket has a `CommandHolder
 """
 
 import os
-from collections.abc import Collection, Mapping
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any
 
 from coherency_hooks.base import files, platform
 from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.base.text import quoted, word
 from coherency_hooks.store import Store
-from coherency_hooks.verdict import Holding, Match, Thing, decode_ticket, encode_ticket
-lazy from coherency_hooks.verifier.look import LiveField, Worktree
+from coherency_hooks.verdict import Holding, Match, Thing, Ticket, decode_ticket, encode_ticket
+lazy from coherency_hooks.verifier.live import LiveField
+lazy from coherency_hooks.verifier.look import Worktree
 
 _HANDOUT: CacheFile[Dump] = CacheFile("held", format=2)
 SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID")
@@ -49,23 +49,17 @@ class Holder:
         for table in (self.holdings, self.copies, self.told):
             table.pop(thing, None)
 
-    def values(self, schema: str) -> dict[str, Holding]:
-        """Its holdings of a schema's fields, by their names."""
-        own = ((thing.name.partition("."), held) for thing, held in self.holdings.items() if thing.kind == "value")
-        return {name: held for (owner, _, name), held in own if owner == schema}
+    def values(self, schema: str, package: str = "") -> dict[str, Holding]:
+        """Its holdings of a schema's fields by their names: for the package with this id, or the whole repository."""
+        found = {thing.name.partition(".")[2].partition("@")[0]: None for thing in self.holdings}
+        return {name: held for name in found if (held := self.holdings.get(Thing.value(f"{schema}.{name}", package)))}
 
-    def ticket(self, schema: str) -> str:
-        return encode_ticket(schema, self.values(schema))
-
-    def take(self, ticket: str, schema: str, names: Collection[str] | None = None) -> Self:
-        """Hold what a ticket holds of these fields, or of all. Raises BadInput."""
-        written_for, holdings = decode_ticket(ticket)
-        if written_for != schema:
-            raise BadInput(f"the ticket is for the schema {quoted(written_for)}; pass -s {word(written_for)}")
-        for name, held in holdings.items():
-            if names is None or name in names:
-                self.hold(Thing.value(f"{schema}.{name}"), held)
-        return self
+    @classmethod
+    def bearing(cls, ticket: Ticket) -> Holder:
+        holder = Holder()
+        for name, held in ticket.holdings.items():
+            holder.hold(Thing.value(f"{ticket.schema}.{name}", ticket.package), held)
+        return holder
 
     def dump(self) -> tuple[Dump, Dump]:
         """In two parts, since a call that finds no change needs no copies."""
@@ -90,7 +84,10 @@ def hand_out(worktree: Worktree, holder: Holder, fields: Mapping[str, LiveField]
     """Record that a holder is given these holdings, and write the caches."""
     worktree.save()
     for name, held in given.items():
-        holder.hold(Thing.value(key := fields[name].key), held, timed=fields[name].is_timed)
+        live, key = fields[name], fields[name].key
+        holder.hold(live.thing, held, timed=live.is_timed)
+        if live.package is not None:
+            continue
         old = last_handout(worktree.store, key)
         if not old or (old.identity, old.match.seq) != (held.identity, held.match.seq):
             worktree.store.local.save(_HANDOUT / key, held.dump())
@@ -179,10 +176,10 @@ def _read(path: str) -> bytes | None:
         return b""
 
 
-def _parsed(data: bytes | None) -> dict[str, Holding]:
+def _parsed(data: bytes | None) -> Mapping[str, Holding]:
     """A record is a ticket with one holding, under a label. A ticket has a checksum and a version."""
     try:
-        return decode_ticket(data.decode("latin-1"))[1] if data else {}
+        return decode_ticket(data.decode("latin-1")).holdings if data else {}
     except BadInput:
         return {}
 

@@ -1,11 +1,10 @@
 """A look at a worktree reads the clock, the log and the versions once each, and gathers the evidence for `decide`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 lazy import copy
 
-from coherency_hooks.base import clock
+from coherency_hooks.base import clock, files
 from coherency_hooks.base.clock import Instant
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, some
@@ -13,10 +12,16 @@ from coherency_hooks.git.repo import Repo
 from coherency_hooks.index import Versions, WorktreeIndex
 from coherency_hooks.schema import Field, NotePatterns
 from coherency_hooks.store import Entry, Ledger, Store
-from coherency_hooks.verdict import Evidence, Holding, Match, OriginReport, decide
+from coherency_hooks.verdict import STAMP_MODULUS, Evidence, Holding, Match, OriginReport, Reason, completed, decide
+from coherency_hooks.verifier.live import LiveField
+lazy from coherency_hooks.derive import may_concern
 lazy from coherency_hooks.index import OriginIndex
 lazy from coherency_hooks.store import History, manifests, patterns_of, read_histories
-lazy from coherency_hooks.verdict import FieldReport, reason_text
+lazy from coherency_hooks.verdict import CORRECTION_ENDED, FieldReport, reason_text
+lazy from coherency_hooks.verifier import derived, hidden
+
+_ABOUT_INPUTS = (Reason.INVALIDATED, Reason.CHANGED)
+_ABOUT_THE_VALUE = (*_ABOUT_INPUTS, Reason.REPLACED)
 
 
 class Worktree:
@@ -56,27 +61,6 @@ class Worktree:
         if self.store.ensure_key():
             self.index.save()
             self.store.save()
-
-
-class LiveField(NamedTuple):
-    """A field as its source has it in one look. That source is the working tree or the origin."""
-
-    field: Field
-    key: str
-    version: str
-    versions: Versions
-    problem: str
-    tolerance: float
-    origin: OriginReport | None = None
-
-    @property
-    def document(self) -> str:
-        return self.versions.definitions.documents.get(self.field.schema, "")
-
-    @property
-    def is_timed(self) -> bool:
-        """Whether a tolerance runs from when a holding last matched. At the origin it runs from a contact."""
-        return bool(self.tolerance) and not self.origin
 
 
 class Look:
@@ -142,13 +126,40 @@ class Look:
         # Release 0.1 stored an `x-file` with its secrets, and at the same version. Such an entry is derived again.
         return None if entry and live.field.file and not entry.derived else entry
 
-    def holding(self, live: LiveField, value: str = "", keyid: str = "") -> Holding:
+    def holding(self, live: LiveField, value: str = "", keyid: str = "", *, is_derived: bool = False) -> Holding:
         """The holding for a value that is handed out now. `value` is its id, and `keyid` the key that signed it."""
         signer = keyid[:12] if keyid and keyid != self.store.keyid else ""
         terms = (self.ledger.log, self.ledger.revocations(live.key), signer)
-        return Holding(
-            live.version, value, self.match, *terms, live.versions.stamps.get(live.key, 0), live.versions.newest
+        written = (live.versions.stamps.get(live.key, 0), live.versions.newest)
+        return Holding(live.version, value, self.match, *terms, *written, is_derived)
+
+    def completed(self, live: LiveField, held: Holding, *values: str) -> Holding:
+        """A holding from a short ticket, with the texts that it abbreviates. `values` are ids that it may hold."""
+        version, stamp = completed(held.version, self._versions_known(live)), live.versions.stamps.get(live.key, 0)
+        at = held.match.at._replace(boot=completed(held.match.at.boot, [self.now.boot]))
+        return held._replace(
+            version=version,
+            value=completed(completed(held.value, values), self._values_known(live, version)),
+            match=held.match._replace(at=at, worktree=completed(held.match.worktree, [self.match.worktree])),
+            log=completed(held.log, [self.ledger.log]),
+            revocations=completed(held.revocations, [self.ledger.revocations(live.key)]),
+            signer=completed(held.signer, (keyid[:12] for keyid in self.store.trusted)),
+            stamp=stamp if stamp % STAMP_MODULUS == held.stamp else held.stamp,
         )
+
+    def _versions_known(self, live: LiveField) -> Iterator[str]:
+        yield live.version
+        if live.origin and self.announced:
+            yield self.announced.fields.get(live.key, "")
+        yield from files.names(self.store.entries.folder(live.key)) if live.field.cache else ()
+        yield from self.ledger.replaced.get(live.key, ())
+        for cache in (self.store.shared, self.store.local):
+            yield from (*files.names(cache.folder(each)) for each in (hidden.FILES, manifests.OF_FIELDS))
+
+    def _values_known(self, live: LiveField, version: str) -> Iterator[str]:
+        yield from (entry.value_id for entry in self.store.entries.at(live.key, version))
+        yield self.ledger.replacement(live.key, version)[1]
+        yield derived.about(self.store, version)[0]
 
     def evidence(self, live: LiveField, held: Holding | None) -> Evidence:
         ledger, key, problem = self.ledger, live.key, live.problem
@@ -162,12 +173,13 @@ class Look:
             is_announced = held.value and self.announced.fields.get(key, "") not in ("", held.version)
             invalidated_at = held.match.seq + 1 if is_announced else 0
             problem = "" if is_announced and live.version != held.version else problem
+        seq = held.match.tip_seq or held.match.seq
         return Evidence(
             held=held,
             version=live.version,
             problem=problem,
             log=ledger.log,
-            log_is_behind=not self.store.log.had_tip(ledger, held.match.seq, held.match.tip_at, held.match.tip),
+            log_is_behind=not self.store.log.had_tip(ledger, seq, held.match.tip_at, held.match.tip),
             revocations=ledger.revocations(key),
             signer_withdrawn=not any(keyid.startswith(held.signer) for keyid in self.store.trusted),
             stored=entry.value_id if entry else replacement if replaced_at > held.match.seq else "",
@@ -179,10 +191,20 @@ class Look:
         )
 
     def judge(self, live: LiveField, held: Holding | None) -> FieldReport:
+        """It derives a shipped value if that can show that moved inputs changed nothing."""
         verdict, reason, staleness = decide(evidence := self.evidence(live, held), self.now)
-        changed = self.changed(live, held) if held and held.value and live.version not in ("", held.version) else ()
+        has_moved = bool(held and held.value and live.version not in ("", held.version))
+        is_shipped = has_moved and live.field.shipped and not live.problem
+        if held and is_shipped and held.derived and reason in _ABOUT_THE_VALUE:
+            entry = self.entry(live)
+            if derived.is_same_value(self.store, live, held, entry.value_id if entry else ""):
+                verdict, reason, staleness = decide(evidence._replace(has_same_value=True), self.now)
+                has_moved = False
+        changed = self.changed(live, held) if held and has_moved else ()
         _, revoked_for = self.ledger.reasons.get(live.key, ("", ""))
         text = reason_text(reason, evidence, changed, revoked_for)
+        if held and is_shipped and held.derived is False and reason in _ABOUT_INPUTS:
+            text = f"{CORRECTION_ENDED}, as its inputs changed"
         return FieldReport(
             verdict, live.version or None, changed, text, round(staleness, 3), live.tolerance, live.origin
         )
@@ -191,7 +213,10 @@ class Look:
         """The inputs that differ from a holding's: from its manifest if that was kept, else from the log."""
         if live.problem:
             return []
-        for cache in (self.store.shared, self.store.local):
+        if live.package is not None:
+            whole = live._replace(package=None), held._replace(version=derived.about(self.store, held.version)[1])
+            return [path for path in self.changed(*whole) if may_concern(path, live.package)]
+        for cache in (self.store.shared, self.store.local) if held.version else ():
             if (paths := manifests.changed_since(cache, held.version, live.versions, live.key)) is not None:
                 return paths
         seq, paths = self.ledger.worktree(self.match.worktree)["invalidated"].get(live.key, (0, []))

@@ -1,6 +1,7 @@
 """Writes the receipts for a change of HEAD. The working tree is never read here."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from coherency_hooks.base.digests import manifest_digest
@@ -21,6 +22,9 @@ class Outcome(NamedTuple):
     """By key, the paths that changed."""
     errors: Sequence[str] = ()
     """What is wrong with the commit's schemas and settings."""
+    before: Versions | None = None
+    after: Versions | None = None
+    """The two commits' versions, if a field was invalidated and the old commit can still be read."""
 
 
 def record(store: Store, event: str) -> Outcome:
@@ -44,12 +48,8 @@ def record(store: Store, event: str) -> Outcome:
         last = ledger.worktree(name)
         is_known = before.commit and before.fields.items() >= last["versions"].items()
         old_commit = before.commit if is_known else last["commit"]
-        receipts, invalidated = receipts_between(
-            old_commit,
-            last["versions"],
-            lambda: before if is_known else head_index(store).versions_if_readable(old_commit),
-            now._replace(fields=versions),
-        )
+        read_old = cache(lambda: before if is_known else head_index(store).versions_if_readable(old_commit))
+        receipts, invalidated = receipts_between(old_commit, last["versions"], read_old, now._replace(fields=versions))
         if tolerances != last["tolerances"]:
             changed = sorted({key for key, _ in tolerances.items() ^ last["tolerances"].items()})
             receipts.append(Tolerance(kind="tolerance", fields=changed, commit=head, tolerance_sec=tolerances))
@@ -57,7 +57,7 @@ def record(store: Store, event: str) -> Outcome:
             receipt["worktree"], receipt["event"] = name, event
         if receipts:
             store.append(*receipts)
-    return Outcome(head, len(receipts), invalidated, errors)
+    return Outcome(head, len(receipts), invalidated, errors, read_old() if invalidated else None, now)
 
 
 def head_index(store: Store) -> CommitIndex:

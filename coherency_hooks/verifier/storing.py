@@ -11,7 +11,8 @@ from coherency_hooks.base.text import quoted, word
 from coherency_hooks.index import has_private_input, possibly_deleted_inputs, written_since
 from coherency_hooks.store import EntryPredicate, Store, sign_entry, value_id, writer_of
 from coherency_hooks.verdict import MOST_PATHS, Holding
-from coherency_hooks.verifier.look import LiveField, Look, Worktree
+from coherency_hooks.verifier.live import LiveField
+from coherency_hooks.verifier.look import Look, Worktree
 lazy from coherency_hooks.derive import validated
 lazy from coherency_hooks.git import history
 lazy from coherency_hooks.store import Replacement, Revocation
@@ -75,10 +76,13 @@ def put(
         # The tree is looked at before the lock is taken, so that a slow disk or remote delays no other writer.
         look = worktree.look(began=first.now)
         fields = look.fields(schema, list(plain), strict=False)
-        offers = [Offer(live, plain[name], holdings[name]) for name, live in fields.items()]
+        offers = [Offer(live, plain[name], look.completed(live, holdings[name])) for name, live in fields.items()]
         if (result := refusal(worktree, look, offers, "anyone")) is None:
             result = store_values(worktree, look, offers, "anyone")
-    stored = {name: look.holding(live, value_id(plain[name])) for name, live in fields.items() if result.stored}
+    stored = {}
+    for name, live in fields.items() if result.stored else ():
+        entry, new = look.entry(live), value_id(plain[name])
+        stored[name] = look.holding(live, new, is_derived=bool(entry and entry.derived and entry.value_id == new))
     return result, fields, stored
 
 

@@ -1,7 +1,13 @@
 """`get --since`: how the values differ from those of an older ticket."""
 
+import shutil
+
 import pytest
 from support import FILES, schema
+
+from coherency_hooks.git.repo import locate
+from coherency_hooks.store.store import Store
+from coherency_hooks.verifier import derived
 
 VITEST = {"package.json": FILES["package.json"] | {"scripts": {"test": "vitest run"}}}
 
@@ -48,6 +54,7 @@ def test_what_comes_and_goes_is_named(project):
 def test_an_old_value_that_is_gone_still_counts_as_changed(project):
     def change():
         project.verifier().invalidate()
+        shutil.rmtree(Store(locate(str(project.root))).shared.folder(derived.FILES))
         project.write(VITEST)
 
     assert "profile.conventions: has another value now (package.json)" in since(project, change)

@@ -67,7 +67,7 @@ def test_each_event_signs_once_and_says_one_line(hooked):
     hooked.write(needs("hono"))
     said.append(hooked.run("git", "commit", "-qa", "--amend", "--no-edit").stderr)
     for line in said:
-        assert line.count("\n") == 1 and "dependencies" in line and "package.json" in line
+        assert line.count("\n") == 1 and "dependency" in line and "package.json" in line
     assert events(hooked) == ["post-commit", "post-checkout", "post-merge", "post-commit"]
 
 
@@ -122,8 +122,8 @@ def test_the_index_lock_is_never_needed(hooked):
 
 
 def test_a_path_cannot_steer_the_terminal(hooked):
-    said = commit(hooked, {"\x1b[2J\nodd.cfg": "x"})
-    assert said.count("\n") == 1 and "\x1b" not in said and "odd.cfg" in said
+    said = commit(hooked, {"\x1b[2J\nodd/.nvmrc": "26"})
+    assert said.count("\n") == 1 and "\x1b" not in said and "odd" in said
 
 
 @pytest.mark.parametrize("interpreter_gone", [False, True])

@@ -118,10 +118,28 @@ def test_a_large_profile_is_cut_unless_all_is_asked_for(project):
         for version in ("1", "2"):
             project.write(dependencies(version))
             short = await call("get")
-            assert len(json.dumps(short)) < 11_000
+            assert len(json.dumps(short)) < 4700
             assert len(short["values"]["dependencies"]["direct"]) + short["left_out"]["dependencies.direct"] == 250
+            assert "`full`" in short["for_the_rest"] and short["values"]["conventions"]["commands"]
         assert len(short["differences"]) + short["left_out"]["differences"] == 250
         assert len((await call("get", full=True))["values"]["dependencies"]["direct"]) == 250
+
+    talk(project, script)
+
+
+def test_a_client_holds_each_package_separately(project):
+    def package(name, test):
+        return {f"packages/{name}/package.json": {"name": name, "scripts": {"test": test}}}
+
+    project.write({"package.json": {"workspaces": ["packages/*"]}} | package("ui", "jest") | package("api", "jest"))
+
+    async def script(call):
+        for name in ("ui", "api"):
+            assert (await call("get", fields=["conventions"], package=name))["package"] == f"packages/{name}"
+        project.write(package("api", "mocha"))
+        assert [(await call("verify", package=name))["proceed"] for name in ("ui", "api", "")] == [True, False, False]
+        assert (await call("get", package="api"))["differences"][0]["new"] == "mocha"
+        assert "the nearest are api" in await call("get", package="apj")
 
     talk(project, script)
 

@@ -24,9 +24,9 @@ def test_one_more_file_among_thousands_costs_little_disk_and_is_named(project):
         project.write({f"data/new{number}.json": "1"})
         project.verifier().get()
     assert size(project) - before < 20_000
-    project.write({"data/0/0.json": None})
+    project.write({"data/0/0.json": None, ".nvmrc": "26"})
     changed = project.verifier().verify(ticket=ticket).fields["stack"].changed
-    assert list(changed) == ["data/new0.json", "data/new1.json", "data/new2.json", "data/0/0.json"]
+    assert list(changed) == [".nvmrc", "data/new0.json", "data/new1.json", "data/new2.json", "data/0/0.json"]
 
 
 def test_endless_changes_leave_few_derived_entries_and_every_put(project, monkeypatch):

@@ -176,7 +176,7 @@ def test_a_garbled_or_forged_ticket_is_refused_or_judged(api):
     words = [data.decode("latin-1") for _ in range(50) for data in mutations(ticket.encode(), [b"ct1_"], generator)]
     packed = json.loads(zlib.decompress(urlsafe_b64decode(ticket[4:] + "===")))
     holding = packed[1]["routes"]
-    for parts in (packed, holding, holding[-1], holding[-1][0]):
+    for parts in (packed, holding, holding[7], holding[7][0]):
         for at, old in enumerate(list(parts)):
             for parts[at] in (None, -1, 10**30, 1e400, "", "../" * 9, "\0", [], {}, [[]], True):
                 words.append(

@@ -12,6 +12,7 @@ THEN, NOW = Instant(1000, 100, "boot"), Instant(1010, 110, "boot")
 HELD = Holding("v1", "value", Match(THEN, "main", 5, 0, "tip"), log="log")
 GOOD = Evidence(HELD, "v1", log="log", stored="value", worktree="main")
 TOLERATED = {"version": "v2", "tolerance": 30}
+SAME_VALUE = {"version": "v2", "has_same_value": True}
 AT_ORIGIN = {"origin": True, "contact": THEN, "tolerance": 30}
 
 UNVERIFIABLE, BROADCAST, STALE, MISS, TOLERANCE, CURRENT = Verdict
@@ -34,6 +35,8 @@ ALWAYS = {
 CASES = ALWAYS | {
     "the ticket is that of a miss": ({"held": HELD._replace(value="")}, MISS, Reason.NOT_HELD),
     "the inputs changed": ({"version": "v2"}, STALE, Reason.CHANGED),
+    "the value is the same, but revoked": (SAME_VALUE | {"revocations": "r1"}, BROADCAST, Reason.REVOKED),
+    "the origin had the value too long ago": (AT_ORIGIN | SAME_VALUE | {"tolerance": 9.9}, STALE, Reason.CHANGED),
     "the field is gone": ({"version": ""}, STALE, Reason.CHANGED),
     "a receipt invalidated it": ({"version": "v2", "invalidated_at": 6}, BROADCAST, Reason.INVALIDATED),
     "a receipt ended the tolerance": (TOLERATED | {"invalidated_at": 6}, BROADCAST, Reason.INVALIDATED),
@@ -53,6 +56,9 @@ CASES = ALWAYS | {
     ),
     # Trust is kept.
     "all is as it was": ({}, CURRENT, Reason.CURRENT),
+    "the inputs moved, and the value did not": (SAME_VALUE | {"invalidated_at": 6}, CURRENT, Reason.CURRENT),
+    "the correction that replaced it has ended": (SAME_VALUE | {"stored": "better"}, CURRENT, Reason.CURRENT),
+    "the origin had the value a short while ago": (AT_ORIGIN | SAME_VALUE, TOLERANCE, Reason.NOT_ASKED),
     "its entry was pruned": ({"stored": ""}, CURRENT, Reason.CURRENT),
     "the inputs came back after a receipt": ({"invalidated_at": 6}, CURRENT, Reason.CURRENT),
     "another worktree has the same inputs": ({"worktree": "other"}, CURRENT, Reason.CURRENT),

@@ -71,9 +71,13 @@ fields = st.sampled_from(["routes", "routes", "rules", "dependencies"])
 def truth(root, field):
     """The digest of what a field depends on, from the disk."""
     found = {}
+    if field == "dependencies":  # it is judged by its value, so a comment is no change
+        file = root / "requirements.txt"
+        text = file.read_text() if file.exists() else "absent"
+        return "conflict" if "<<<<<<<" in text else re.sub(r"^#.*\n", "", text, flags=re.MULTILINE)
     if field == "routes":
         found = {str(path.relative_to(root)): path.read_text() for path in root.glob("api/**/*.py")}
-    pending = {"routes": [], "rules": ["CLAUDE.md"], "dependencies": ["requirements.txt"]}[field]
+    pending = {"routes": [], "rules": ["CLAUDE.md"]}[field]
     while pending:
         if (name := pending.pop()) not in found and (root / name).exists():
             found[name] = (root / name).read_text()
@@ -84,8 +88,8 @@ def truth(root, field):
 
 def content(path, number):
     if path.endswith(".md"):
-        return ["0\n", "1\n", "@docs/a.md\n" if path == "CLAUDE.md" else "@b.md\n"][number]
-    return f"pkg{number}\n" if path.endswith(".txt") else str(number)
+        return ["0\n", "1\n", "@docs/a.md\n" if path == "CLAUDE.md" else "@b.md\n"][number % 3]
+    return ["pkg0\n", "pkg1\n", "pkg2\n", "# why\npkg1\n"][number] if path.endswith(".txt") else str(number % 3)
 
 
 def refusing_records(real_open):
@@ -148,7 +152,7 @@ class Agents(RuleBasedStateMachine):
     @rule(
         tree=trees,
         path=st.sampled_from(PATHS),
-        number=st.integers(0, 2),
+        number=st.integers(0, 3),
         how=st.sampled_from(["write", "rename", "disguise", "delete"]),
     )
     def edit(self, tree, path, number, how):
@@ -220,6 +224,7 @@ class Agents(RuleBasedStateMachine):
         self.get_without_a_ticket(second, tree, "dependencies", sandboxed, everyone=False)
         if loss:
             self.lose(tree, loss, 1)
+        self.edit(tree, "requirements.txt", 3, "write")
         self.edit(tree, "requirements.txt", 1, "write")
 
     def make_worktree_again(self, tree, branch):

@@ -1,0 +1,46 @@
+"""The field `dependencies`: the licence, the manifests and what they declare."""
+
+from posixpath import dirname
+
+from coherency_hooks.derive.inventory import Groups, Inventory
+from coherency_hooks.derive.ownership import is_within
+from coherency_hooks.ecosystems import Item
+from coherency_hooks.manifest import View
+
+_FOR_OTHERS = ("catalog", "managed")
+"""The scopes of declarations that only fix a version. A package that uses one lists it with that version."""
+
+
+def dependencies(view: View, found: Inventory) -> Groups:
+    # A package's own licence may differ from the repository's, which is the one nearest the root.
+    package, licences = found.package or "", found.groups["licenses"]
+    licences = [each for each in licences if is_within(package, each["source"])] or licences
+    top = min(map(_depth, licences), default=0)
+    licences = [each for each in licences if _depth(each) == top]
+    found.groups["licenses"] = [each for each in licences if each["name"] != "NOASSERTION"] or licences
+    found.keep_first("licenses")
+    found.groups["direct"].sort(key=_rank)
+    if found.package is not None:
+        _keep_own_and_inherited(found, package)
+    return found.chosen("licenses", "manifests", "lock_files", "direct")
+
+
+def _keep_own_and_inherited(found: Inventory, package: str) -> None:
+    """The package's own come first. It inherits from the folders above it, and only in its own ecosystems."""
+    mine = {tool.ecosystem for tool, path in found.tools if is_within(package, path)}
+    above = [(tool, path) for tool, path in found.tools if tool.ecosystem in mine and is_within(dirname(path), package)]
+    found.groups["direct"] = [item for item in found.groups["direct"] if item.get("scope") not in _FOR_OTHERS]
+    for group in ("manifests", "lock_files", "direct"):
+        inherited = {path for tool, path in above if group != "direct" or tool.ecosystem != "rust"}
+        own = [item for item in found.groups[group] if is_within(package, item["source"])]
+        others = (item for item in found.groups[group] if not is_within(package, item["source"]))
+        found.groups[group] = [*own, *(item for item in others if item["source"] in inherited)]
+
+
+def _rank(item: Item) -> tuple[bool, bool, int]:
+    """What is needed at run time comes first, since only the start of the list is shown."""
+    return item.get("scope") in _FOR_OTHERS, "scope" in item, _depth(item)
+
+
+def _depth(item: Item) -> int:
+    return item["source"].count("/")

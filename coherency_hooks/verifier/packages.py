@@ -1,0 +1,90 @@
+"""Finds the package that a caller names, and gives the profile's fields for that package alone."""
+
+import os
+import posixpath
+from collections.abc import Mapping
+lazy import difflib
+
+from coherency_hooks.base import files
+from coherency_hooks.base.cache import CacheFile
+from coherency_hooks.base.digests import digest
+from coherency_hooks.base.errors import BadInput, Unverifiable
+from coherency_hooks.base.text import quoted, some
+from coherency_hooks.verifier.derived import TOPOLOGY
+from coherency_hooks.verifier.live import LiveField, package_id
+from coherency_hooks.verifier.look import Look
+lazy from coherency_hooks.derive import packages_of
+
+_FILES: CacheFile[list[tuple[str, str]]] = CacheFile("packages", format=1)
+"""By the version of `topology`: each package's name and folder."""
+_MOST_KEPT, _MOST_NEAR = 20, 8
+
+
+def named(look: Look, text: str, start: str) -> str:
+    """The folder of the package with this name or path. A path starts from `start`, or else from the root."""
+    known, root = _listed(look), os.path.realpath(look.store.repo.root)
+    folders = {"", *(folder for _, folder in known)}
+    found = {folder for name, folder in known if name == text != "."}
+    for base in (os.path.realpath(start), root) if text and "\0" not in text else ():
+        path = os.path.relpath(absolute := os.path.realpath(os.path.join(base, text)), root)
+        around = next(each for each in (path, *files.folders_above(path)) if each in folders)
+        # A path inside a package names it. Only `.` names the root's, since every path is inside that one.
+        is_inside = (around or text == "." or path == ".") and not files.leads_outside(path + "/")
+        if path in folders or (is_inside and not found and os.path.lexists(absolute)):
+            found.add(around)
+            break
+    if len(found) > 1:
+        paths = [f"./{folder}".rstrip("/") for folder in sorted(found)]
+        raise BadInput(f"{quoted(text)} names several packages; pass one of {some(paths, _MOST_NEAR)}")
+    if not found:
+        raise BadInput(f"there is no package {quoted(text)}; {_near(text, known)}")
+    return found.pop()
+
+
+def with_id(look: Look, wanted: str) -> str | None:
+    """The folder of the package that a ticket is for. None if there is no such package any more."""
+    return next((folder for _, folder in [("", ""), *_listed(look)] if package_id(folder) == wanted), None)
+
+
+def narrowed(fields: Mapping[str, LiveField], folder: str) -> dict[str, LiveField]:
+    """One package's values are always derived, and never stored as entries."""
+    found = {}
+    for name, live in fields.items():
+        parts = (live.version, live.versions.fields.get(TOPOLOGY, ""), package_id(folder))
+        found[name] = live._replace(
+            field=live.field._replace(cache=False),
+            version=live.version and digest(" ".join(parts).encode())[:40],
+            problem=live.problem or live.versions.problems.get(TOPOLOGY, ""),
+            package=folder,
+        )
+    return found
+
+
+def _listed(look: Look) -> list[tuple[str, str]]:
+    """Raises InputChanged."""
+    field, store = look.definitions.of("profile").get("topology"), look.store
+    if not (field and field.shipped):
+        raise BadInput("this repository has a profile schema of its own, which has no packages; leave out the package")
+    if problem := look.versions.problems.get(TOPOLOGY):
+        raise Unverifiable(problem)
+    cache, file = store.shared_or_local, _FILES / look.versions.fields[TOPOLOGY]
+    if (known := cache.get(file)) is None:
+        known = [(package.name, package.folder) for package in packages_of(look.versions.view(TOPOLOGY))]
+        if cache.save(file, known):
+            files.keep_newest(cache.folder(_FILES), _MOST_KEPT)
+    return known
+
+
+def _near(text: str, known: list[tuple[str, str]]) -> str:
+    """Compares names, paths and the last part of each, so that `ui` finds `@shop/ui`."""
+    by_spelling: dict[str, list[str]] = {}
+    for name, folder in known:
+        for spelling in filter(None, (name, folder, posixpath.basename(name), posixpath.basename(folder))):
+            by_spelling.setdefault(spelling.lower(), []).append(name or folder)
+    wanted = text[:200].lower()
+    close = difflib.get_close_matches(wanted, by_spelling, _MOST_NEAR)
+    close += [spelling for spelling in by_spelling if wanted in spelling]
+    if near := list(dict.fromkeys(name for spelling in close for name in by_spelling[spelling])):
+        return f"the nearest are {some(near[:_MOST_NEAR], _MOST_NEAR)}"
+    names = [name or folder or "." for name, folder in known] or ["."]
+    return f"use one of {some(names, _MOST_NEAR)}, which `coherency get topology` lists"
