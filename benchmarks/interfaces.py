@@ -120,9 +120,15 @@ def after_edits(root, source, rounds):
     def edit_input():
         (root / "requirements.txt").write_text(f"package{next(_numbers)}\n")
 
+    def edit_comment():
+        """It moves the inputs of four fields, and no value."""
+        with open(root / "requirements.txt", "a") as stream:
+            stream.write(f"# {next(_numbers)}\n")
+
     verifier, found = Verifier(root), {}
-    for case, prepare, status in (("rename", save_by_rename, 0), ("edit", edit_input, 1)):
+    for case, prepare, status in (("rename", save_by_rename, 0), ("edit", edit_input, 1), ("comment", edit_comment, 0)):
         verifier.get()
+        command(root, COHERENCY, "get")()
         found |= medians({f"verify {case}": (prepare, command(root, COHERENCY, "verify", status=status))}, rounds)
         found |= medians({f"library {case}": (prepare, verifier.verify)}, rounds)
     return found

@@ -1,4 +1,4 @@
-"""Replays the last commits of real clones: how many lookups miss, and is every trusted value right?
+"""Replays the last commits of real clones: how many lookups miss, and is each verdict that of a fresh derivation?
 
 python benchmarks/replay.py CLONE... [--commits 100]
 """
@@ -30,6 +30,8 @@ def replay(source, scratch, count):
         for name, field in verifier.verify(ticket=held.ticket).fields.items() if held else ():
             counts["lookups"] += 1
             counts["misses"] += not field.verdict.proceed
+            counts["needless"] += not field.verdict.proceed and held.values[name] == truth[name]
+            counts[name] += not field.verdict.proceed
             counts["wrong"] += field.verdict.proceed and held.values[name] != truth[name]
         held = verifier.get()
         counts["wrong"] += held.values != truth
@@ -47,9 +49,14 @@ def main():
         isolate(Path(scratch))
         found = {clone.name: replay(clone.resolve(), Path(scratch), args.commits) for clone in args.clones}
     found["All"] = sum(found.values(), Counter())
-    rows = [[name, c["lookups"], f"{c['misses'] / c['lookups']:.1%}", c["wrong"]] for name, c in found.items()]
-    table(["Repository", "Lookups", "Misses", "Wrong values"], rows)
-    return bool(found["All"]["wrong"])
+    rows = [
+        [name, each["lookups"], f"{each['misses'] / each['lookups']:.1%}", each["needless"], each["wrong"]]
+        for name, each in found.items()
+    ]
+    table(["Repository", "Lookups", "Misses", "Misses with the same value", "Wrong values"], rows)
+    fields = ["stack", "dependencies", "topology", "conventions", "vocabulary"]
+    table(["Misses of", *fields], [[name, *(counts[each] for each in fields)] for name, counts in found.items()])
+    return bool(found["All"]["wrong"] or found["All"]["needless"])
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ ROWS = [
         lambda m: 2 * m["verify"] + m["status"],
     ),
     ("verify edit", "Command after an input edit / (2 warm + `git status`)", lambda m: 2 * m["verify"] + m["status"]),
+    ("verify comment", "Command after an edit that changes no value / Python's start", lambda m: m["python"]),
     (
         "library rename",
         "Library after a save by rename / (2 warm + `git status`)",

@@ -26,6 +26,8 @@ def get(args: Namespace) -> int:
     if args.json:
         output.data(report.to_json(values=True))
         return not report.proceed
+    if report.package is not None:
+        output.text(f"package: {word(report.package)}, with what it inherits. Commands are typed at the root.")
     output.text(*outline.lines(report.schema, report.values, None if args.full else outline.BUDGET))
     differences = report.differences or ()
     shown = differences if args.full else differences[:_MOST_DIFFERENCES]

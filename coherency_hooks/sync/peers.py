@@ -6,10 +6,12 @@ from coherency_hooks.base.errors import CoherencyError
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import tracking_ref
 from coherency_hooks.git.worktree import worktrees
+from coherency_hooks.index import Versions
 from coherency_hooks.store import Store, keys
 from coherency_hooks.sync import exchange
 from coherency_hooks.sync.syncing import remote_of
-from coherency_hooks.verifier import Look, Worktree, head_index, last_handout, local_versions
+from coherency_hooks.verdict import Holding
+from coherency_hooks.verifier import LiveField, Look, Worktree, head_index, last_handout, local_versions
 
 
 class _Held(NamedTuple):
@@ -61,22 +63,23 @@ def compare(worktree: Worktree, schema: str) -> Peers:
         for peer, holder in zip(peers, holders, strict=True):
             peer.fields[name] = _state(look, key, holder.held.get(key), reference.get(key))
         # A contradiction at a version that nobody has could never be settled.
-        versions = {reference.get(key, ""), *(holder.held[key].version for holder in holders if key in holder.held)}
+        versions = {holder.held[key].version for holder in holders if key in holder.held}
+        versions |= {reference[key].fields[key]} if key in reference else set()
         if any(_contradicting_values(look, key, version) for version in versions if version.isalnum()):
             contested.append(name)
     worktree.save()
     return Peers(commit or None, peers, contested)
 
 
-def _reference_versions(look: Look, remote: str) -> tuple[str, dict[str, str]]:
-    """Origin-scoped fields have their versions at the last contact, and the others those of the commit's checkout."""
+def _reference_versions(look: Look, remote: str) -> tuple[str, dict[str, Versions]]:
+    """By key. Origin-scoped fields have their versions at the last contact, and the others those of the commit."""
     store, origin = look.store, look.origin and look.origin.versions()
     commit = origin.commit if origin else history.commit(store.repo, tracking_ref(remote, "HEAD"))
     found = head_index(store).versions_if_readable(commit) if commit else None
-    versions = dict((found or look.versions).fields)
+    versions = dict.fromkeys((found or look.versions).fields, found or look.versions)
     if origin:
         scoped = {key for d in (origin.definitions, look.definitions) for key, f in d.fields.items() if f.origin}
-        versions |= {key: version for key, version in origin.fields.items() if key in scoped}
+        versions |= dict.fromkeys(scoped & origin.fields.keys(), origin)
     return commit, versions
 
 
@@ -95,13 +98,19 @@ def _worktrees(store: Store, field_keys: list[str]) -> list[_Holdings]:
     return found
 
 
-def _state(look: Look, key: str, held: _Held | None, reference: str | None) -> str:
+def _state(look: Look, key: str, held: _Held | None, reference: Versions | None) -> str:
     if held is None:
         return "none"
     winner = look.store.served(look.ledger, key, held.version)
     if winner and held.value not in ("", winner.value_id):
         return "contradicts" if held.value in _contradicting_values(look, key, held.version) else "lags"
-    return "agrees" if held.version == reference else "lags"
+    if not reference:
+        return "lags"
+    live = LiveField(reference.definitions.fields[key], key, reference.fields[key], reference, "", 0)
+    agrees = held.version == live.version
+    if not agrees and live.field.shipped and winner and winner.derived:
+        agrees = look.is_same_value(live, Holding(held.version, winner.value_id, look.match))
+    return "agrees" if agrees else "lags"
 
 
 def _contradicting_values(look: Look, key: str, version: str) -> set[str]:

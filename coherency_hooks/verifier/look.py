@@ -195,11 +195,8 @@ class Look:
         verdict, reason, staleness = decide(evidence := self.evidence(live, held), self.now)
         has_moved = bool(held and held.value and live.version not in ("", held.version))
         is_shipped = has_moved and live.field.shipped and not live.problem
-        if held and is_shipped and held.derived and reason in _ABOUT_THE_VALUE:
-            entry = self.entry(live)
-            if derived.is_same_value(self.store, live, held, entry.value_id if entry else ""):
-                verdict, reason, staleness = decide(evidence._replace(has_same_value=True), self.now)
-                has_moved = False
+        if held and is_shipped and held.derived and reason in _ABOUT_THE_VALUE and self.is_same_value(live, held):
+            (verdict, reason, staleness), has_moved = decide(evidence._replace(has_same_value=True), self.now), False
         changed = self.changed(live, held) if held and has_moved else ()
         _, revoked_for = self.ledger.reasons.get(live.key, ("", ""))
         text = reason_text(reason, evidence, changed, revoked_for)
@@ -208,6 +205,11 @@ class Look:
         return FieldReport(
             verdict, live.version or None, changed, text, round(staleness, 3), live.tolerance, live.origin
         )
+
+    def is_same_value(self, live: LiveField, held: Holding) -> bool:
+        """Whether `get` would return the shipped value that was handed out at another version."""
+        entry = self.entry(live)
+        return derived.is_same_value(self.store, live, held, entry.value_id if entry else "")
 
     def changed(self, live: LiveField, held: Holding) -> list[str]:
         """The inputs that differ from a holding's: from its manifest if that was kept, else from the log."""

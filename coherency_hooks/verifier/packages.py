@@ -17,7 +17,7 @@ lazy from coherency_hooks.derive import packages_of
 
 _FILES: CacheFile[list[tuple[str, str]]] = CacheFile("packages", format=1)
 """By the version of `topology`: each package's name and folder."""
-_MOST_KEPT, _MOST_NEAR = 20, 8
+_MOST_KEPT, _MOST_NEAR = 20, 5
 
 
 def named(look: Look, text: str, start: str) -> str:

@@ -38,7 +38,7 @@ def test_a_long_chain_of_included_files_is_followed(empty):
 
 
 def test_what_exceeds_the_limit_of_a_value_is_a_problem_and_still_counts(empty, monkeypatch):
-    monkeypatch.setattr("coherency_hooks.derive.shipped.MAX_CHARACTERS", 1000)
+    monkeypatch.setattr("coherency_hooks.derive.shown.MAX_CHARACTERS", 1000)
     needs = {f"d{n}": "1" for n in range(100)}
     (problem,) = derived(empty, {"package.json": {"dependencies": needs}})["dependencies"]["problems"]
     assert "limit" in problem["message"]

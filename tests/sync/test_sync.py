@@ -162,6 +162,14 @@ def test_a_peers_first_value_still_beats_a_pruned_one_after_gc(fleet):
     assert owner(a) == winner
 
 
+def test_a_worktree_with_other_inputs_and_the_same_shipped_value_agrees(project, tmp_path):
+    other = project.worktree(tmp_path / "other")
+    other.write({"README.md": "# Shop\n", ".nvmrc": "26\n"})
+    other.cli("get")
+    fields = next(peer["fields"] for peer in project.json("peers")["peers"] if peer["name"] == str(other.root))
+    assert (fields["conventions"], fields["stack"]) == ("agrees", "lags")
+
+
 def test_peers_shows_who_lags(fleet, tmp_path):
     a, b = fleet.machines(2)
     a.call("shared", "get")
