@@ -31,6 +31,8 @@ def call_parts(tokens: Tokens) -> tuple[str, Tokens, Tokens]:
 def dependencies(tokens: Tokens, blocks: Blocks, known: Variables) -> tuple[list[str], str]:
     """The notations of a statement in a `dependencies` block, and their scope."""
     head, given, body = call_parts(tokens)
+    if len(given) == 2 and isinstance(given[0], Group):  # the closure is inside the call's brackets
+        _, given, body = call_parts([head, *given])
     parts = syntax.split(given, ",")
     if head.rpartition(".")[2] == "add" and len(parts) > 1:
         head, given, parts = text(parts[0], known), parts[1], []

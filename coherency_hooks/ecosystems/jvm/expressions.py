@@ -10,7 +10,7 @@ type Value = str | tuple[str, ...] | None
 type Variables = dict[str, Value]
 """By dotted name. A map is one variable for each entry."""
 
-LEXER = syntax.lexer(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|\A#!.*", "$", r"(?s:'''.*?(?:'''|\Z))|`[\w.-]+`")
+LEXER = syntax.lexer(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|\A#!.*", "$", r"(?s:'''.*?(?:'''|\Z))|(?s:\$/.*?(?:/\$|\Z))|`[\w.-]+`")
 
 _MAX_ITEMS = 500
 _OWNERS = frozenset("project rootProject parent settings gradle ext extra properties providers this".split())  # noqa: SIM905

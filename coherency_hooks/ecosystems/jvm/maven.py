@@ -18,6 +18,8 @@ _PLACES = {
     "build/extensions/extension": "plugin",
     "build/plugins/plugin/dependencies/dependency": "build",
     "build//annotationProcessorPaths/*": "build",
+    "build//configuration//*[groupId][artifactId][version]": "build",
+    "reporting//configuration//*[groupId][artifactId][version]": "build",
 }
 _COMPILER = "build//plugin[artifactId='maven-compiler-plugin']/configuration/"
 _JAVA = (
@@ -70,9 +72,8 @@ def project(file: Document) -> None:
             file.computed("a module")
         folders = (each.rpartition("/")[0] if each.endswith(".xml") else each for each in members)
         file.workspaces(folder for folder in folders if "${" not in folder)
-        for place, scope in _PLACES.items():
-            for need in owner.iterfind(place):
-                _depends(file, model, need, scope)
+        for need, scope in {need: scope for place, scope in _PLACES.items() for need in owner.iterfind(place)}.items():
+            _depends(file, model, need, scope)
 
 
 def _depends(file: Document, model: Model, need: Element, scope: str) -> None:

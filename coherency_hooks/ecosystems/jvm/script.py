@@ -111,7 +111,9 @@ class Script:
             case ["ext", "=", Group("[", entries)]:
                 self._define_entries("", entries)
             case _ if sign and "," not in tokens[sign:] and tokens[0] != "apply":
-                value = [*tokens[:sign], "+", *tokens[sign + 1 :]] if tokens[sign] == "+=" else tokens[sign + 1 :]
+                value = tokens[sign + 1 :]
+                if tokens[sign] == "+=" and self.known.get(path(tokens[:sign], self.known)):
+                    value = [*tokens[:sign], "+", *value]
                 self.assign(tokens[:sign], value, blocks)
                 self._bodies(value, (*blocks, "="))
             case _:
@@ -119,7 +121,7 @@ class Script:
         return True
 
     def _statement(self, tokens: Tokens, blocks: Blocks) -> None:
-        head, given, body = call_parts(tokens)
+        head, given, _ = call_parts(tokens)
         method, inside = head.rpartition(".")[2], blocks[-1] if blocks else ""
         if loop := _loop(tokens):
             values = evaluate(loop[1], self.known)

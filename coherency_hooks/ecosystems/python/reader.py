@@ -10,6 +10,7 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.ecosystems.document import Document, Node
 from coherency_hooks.ecosystems.python.requirements import read_file, read_files, require
 lazy from coherency_hooks.ecosystems.python import setup_script
+lazy from coherency_hooks.ecosystems.syntax import expand
 
 _DEVELOPMENT = re.compile(r"dev(?!ice)|(?<!la)test|lint|doc(?!ker)|typing|mypy|(?<![a-z])ci(?![a-z])|build|bench")
 _SETUP_SCOPES = {"install_requires": "", "setup_requires": "build", "tests_require": "test"}
@@ -69,11 +70,7 @@ def pipfile(file: Document) -> None:
 
 
 def setup_cfg(file: Document) -> None:
-    config = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
-    try:
-        config.read_string(file.text())
-    except configparser.Error:
-        raise BadInput("not valid INI") from None
+    config = _ini(file)
     options = {key.replace("-", "_"): text for key, text in config.items("options")} if "options" in config else {}
     if name := config.get("metadata", "name", fallback=""):
         file.package(name.strip("\"'"))
@@ -84,7 +81,7 @@ def setup_cfg(file: Document) -> None:
     for section in config.sections():
         file.uses(section.removeprefix("tool:"))
         if section in ("options.extras_require", "extras"):
-            lists += [(needs, f"extra {extra}") for extra, needs in config.items(section)]
+            lists += [(_filled(needs, config[section]), f"extra {extra}") for extra, needs in config.items(section)]
     for needs, scope in lists:
         if needs.strip().startswith("file:"):
             read_files(file, needs.strip()[5:].replace(",", " ").split(), scope)
@@ -132,6 +129,25 @@ def conda(file: Document) -> None:
                 file.depends(match[1], match[2])
         else:
             file.problem("a requirement is not valid")
+
+
+def _ini(file: Document, strict: bool = True) -> configparser.ConfigParser:
+    config = configparser.ConfigParser(interpolation=None, strict=strict, inline_comment_prefixes=("#",))
+    try:
+        config.read_string(file.text())
+    except configparser.DuplicateOptionError, configparser.DuplicateSectionError:
+        file.problem("a key or a section is repeated, and only the last value of a key is read")
+        return _ini(file, strict=False)
+    except configparser.Error:
+        raise BadInput("not valid INI") from None
+    return config
+
+
+def _filled(text: str, section: configparser.SectionProxy) -> str:
+    """With each `%(key)s` replaced. The interpolation of configparser has no limit on size."""
+    for _ in range(3):
+        text = expand(text, r"%\(([\w-]+)\)s", section.get)
+    return text
 
 
 def _lists(data: Node) -> Iterator[tuple[list[str], str]]:

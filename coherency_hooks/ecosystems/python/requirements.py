@@ -29,14 +29,7 @@ def require(file: Document, lines: Iterable[str], scope: str = "") -> None:
                 need = Requirement(line)
                 file.depends(canonicalize_name(need.name), need.url or str(need.specifier), scope)
             except InvalidRequirement, RecursionError:
-                # Older versions of pip accept more, such as `>=1.*`, and other tools fill in variables.
-                if loose := _LOOSE.match(line):
-                    file.depends(canonicalize_name(loose[1]), loose[2].lstrip("@").replace(" ", ""), scope)
-                    # `{{ version }}` is the project's own version.
-                    if re.search(r"[${%]", re.sub(r"\{\{ ?version ?\}\}", "", loose[2])) and loose[2][0] != "@":
-                        file.unresolved()
-                else:
-                    file.problem("a requirement is not valid")
+                _require_loosely(file, line, scope)
 
 
 def read_file(first: Document, scope: str) -> None:
@@ -62,6 +55,18 @@ def _included(file: Document, names: Iterable[str]) -> Iterator[Document]:
             file.problem("a file of requirements that it includes is not in the repository")
         elif not _LISTED.search(other.path.lower()):
             yield other
+
+
+def _require_loosely(file: Document, line: str, scope: str) -> None:
+    """Older versions of pip accept more, such as `>=1.*`, and other tools fill in variables."""
+    loose = _LOOSE.match(line)
+    specifier = loose[2].replace(" ", "") if loose else ""
+    if loose:
+        file.depends(canonicalize_name(loose[1]), specifier.lstrip("@"), scope)
+    if not loose or (specifier[:1] != "@" and re.search(r"\w[<>~!=]", specifier)):
+        file.problem("a requirement is not valid")
+    elif specifier[:1] != "@" and re.search(r"[${%]", specifier.replace("{{version}}", "")):  # the project's own
+        file.unresolved()
 
 
 def _require_place(file: Document, place: str, scope: str) -> None:
