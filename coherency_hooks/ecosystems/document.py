@@ -74,7 +74,6 @@ class Findings:
     def __init__(self) -> None:
         self.groups: defaultdict[str, list[Item]] = defaultdict(list)
         self.problems: list[Problem] = []
-        self.package_names: set[str] = set()
         self.defined: list[Defined] = []
         self.shared: dict[tuple[object, str], object] = {}
         """The results of `Document.shared`, by function and path."""
@@ -232,7 +231,7 @@ class Document:
         text, data = self.text(), self.view.read(self.path)
         try:
             # A file that was saved again as UTF-16 still declares its old encoding, so parse its decoded text.
-            root: Element = ElementTree.fromstring(data if formats.encoding(data) == "utf-8" else text)
+            root: Element = ElementTree.fromstring((data if formats.encoding(data) == "utf-8" else text).lstrip())
         except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise BadInput(f"not valid XML: {error}") from None
         for element in root.iter():
@@ -320,10 +319,7 @@ class Document:
 
     def package(self, name: str) -> None:
         """The file defines a package of the repository."""
-        self._findings.package_names.add(name)
         self._findings.defined.append(Defined(name, self.path))
-        if self.folder:
-            self.add("packages", name or self.folder)
 
     def command(self, name: str, run: str, invoke: str = "") -> None:
         """`run` is the task's script, and `invoke` what one types to start it."""

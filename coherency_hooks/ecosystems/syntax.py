@@ -33,7 +33,7 @@ type Tokens = list[Token]
 def lexer(skipped: str, sigil: str, special: str) -> str:
     """The pattern for `parse`. `sigil` starts an interpolation, and `special` matches a language's other tokens."""
     # A string needs no closing quote. If it did, each quote of an unclosed one would start another search.
-    interpolation = rf"[{sigil}]\{{(?:[^{{}}\n]|\{{[^{{}}\n]*+\}})*+\}}"
+    interpolation = rf"[{sigil}]\{{(?:[^{{}}]|\{{[^{{}}]*+\}})*+\}}"
     strings = rf"""(?s:"{{3}}.*?(?:"{{3,}}|\Z))|"(?:{interpolation}|[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
     regex = r"(?<=[(~,])[ ]?/(?![/* ])(?:[^/\\\n]|\\.)*+/?"
     return rf"{skipped}|\\\n|({special}|{strings}|{regex}|@?\w++(?:\.\w++)*+|[=!+]=|=>|->|\?:|\|[|>]|&&|\+\+|<<|\n|\S)"

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 
 from coherency_hooks.base.errors import BadInput
+from coherency_hooks.base.files import folders_above
 from coherency_hooks.ecosystems.document import Document
 
 
 def module(file: Document) -> None:
-    for verb, words, indirect in _directives(file):
+    directives = list(_directives(file))
+    required = {words[0]: words[-1] for verb, words, _ in directives if verb == "require" and words}
+    for verb, words, indirect in directives:
         match verb, words:
             case "module", [name]:
                 file.package(name)
@@ -20,7 +23,8 @@ def module(file: Document) -> None:
                 if not indirect:
                     file.depends(name, version)
             case "tool", [name]:
-                file.depends(name, scope="tool")
+                modules = folders_above(name[:1000] + "/")  # a tool is a package of a module
+                file.depends(name, next((required[each] for each in modules if each in required), ""), "tool")
             case "use", [folder]:
                 file.workspaces([folder])
             case (("replace" | "exclude" | "retract" | "godebug" | "ignore"), _):

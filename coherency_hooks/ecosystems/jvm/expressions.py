@@ -10,7 +10,9 @@ type Value = str | tuple[str, ...] | None
 type Variables = dict[str, Value]
 """By dotted name. A map is one variable for each entry."""
 
-LEXER = syntax.lexer(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|\A#!.*", "$", r"(?s:'''.*?(?:'''|\Z))|(?s:\$/.*?(?:/\$|\Z))|`[\w.-]+`")
+LEXER = syntax.lexer(
+    r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|\A#!.*", "$", r"(?s:'''.*?(?:'''|\Z))|(?s:\$/.*?(?:/\$|\Z))|`[\w.-]+`"
+)
 
 _MAX_ITEMS = 500
 _OWNERS = frozenset("project rootProject parent settings gradle ext extra properties providers this".split())  # noqa: SIM905
@@ -97,7 +99,7 @@ def _term(tokens: Tokens, known: Variables) -> Value:
         case [Group("(" | "{", inner)] | [Group("(", inner), ".", "toString" | "toInt", Group()]:
             return evaluate([token for token in inner if token != "\n"], known)
         case [Group("[", inner)]:
-            return items(inner, known)
+            return () if inner == [":"] else items(inner, known)
         case [str(word)] | [str(word), ".", "toString", Group()] if (content := syntax.string(word)) is not None:
             if word[0] == "'" or "$" not in content:
                 return content

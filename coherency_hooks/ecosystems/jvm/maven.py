@@ -11,9 +11,9 @@ _PLUGINS = "org.apache.maven.plugins"
 _MANAGED = ("dependencyManagement/dependencies/dependency", "build/pluginManagement/plugins/plugin")
 _PLACES = {
     "dependencies/dependency": "",
+    "build//plugins/plugin[artifactId]": "plugin",
     **dict.fromkeys(_MANAGED, "managed"),
     "build/pluginManagement/plugins/plugin/dependencies/dependency": "managed",
-    "build/plugins/plugin": "plugin",
     "reporting/plugins/plugin": "plugin",
     "build/extensions/extension": "plugin",
     "build/plugins/plugin/dependencies/dependency": "build",
@@ -21,6 +21,7 @@ _PLACES = {
     "build//configuration//*[groupId][artifactId][version]": "build",
     "reporting//configuration//*[groupId][artifactId][version]": "build",
 }
+"""Where dependencies are, with their scope. Of two places that hold the same element, the later counts."""
 _COMPILER = "build//plugin[artifactId='maven-compiler-plugin']/configuration/"
 _JAVA = (
     "release",
@@ -78,9 +79,10 @@ def project(file: Document) -> None:
 
 def _depends(file: Document, model: Model, need: Element, scope: str) -> None:
     name = model.name(need)
-    if not name or "${" in name:
-        file.computed("a dependency")
-        return
+    if not name:
+        file.problem("a dependency has no group or no artifact")
+    elif "${" in name:
+        file.problem("a dependency's name holds a property that is not set in the repository")
     managed_version, managed_scope = model.managed.get(name, ("", ""))
     if "${" in (version := model.resolved(need.findtext("version") or managed_version)):
         file.unresolved()

@@ -62,7 +62,7 @@ def _require_loosely(file: Document, line: str, scope: str) -> None:
     loose = _LOOSE.match(line)
     specifier = loose[2].replace(" ", "") if loose else ""
     if loose:
-        file.depends(canonicalize_name(loose[1]), specifier.lstrip("@"), scope)
+        file.depends(canonicalize_name(loose[1]), "" if "{}" in specifier else specifier.lstrip("@"), scope)
     if not loose or (specifier[:1] != "@" and re.search(r"\w[<>~!=]", specifier)):
         file.problem("a requirement is not valid")
     elif specifier[:1] != "@" and re.search(r"[${%]", specifier.replace("{{version}}", "")):  # the project's own
