@@ -48,6 +48,8 @@ class Rule(NamedTuple):
     """`ECOSYSTEM.FUNCTION`, in that folder's `references.py`."""
     reader: str = ""
     """`ECOSYSTEM.FUNCTION`, in that folder's `reader.py`."""
+    steps: str = ""
+    """`ECOSYSTEM.FUNCTION`, in that folder's `ci.py`. It reads what CI runs, and only for `conventions`."""
     languages: Sequence[str] = ()
     """Those that a project with such a manifest may be written in, the usual one first."""
     manager: str = ""

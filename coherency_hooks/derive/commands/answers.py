@@ -1,0 +1,234 @@
+"""Chooses one project's answers: its own task first, then what CI runs, then its tools' usual command."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from coherency_hooks.derive.commands import typed
+from coherency_hooks.derive.commands.shell import has_option, program_name
+from coherency_hooks.derive.commands.tracing import Located, Trace, Tracer
+from coherency_hooks.ecosystems import Call, Project, Task, in_folder
+
+NAMES = ("install", "test", "test one", "lint", "format", "build")
+
+# For each answer, the names that say what a task does, then those that count only if its commands show it.
+# A name is compared with `:` in the place of `-` and `_`.
+_TASK_NAMES = {
+    "install": ("", "install:dev dev:install install develop setup bootstrap init deps install:deps sync dev:setup"),
+    "test": (
+        "test tests",
+        "test:run test:unit unit:test unit:tests unittest unit spec run:tests runtests pytest phpunit test:all test:ci "
+        "test:once test:test test:default check default",
+    ),
+    "lint": ("lint lint:check", "lint:all linting lint:js eslint clippy rubocop style check checks cs cs:check phpcs phpstan analyse vet"),
+    "format": (
+        "format fmt format:fix format:write fmt:fix fix:format",
+        "prettier:fix prettier:write prettier reformat style:fix cs:fix fix:cs fix check:fix lint:fix style lint",
+    ),
+    "build": ("build", ""),
+}
+_KINDS = {"test": ("test",), "lint": ("lint",), "format": ("format",), "install": ("install",), "build": ("build",)}
+
+
+class Answer(NamedTuple):
+    line: str
+    """What one types at the root."""
+    source: str
+    implied: bool = False
+    trace: Trace | None = None
+    """What it runs. If it is a task, that is the trace's first."""
+
+
+class Run(NamedTuple):
+    """One command of CI."""
+
+    job: tuple[str, str]
+    trace: Trace
+    unusual: bool
+
+
+class Chooser:
+    def __init__(self, project: Project, tracer: Tracer, runs: Sequence[Run], *, is_main: bool) -> None:
+        self._project, self._tracer, self._runs, self._is_main = project, tracer, runs, is_main
+        self._in_ci = {(task.source, task.invoke) for run in runs for task, _ in run.trace.tasks}
+
+    def answers(self) -> dict[str, Answer]:
+        found = {name: self._choose(name) for name in ("test", "lint", "format", "build")}
+        found["test one"] = self._one_test(found["test"])
+        found["install"] = self._install(found)
+        return {name: answer for name in NAMES if (answer := found[name])}
+
+    def _choose(self, name: str) -> Answer | None:
+        tasks = self._tasks(name)
+        early = (each for each in tasks if not self._is_late(name, each))
+        return next(early, None) or self._from_ci(name) or self._last_choice(name, tasks)
+
+    def _last_choice(self, name: str, tasks: Sequence[Answer]) -> Answer | None:
+        usual = self._usual(name)
+        for answer in tasks:
+            assert answer.trace
+            task = answer.trace.tasks[0].task
+            only_fixes = name == "format" and not self._formats(answer.trace) and not task.fallback
+            if not (usual and (only_fixes or self._prefers_usual(name, task))):
+                return answer
+        if name == "format":
+            checks = (call for each in self._named("format", "lint") for call in each.doing("check") if self._owns(call))
+            for call in checks:
+                if line := typed.whole(call, self._project, rewriting=True):
+                    return Answer(line, call.source)
+        return usual
+
+    def _tasks(self, name: str) -> list[Answer]:
+        """The tasks that do the job, the best first."""
+        plain, others = (names.split() for names in _TASK_NAMES[name])
+        found = []
+        for trace in self._named(name):
+            task = trace.tasks[0].task
+            key = _key(task)
+            if self._fits(name, trace, by_name=key in plain):
+                watches = any(c.program and c.program.once and not has_option(c.words, c.program.once) for c in trace.calls)
+                rewrites = name == "lint" and bool(trace.doing("format", "fix"))
+                order = 0 if key in plain else 1 + others.index(key)
+                rank = (watches, rewrites, order, not self._is_in_ci(task), self._tracer.runners[task.runner].rank)
+                found.append((rank, self._answer(trace)))
+        return [answer for _, answer in sorted(found, key=lambda each: each[0])]
+
+    def _named(self, *answers: str) -> Iterator[Trace]:
+        names = " ".join(" ".join(_TASK_NAMES[answer]) for answer in answers).split()
+        for task in self._tracer.tasks_in(self._project.folder).values():
+            if task.listed and task.answers and _key(task) in names:
+                yield self._tracer.of_task(task, self._project.folder)
+
+    def _fits(self, name: str, trace: Trace, *, by_name: bool) -> bool:
+        if not any(task.script for task, _ in trace.tasks) or trace.doing("watch"):
+            return False
+        calls = trace.doing(*_KINDS[name], *["fix"] * (name in ("lint", "format")))
+        known = [call for call in calls if call.program and call.program.ecosystem not in self._tracer.general]
+        if not any(map(self._owns, calls)) and not self._is_own(trace.tasks[0].task, known):
+            return False
+        if name == "format":
+            return bool(self._formats(trace) or ((by_name or calls) and not trace.doing("check", "test")))
+        if name == "install":
+            return any(map(self._owns, calls)) and not trace.doing("system", "test")
+        return by_name or (bool(calls) and not (name == "lint" and trace.doing("test")))
+
+    def _is_own(self, task: Task, known: Sequence[Call]) -> bool:
+        """A task that shows no program of the project's: its runner's ecosystem has it, or else the main part."""
+        ecosystem = self._tracer.ecosystems[task.runner]
+        if ecosystem not in self._tracer.general:
+            return ecosystem == self._project.ecosystem
+        return self._is_main and not (known and self._project.ecosystem and self._project.ecosystem not in self._tracer.general)
+
+    def _is_late(self, name: str, answer: Answer) -> bool:
+        """Whether a command that CI runs directly is better."""
+        assert answer.trace
+        task = answer.trace.tasks[0].task
+        if name == "format":
+            is_named = _key(task) in _TASK_NAMES[name][0].split()
+            return task.fallback or not (self._formats(answer.trace) or is_named)
+        needs_more = bool(answer.trace.doing("system")) and not self._is_in_ci(task)
+        return task.fallback or needs_more or self._prefers_usual(name, task)
+
+    def _from_ci(self, name: str) -> Answer | None:
+        found = []
+        for run in self._runs:
+            kinds = (*_KINDS[name], *["check"] * (name == "format"))
+            calls = [call for call in run.trace.doing(*kinds) if self._owns(call) and not typed.is_partial(call)]
+            if run.trace.tasks and name != "format":
+                task, folder = run.trace.tasks[0]
+                is_whole = task.listed and task.answers and folder == self._project.folder and name != "build"
+                if calls and is_whole and self._fits(name, run.trace, by_name=False):
+                    if not self._prefers_usual(name, task):
+                        answer = self._answer(self._tracer.of_task(task, folder))
+                        found.append(((run.unusual, False, len(answer.line)), answer))
+                continue
+            for call in calls:
+                if line := typed.whole(call, self._project, rewriting=name == "format"):
+                    answer = Answer(line, call.source, trace=Trace([call], []))
+                    found.append(((run.unusual, not typed.is_exact(call), len(line)), answer))
+        usable = [each for each in found if not (each[0][0] and name in self._project.usual)]
+        return min(usable, key=lambda each: each[0])[1] if usable else None
+
+    def _usual(self, name: str) -> Answer | None:
+        if not (usual := self._project.usual.get(name)):
+            return None
+        traces = list(self._tracer.of_script(re.sub("[<>]", "", usual.line), "", usual.source))
+        return Answer(*usual, trace=Trace([call for trace in traces for call in trace.calls], []))
+
+    def _one_test(self, test: Answer | None) -> Answer | None:
+        if test is None or test.trace is None:
+            return None
+        if not test.implied:
+            for call in filter(self._owns, test.trace.doing("test")):
+                if line := typed.one_test(call, self._project):
+                    return Answer(line, call.source, implied=True)
+        return self._usual("test one")
+
+    def _install(self, found: dict[str, Answer | None]) -> Answer | None:
+        programs = {name: _programs(answer) for name, answer in found.items() if answer}
+        for_tests = programs.get("test", [])
+        for answer in self._tasks("install"):
+            assert answer.trace
+            is_inside = self._tracer.runners[answer.trace.tasks[0].task.runner].installed
+            if not is_inside and self._project.is_enough(answer.trace.doing("install"), for_tests):
+                return answer
+        needed = list(dict.fromkeys(program for each in programs.values() for program in each))
+        usual = self._project.install(self._installs_before_tests(), needed)
+        return Answer(*usual) if usual else None
+
+    def _installs_before_tests(self) -> list[Call]:
+        """Those of the plainest job of CI that runs the tests, or else those of a task that does."""
+        jobs: dict[tuple[str, str], list[Call]] = {}
+        for run in sorted(self._runs, key=lambda run: run.unusual):
+            jobs.setdefault(run.job, []).extend(filter(self._owns, run.trace.calls))
+        for calls in (*jobs.values(), *(trace.calls for trace in self._named("test"))):
+            test = next((n for n, call in enumerate(calls) if call.kind == "test" and not typed.is_partial(call)), None)
+            if test is not None and (installs := [call for call in calls[:test] if call.kind == "install"]):
+                return [call for call in installs if not typed.is_partial(call)]
+        return []
+
+    def _answer(self, trace: Trace) -> Answer:
+        return Answer(self.typed(trace.tasks[0], trace), trace.tasks[0].task.source, trace=trace)
+
+    def typed(self, located: Located, trace: Trace) -> str:
+        """What one types at the root for a task."""
+        project, task = self._project, located.task
+        runner = self._tracer.runners[task.runner]
+        if runner.installed and self._tracer.ecosystems[task.runner] == project.ecosystem:
+            return in_folder(located.folder, project.launch(task.invoke))
+        if runner.installed:
+            return in_folder(located.folder, project.launch_if_installed(task.invoke))
+        own = (call for call in trace.calls if call.program and not call.program.bare and self._owns(call))
+        if not runner.inside and any(_needs_path(call) for call in own):
+            return in_folder(located.folder, project.enter(task.invoke))
+        return project.at_root(task)
+
+    def _owns(self, call: Call) -> bool:
+        project = self._project
+        is_below = not project.folder or call.folder == project.folder or call.folder.startswith(project.folder + "/")
+        return call.program is not None and call.program.ecosystem == project.ecosystem and is_below
+
+    def _formats(self, trace: Trace) -> bool:
+        return bool(trace.doing("format")) or any(call.program and call.program.formats for call in trace.doing("fix"))
+
+    def _is_in_ci(self, task: Task) -> bool:
+        return (task.source, task.invoke) in self._in_ci
+
+    def _prefers_usual(self, name: str, task: Task) -> bool:
+        return self._project.prefers_usual(name, task, in_ci=self._is_in_ci(task))
+
+
+def _key(task: Task) -> str:
+    return re.sub("[-_.]", ":", task.name.lower())
+
+
+def _needs_path(call: Call) -> bool:
+    return "/" not in call.words[0] and (not call.launcher or program_name(call.launcher[0]) in ("python", "coverage", "bash", "sh"))
+
+
+def _programs(answer: Answer) -> list[str]:
+    """The programs that must be installed for it: the words that one types, and what a plain task calls."""
+    words = [word for word in answer.line.split() if word.replace("-", "").isalpha()][:4]
+    calls = answer.trace.calls if answer.trace else []
+    isolated = any(call.kind == "install" for call in calls)
+    return words + [program_name(word) for call in calls if not isolated for word in (*call.launcher, call.words[0])]

@@ -1,0 +1,81 @@
+"""Turns a command that CI or a script runs into one that a contributor can type."""
+
+import re
+from collections.abc import Sequence
+
+from coherency_hooks.derive.commands.shell import has_option, values_of, without_options
+from coherency_hooks.derive.commands.tracing import program_words
+from coherency_hooks.ecosystems import Call, Project, in_folder
+
+_COMPUTED = re.compile(r"[$`]|\{\{|<<|%\w+%")
+_NOISE = re.compile(
+    r"-v+|-q+|--(?:no-)?(?:verbose|quiet|silent|colou?rs?|progress|ansi|interaction|locked|frozen|cov\w*|junit\w*)\b.*"
+)
+# The variables without which tests do not start.
+_NEEDED = re.compile(r"(?:\w*PATH|\w+_SETTINGS_MODULE|NODE_OPTIONS|\w+_ENV)=[^$`]*")
+
+
+def is_partial(call: Call) -> bool:
+    return call.program is not None and has_option(call.words, call.program.narrows)
+
+
+def is_exact(call: Call) -> bool:
+    """Whether it can be typed without guessing what a variable holds."""
+    return not any(_COMPUTED.search(word) or word[0] == "+" for word in call.words)
+
+
+def whole(call: Call, project: Project, *, rewriting: bool = False) -> str:
+    """The command without what only CI needs. Empty if it cannot be typed. With `rewriting`, a check rewrites."""
+    program = call.program
+    if program is None or program.instead == "-" or is_partial(call) or _COMPUTED.search(call.words[0]):
+        return ""
+    start = program_words(program, call.words)
+    rest = [] if program.goal else [word for word in call.words[1:] if word[0] != "+"]
+    for word in start[1:] if rest else ():
+        rest.remove(word)
+    rest = without_options(rest, f"{program.noise} {program.checks * rewriting}")
+    rest = _before_computed([word for word in rest if not _NOISE.fullmatch(word)])
+    if rest[-1:] == ["--"]:
+        rest.pop()
+    if program.writes and rewriting and not has_option(rest, program.writes):
+        if not any(word[0] != "-" for word in rest):
+            return ""  # its files were computed
+        rest.insert(0, program.writes.split()[0])
+    if program.once and not has_option(rest, program.once):
+        rest.insert(0, program.once.split()[0])
+    return _typed(call, project, " ".join([*(program.instead.split() or start), *rest]))
+
+
+def one_test(call: Call, project: Project) -> str:
+    """How to run one test with the runner that this command starts."""
+    program = call.program
+    if program is None or not program.one or _COMPUTED.search(call.words[0]):
+        return ""
+    options = [f"{option} {value}" for option, value in values_of(call.words, program.carries)]
+    carried = " ".join(option for option in options if not _COMPUTED.search(option))
+    start = " ".join([*program_words(program, call.words), carried])
+    line = program.one.replace("{}", start, 1).replace("{carried}", carried, 1)
+    return _typed(call, project, re.sub("  +", " ", line))
+
+
+def _typed(call: Call, project: Project, line: str) -> str:
+    if _COMPUTED.search(call.folder):
+        return ""
+    if call.program and not call.program.bare and call.program.ecosystem == project.ecosystem:
+        line = project.launch(line)
+    return in_folder(call.folder, " ".join([*filter(_NEEDED.fullmatch, call.variables), line]))
+
+
+def _before_computed(words: Sequence[str]) -> list[str]:
+    """Leaves out each word that holds a variable, and the option that it may be the value of."""
+    kept: list[str] = []
+    for word in words:
+        if not _COMPUTED.search(word):
+            kept.append(word)
+        elif word[0] != "-" and kept and kept[-1][0] == "-" and "=" not in kept[-1] and not _is_flags(word):
+            kept.pop()
+    return kept
+
+
+def _is_flags(word: str) -> bool:
+    return re.search(r"(?i)flags|args|opts|options|\$\{?[@*]", word) is not None

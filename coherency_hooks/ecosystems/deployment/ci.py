@@ -1,0 +1,81 @@
+"""The steps that CI runs to check a change. Releases, deployments and chores do not say how to test."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from coherency_hooks.base import formats
+from coherency_hooks.base.errors import BadInput
+from coherency_hooks.ecosystems.document import Document, Node
+from coherency_hooks.ecosystems.tasks import Step, Variables
+lazy from coherency_hooks.ecosystems.deployment import fastyaml
+
+_NEVER = re.compile(
+    r"(?<![a-z])(?:docs?|documentation|pages|website|site|bench\w*|codspeed|perf\w*|fuzz\w*|codeql|stale|label\w*|backport"
+    r"|downstream|third.party|ecosystem|external|examples?|copilot|claude|changelog|dependabot|renovate|update|bump|lock)"
+    r"(?![a-z])"
+)
+_SHIPS = re.compile(r"releas|publish|deploy|(?<![a-z])(?:cd|wheels?|docker|images?|preview)(?![a-z])")
+_UNUSUAL = re.compile(
+    r"windows|macos|bsd|wasm|wasi|android|(?<![a-z])(?:ios|win|arm|cross|[atm]san)(?![a-z])|nightly|miri|msrv|minim|sanitiz|valgrind"
+    r"|e2e|integration|acceptance|smoke|browser|graal|pypy|loom|compat|legacy|canary|lowest|oldest"
+)
+_ON_CHANGE = re.compile(r"\b(?:push|pull_request|merge_group|workflow_call)\b")
+_SCRIPT_KEYS = ("install", "before_script", "script", "run", "command", "commands", "bash")
+
+
+def github(file: Document) -> Iterator[Step]:
+    text, stem = file.text(), file.name.rpartition(".")[0]
+    if _is_aside(stem) or not _ON_CHANGE.search(text.partition("\njobs:")[0]) or "steps" not in text:
+        return
+    data = _parsed(file, text)
+    on = data["on"]
+    if on.is_table and "pull_request" not in dict(on.items()) and _only_tags(on["push"]):
+        return
+    for name, job in data["jobs"].items():
+        if _is_aside(name.lower()):
+            continue
+        folder = next((f for each in (job, data) if (f := each["defaults"]["run"]["working-directory"].text())), "")
+        unusual = bool(_UNUSUAL.search(f"{stem} {name} {job['runs-on'].value}".lower()))
+        variables = Variables(r"\$\{\{ *+env\.(\w++) *+\}\}")
+        for key, value in (*data["env"].items(), *job["env"].items()):
+            variables.define(key, value.text())
+        for step in job["steps"].each():
+            inputs = {key: value.text() for key, value in step["with"].items()}
+            script, action = variables.expand(step["run"].text()), step["uses"].text().partition("@")[0].lower()
+            here = posixpath.normpath(step["working-directory"].text() or inputs.get("working-directory") or folder)
+            yield Step(name, script, "" if here == "." else here, action, inputs, unusual)
+
+
+def pipeline(file: Document) -> Iterator[Step]:
+    """GitLab, CircleCI, Travis and others: each keeps its scripts under one of a few keys."""
+    pending = [("", _parsed(file, file.text()).value, False)]
+    while pending:
+        job, value, is_script = pending.pop()
+        if isinstance(value, str) and is_script:
+            yield Step(job, value, unusual=bool(_UNUSUAL.search(job)))
+        elif isinstance(value, list):
+            pending += [(job, each, is_script) for each in reversed(value)]
+        elif isinstance(value, dict):
+            label = " ".join(str(value[key]) for key in ("stage", "job") if key in value).lower()
+            for key, each in reversed(value.items()) if not _is_aside(label) else ():
+                script = key in _SCRIPT_KEYS or key.endswith("_script")
+                if not (_is_aside(key.lower()) or key.startswith("after_")):
+                    names_job = not (script or is_script or job or key in ("jobs", "steps", "commands"))
+                    pending.append((key.lower() if names_job else job, each, script))
+
+
+def _is_aside(name: str) -> bool:
+    return bool(_NEVER.search(name) or (_SHIPS.search(name) and not re.search(r"(?<![a-z])(?:ci|tests?)\b", name)))
+
+
+def _only_tags(push: Node) -> bool:
+    return push.is_table and bool(push["tags"]) and not push["branches"]
+
+
+def _parsed(file: Document, text: str) -> Node:
+    """Any value may be an expression, so one of an unexpected shape is no problem."""
+    try:
+        return Node(formats.bounded(fastyaml.load(text)), "", lambda _: None)
+    except ValueError as error:
+        raise BadInput(f"not valid YAML: {error}") from None

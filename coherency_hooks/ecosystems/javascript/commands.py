@@ -1,0 +1,86 @@
+"""The commands of npm, pnpm, Yarn and Bun."""
+
+import posixpath
+from collections.abc import Sequence
+
+from coherency_hooks.base.files import folders_above
+from coherency_hooks.ecosystems.project import MINOR, TOOLING, Call, Project, Usual, in_folder
+from coherency_hooks.ecosystems.tasks import Task, quoted
+
+_FILES = {"pnpm": "pnpm-lock.yaml pnpm-workspace.yaml", "yarn": "yarn.lock .yarnrc.yml", "bun": "bun.lock bun.lockb"}
+_FILES |= {"npm": "package-lock.json npm-shrinkwrap.json"}
+_PREFIXES = {"npm": "npx ", "pnpm": "pnpm ", "yarn": "yarn ", "bun": "bunx "}
+_MEMBER = {"npm": "npm --workspace", "pnpm": "pnpm --filter", "yarn": "yarn workspace"}
+_TOOLS = {
+    "vitest": {"test": "vitest run", "test one": "vitest run <file>"},
+    "jest": {"test": "jest", "test one": "jest <file>"},
+    "mocha": {"test": "mocha", "test one": "mocha <file>"},
+    "ava": {"test": "ava", "test one": "ava <file>"},
+    "eslint": {"lint": "eslint ."},
+    "oxlint": {"lint": "oxlint"},
+    "prettier": {"format": "prettier --write ."},
+    "biome": {"lint": "biome check .", "format": "biome format --write ."},
+    "oxfmt": {"format": "oxfmt"},
+    "dprint": {"format": "dprint fmt"},
+    "xo": {"lint": "xo", "format": "xo --fix"},
+    "standard": {"lint": "standard", "format": "standard --fix"},
+}
+
+
+def run_script(manager: str, name: str) -> str:
+    """Without `run` only for the names that no manager has a command of its own for."""
+    short = {"npm": ("test", "start"), "bun": ()}.get(manager, ("test", "start", "lint", "format", "build", "dev"))
+    return f"{manager} {name}" if name in short else f"{manager} run {quoted(name)}"
+
+
+class Commands(Project):
+    def prepare(self) -> None:
+        self._manager, self._evidence = self._find_manager()
+        manifest = self.file("package.json")
+        if not manifest:
+            return
+        data, self.prefix = self.files.data(manifest), _PREFIXES[self._manager]
+        is_product = any(data[key] for key in ("main", "exports", "bin", "workspaces")) or self.place.has_members
+        has_scripts = any(data["scripts"][key] for key in ("test", "build", "dev", "start"))
+        self.weight = MINOR if is_product or has_scripts else TOOLING
+        top = self.folder if self.place.workspace is None else self.place.workspace
+        if self._evidence or not self.file("deno.json deno.jsonc"):
+            self.offer("install", in_folder(top, f"{self._manager} install"), self._evidence, at_root=True)
+            self.offer_tools(_TOOLS)
+
+    def _find_manager(self) -> tuple[str, str]:
+        """The nearest folder that names one decides."""
+        for folder in sorted(folders_above(self.place.manifest), key=len, reverse=True):
+            manifest = posixpath.join(folder, "package.json")
+            data = self.files.data(manifest)
+            named = data["packageManager"].text().partition("@")[0] or data["devEngines"]["packageManager"]["name"].text()
+            if named in _FILES:
+                return named, manifest
+            for manager, names in _FILES.items():
+                if found := self.files.named(folder, names):
+                    return manager, found[0]
+        return "npm", ""
+
+    def at_root(self, task: Task) -> str:
+        if task.runner != "package":
+            return super().at_root(task)
+        line = run_script(self._manager, task.name)
+        if self.place.workspace is None or not self.place.name or self._manager not in _MEMBER:
+            return self.here(line)
+        start = f"{_MEMBER[self._manager]} {quoted(self.place.name)}"
+        return in_folder(self.place.workspace, start + line.removeprefix(self._manager))
+
+    def launch(self, line: str) -> str:
+        program, space, rest = line.partition(" ")
+        return f"{self.prefix}{posixpath.basename(program).removesuffix('.js').lstrip('_')}{space}{rest}"
+
+    def install(self, seen: Sequence[Call], needed: Sequence[str]) -> Usual | None:
+        usual = self.usual.get("install")
+        for call in seen:
+            if usual and call.words[0] == self._manager:
+                line = usual.line
+                if call.words[1] == "ci" and self._evidence:
+                    line = line.removesuffix("install") + "ci"
+                line += " --legacy-peer-deps" * ("--legacy-peer-deps" in call.words)
+                return Usual(line, call.source, implied=False)
+        return usual
