@@ -9,8 +9,8 @@ tasks.py        Functions that read the tasks in a file, if `commands.toml` name
 """
 
 lazy from .document import Document, Findings, Item, Problem, reader_named, why_unreadable, without_conflict
-lazy from .references import find_references
-lazy from .tables import Rule, read_tables
 lazy from .programs import Knowledge, Program, Runner, read_knowledge
 lazy from .project import MAJOR, TOOLING, Call, Files, Place, Project, Usual, in_folder, project_at
+lazy from .references import find_references
+lazy from .tables import Rule, read_tables
 lazy from .tasks import DEFAULT, Step, Task, quoted, shell_script, step_reader, task_reader

@@ -2,6 +2,7 @@
 
     manifests = "go.mod"                # files that make their folder a project
     general = true                      # its runners and programs serve projects in any language
+    minor = true                        # beside another project, it is not the main one
     launchers = { "uv run" = "--with" } # words that start another program, and their options that take a value
 
     [usual]                             # by a file in the project's folder; the first that names an answer gives it
@@ -40,6 +41,8 @@ class Program(NamedTuple):
     """How it runs one test. `{}` is the program as the repository starts it, with the options in `carries`."""
     carries: str = ""
     """Options, each with a value, that one test needs as much as all do."""
+    variables: Mapping[str, str] = frozendict()
+    """By an option of its launcher, the `NAME=value` that has the same effect."""
     checks: str = ""
     """Options that stop a formatter from rewriting files."""
     writes: str = ""
@@ -76,6 +79,8 @@ class Runner(NamedTuple):
     """Of two tasks with one name, that of the lower rank is the answer."""
     inside: bool = False
     """Its tasks find the project's tools by themselves."""
+    passes: bool = False
+    """It passes further options on to the task's last command."""
     installed: bool = False
     """The runner itself is one of the project's tools."""
 
@@ -84,6 +89,7 @@ class Knowledge(NamedTuple):
     ecosystem: str
     manifests: str = ""
     general: bool = False
+    minor: bool = False
     launchers: Mapping[str, str] = frozendict()
     usual: Mapping[str, Mapping[str, str]] = frozendict()
     programs: Sequence[Program] = ()

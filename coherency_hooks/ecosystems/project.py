@@ -1,7 +1,7 @@
 """What an ecosystem knows of one project's commands. Its `commands.py` may have a subclass named `Commands`."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -88,15 +88,18 @@ class Place(NamedTuple):
     has_members: bool
     uses: Mapping[str, str]
     """Its tools and dependencies, in lower case, each with the file that shows it."""
+    members_use: Mapping[str, str]
+    in_ci: Container[str]
+    """The first word, and the first two, of each command that CI runs."""
 
 
 class Project:
-    weight = MAJOR
     prefix = ""
     """What comes before a program that the project installs."""
 
     def __init__(self, knowledge: Knowledge, place: Place) -> None:
         self.ecosystem, self.place, self.files, self.folder = knowledge.ecosystem, place, place.files, place.folder
+        self.weight = MINOR if knowledge.general or knowledge.minor else MAJOR
         self.usual: dict[str, Usual] = {}
         self.prepare()
         for patterns, commands in knowledge.usual.items():

@@ -64,6 +64,8 @@ class Rule(NamedTuple):
     """Files count even among tests, examples and docs."""
     dev: bool = False
     """A framework, data store or API style counts even as a development dependency."""
+    inherited: bool = False
+    """A package below this manifest can use its dependencies."""
     inert: bool = False
     state: bool = False
     """These two are set for the patterns under `[known]`."""

@@ -103,7 +103,7 @@ class Variables:
     def used_by(self, text: str) -> str:
         """The definitions of the variables that a text uses, and of those that they use."""
         names = list(dict.fromkeys(self._reference.findall(text)))
-        seen, found, room = set(names), [], 5 * _MOST_CHARACTERS
+        seen, found, room = set(names), list[str](), 5 * _MOST_CHARACTERS
         for name in names:  # the loop appends to it
             for written in self.definitions.get(name, ()):
                 if (room := room - len(written) - 100) < 0:

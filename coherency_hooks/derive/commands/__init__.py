@@ -1,106 +1,103 @@
-"""The commands of `conventions`: the answers to how one installs, tests, lints, formats and builds; then other tasks."""
+"""The commands of `conventions`: how one installs, tests, lints, formats and builds; then the other tasks."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from coherency_hooks.base.digests import digest
-from coherency_hooks.base.secrets import redact
+from coherency_hooks.derive.commands import typed
 from coherency_hooks.derive.commands.answers import NAMES, Answer, Chooser, Run
+from coherency_hooks.derive.commands.items import item_of
 from coherency_hooks.derive.commands.parts import Parts
-from coherency_hooks.derive.commands.tracing import Located, Trace, Tracer
+from coherency_hooks.derive.commands.shell import program_name
+from coherency_hooks.derive.commands.tracing import Trace, Tracer
 from coherency_hooks.derive.inventory import Inventory
-from coherency_hooks.ecosystems import TOOLING, Files, Item, Project, read_knowledge, step_reader
+from coherency_hooks.ecosystems import MAJOR, TOOLING, Files, Item, Project, quoted, read_knowledge, step_reader
 from coherency_hooks.manifest import View
 
-_INHERITED = ("install", "lint", "format")
 _COMMON = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")
-_LONGEST_SHOWN = 300
+
+type Answers = dict[str, Answer]
 
 
 def choose_commands(view: View, found: Inventory) -> list[Item]:
-    files = Files(view, found)
-    knowledge = read_knowledge()
-    tracer, parts, top = Tracer(files, knowledge), Parts(files, found, knowledge), found.package or ""
+    files, top = Files(view, found), found.package or ""
+    tracer = Tracer(files, read_knowledge())
     runs = list(_runs(files, found, tracer))
+    starts = [[*call.launcher, *call.words] for run in runs for call in run.trace.calls if call.source == run.job[0]]
+    parts = Parts(files, found, {" ".join([program_name(words[0]), *words[1:n]]) for words in starts for n in (1, 2)})
     projects = parts.of_repository() if found.package is None else parts.in_folder(top)
-    projects = [each for each in projects if each.weight > TOOLING] or projects[:1]
-    if not any(each.folder == top for each in projects):
-        projects.insert(0, parts.without_manifest(top))
-    choosers = [Chooser(each, tracer, runs, is_main=_is_first_in_folder(each, projects)) for each in projects]
-    answers = [chooser.answers() for chooser in choosers]
+    chosen = _answers([*projects, parts.without_manifest(top)], top, tracer, runs)
     if top:
-        _inherit(answers[0], projects[0], parts, tracer, runs)
-    items = _answer_items(view, answers)
-    taken = {(a.trace.tasks[0].task.source, a.trace.tasks[0].task.invoke) for each in answers for a in each.values() if a.trace and a.trace.tasks}
-    others = []
-    for folder in dict.fromkeys(project.folder for project in projects):
-        beside = {each.ecosystem: Chooser(each, tracer, (), is_main=True) for each in parts.in_folder(folder)}
-        main = next(chooser for chooser, each in zip(choosers, projects, strict=True) if each.folder == folder)
-        for task in tracer.tasks_in(folder).values():
-            if task.listed and not task.fallback and (task.source, task.invoke) not in taken:
-                chooser = beside.get(tracer.ecosystems[task.runner], main)
-                trace = tracer.of_task(task, folder)
-                line = chooser.typed(Located(task, folder), trace)
-                answer = Answer(line, task.source, trace=Trace([], [Located(task, folder)]))
-                others.append(_item(view, line if task.name in NAMES else task.name, answer))
+        _inherit(*next(iter(chosen.items())), parts, tracer, runs)
+    answers = {
+        (name, each[name].line): each[name] for name in NAMES for each in reversed(chosen.values()) if name in each
+    }
+    order = [(name, each[name].line) for name in NAMES for each in chosen.values() if name in each]
+    items = [item_of(view, key[0], answers[key]) for key in dict.fromkeys(order)]
+    lines = {line for _, line in answers}
+    others = [
+        item_of(view, answer.line if name in NAMES else name, answer)
+        for folder in dict.fromkeys([top, *(project.folder for project in chosen)])
+        for name, answer in _tasks(folder, parts, tracer)
+        if answer.line not in lines
+    ]
     return items + sorted(others, key=lambda item: not _COMMON.match(item["name"]))
-
-
-def _is_first_in_folder(project: Project, projects: Sequence[Project]) -> bool:
-    return next(each for each in projects if each.folder == project.folder) is project
 
 
 def _runs(files: Files, found: Inventory, tracer: Tracer) -> Iterator[Run]:
     """What CI runs, with the files that are most likely to test first."""
-    pipelines = [(tool, path) for tool, path in found.tools if tool.steps and files.text(path)]
+    pipelines = [(tool, path) for tool, path in found.tools if tool.steps and files.text(path).strip()]
     for tool, path in sorted(pipelines, key=lambda each: not re.search(r"\b(?:ci|tests?|main)\.", each[1])):
         with (file := files.document(path)).reading():
             for step in step_reader(tool.steps)(file):
-                inputs = defaultdict(str, step.inputs)
-                script = step.script or tracer.actions.get(step.action, "").format_map(inputs)
+                script = step.script or tracer.actions.get(step.action, "").format_map(defaultdict(str, step.inputs))
                 for trace in tracer.of_script(script, step.folder, path):
                     yield Run((path, step.job), trace, step.unusual)
 
 
-def _inherit(own: dict[str, Answer], package: Project, parts: Parts, tracer: Tracer, runs: Sequence[Run]) -> None:
+def _answers(projects: Sequence[Project], top: str, tracer: Tracer, runs: Sequence[Run]) -> dict[Project, Answers]:
+    """The answers of each part that has any of its own, the main part first. The last project has only tasks."""
+    real = [each for each in projects[:-1] if each.weight > TOOLING]
+    if not any(each.folder == top for each in real):
+        # Tasks at the top that drive the parts below come before those parts.
+        real.insert(0, projects[-1] if real else projects[0])
+    chosen: dict[Project, Answers] = {}
+    for project in real:
+        is_main = all(each.folder != project.folder for each in chosen)
+        answers = Chooser(project, tracer, runs, is_main=is_main).answers()
+        is_beside = any(each.ecosystem and each.weight == MAJOR and each.folder == top for each in chosen)
+        # Beside a main project, a manifest often serves only its extension or its assets.
+        if not is_beside or ("test" in answers and not answers["test"].implied) or not _has_test(chosen):
+            chosen[project] = answers
+    return dict(sorted(chosen.items(), key=lambda each: "test" not in each[1]))
+
+
+def _has_test(chosen: dict[Project, Answers]) -> bool:
+    return any("test" in answers for answers in chosen.values())
+
+
+def _inherit(package: Project, own: Answers, parts: Parts, tracer: Tracer, runs: Sequence[Run]) -> None:
     """Gives a package the root's answers where it spells out none of its own."""
     roots = [each for each in parts.in_folder("") if each.ecosystem == package.ecosystem]
     theirs = Chooser(roots[0] if roots else parts.without_manifest(""), tracer, runs, is_main=True).answers()
     is_member = package.place.workspace == ""
-    for name in _INHERITED:
-        if name in theirs and (name not in own or (is_member and own[name].implied and not theirs[name].implied)):
+    for name in ("install", "lint", "format"):
+        is_better = is_member and name in theirs and (name == "install" or not theirs[name].implied)
+        if name in theirs and (name not in own or (is_better and not (own[name].trace or Trace([], [])).tasks)):
             own[name] = theirs[name]
+    # A member whose test runner only the root has is tested from the root.
+    if is_member and "test" in own and not own["test"].source.startswith(package.folder + "/") and own["test"].implied:
+        own |= {name: theirs[name] for name in ("test", "test one") if name in theirs}
+        if (one := own.get("test one")) and one.line.endswith(" <file>") and one.line.count("<") == 1:
+            own["test"] = one._replace(line=one.line.replace("<file>", quoted(package.folder)), trace=None)
 
 
-def _answer_items(view: View, answers: Sequence[dict[str, Answer]]) -> list[Item]:
-    items: dict[tuple[str, str], Item] = {}
-    for name in NAMES:
-        for each in answers:
-            if answer := each.get(name):
-                items.setdefault((name, answer.line), _item(view, name, answer))
-    return list(items.values())
-
-
-def _item(view: View, name: str, answer: Answer) -> Item:
-    tasks = [task for task, _ in answer.trace.tasks] if answer.trace else []
-    item = Item(name=name, run=answer.line, source=answer.source)
-    if answer.implied:
-        item["implied"] = True
-    if not tasks:
-        return item
-    task = tasks[0]
-    shown = task.script or " && ".join(task.invoke.removesuffix(task.name).strip() + f" {need}" for need in task.needs)
-    if len(shown) > _LONGEST_SHOWN and "\n" in shown:
-        lines = (" ".join(call.words) for call in answer.trace.calls if call.program) if answer.trace else ()
-        shown = "\n".join(line for line in list(dict.fromkeys(lines))[:3] if len(line) < _LONGEST_SHOWN)
-    if shown:
-        item |= {"run": shown, "invoke": answer.line}
-    if len(tasks) > 1 or task.context or shown != task.script or task.needs:
-        written = ["\n".join([each.script, *each.needs, each.context]) for each in tasks]
-        # A short secret could be guessed from a digest of it, so the digest covers only what may be shown.
-        public = [redact.command(text) for text, each in zip(written, tasks, strict=True) if not view.is_private(each.source)]
-        item["digest"] = digest("\0".join(public).encode(errors="backslashreplace"))[:16]
-        if public != written:
-            item["unshown"] = written
-    return item
+def _tasks(folder: str, parts: Parts, tracer: Tracer) -> Iterator[tuple[str, Answer]]:
+    """Each task that one can type. A change to a task that it calls shows in that task's own item."""
+    projects = [*parts.in_folder(folder), parts.without_manifest(folder)]
+    for task in tracer.tasks_in(folder).values():
+        if task.listed and not task.fallback:
+            project = next((each for each in projects if each.ecosystem == tracer.ecosystems[task.runner]), projects[0])
+            trace = tracer.of_task(task, folder)
+            own = Trace([call for call in trace.calls if call.source == task.source], trace.tasks[:1])
+            yield task.name, Answer(typed.task(trace, project, tracer), task.source, trace=own)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from coherency_hooks.derive.commands import typed
 from coherency_hooks.derive.commands.shell import has_option, program_name
-from coherency_hooks.derive.commands.tracing import Located, Trace, Tracer
-from coherency_hooks.ecosystems import Call, Project, Task, in_folder
+from coherency_hooks.derive.commands.tracing import Trace, Tracer
+from coherency_hooks.ecosystems import Call, Project, Task
 
 NAMES = ("install", "test", "test one", "lint", "format", "build")
 
@@ -20,7 +20,11 @@ _TASK_NAMES = {
         "test:run test:unit unit:test unit:tests unittest unit spec run:tests runtests pytest phpunit test:all test:ci "
         "test:once test:test test:default check default",
     ),
-    "lint": ("lint lint:check", "lint:all linting lint:js eslint clippy rubocop style check checks cs cs:check phpcs phpstan analyse vet"),
+    "lint": (
+        "lint lint:check",
+        "lint:all linting lint:js test:lint test:eslint eslint clippy rubocop style check checks "
+        "cs cs:check phpcs phpstan analyse vet",
+    ),
     "format": (
         "format fmt format:fix format:write fmt:fix fix:format",
         "prettier:fix prettier:write prettier reformat style:fix cs:fix fix:cs fix check:fix lint:fix style lint",
@@ -54,6 +58,7 @@ class Chooser:
 
     def answers(self) -> dict[str, Answer]:
         found = {name: self._choose(name) for name in ("test", "lint", "format", "build")}
+        found["lint"] = found["lint"] or self._check_in_ci()
         found["test one"] = self._one_test(found["test"])
         found["install"] = self._install(found)
         return {name: answer for name in NAMES if (answer := found[name])}
@@ -72,7 +77,9 @@ class Chooser:
             if not (usual and (only_fixes or self._prefers_usual(name, task))):
                 return answer
         if name == "format":
-            checks = (call for each in self._named("format", "lint") for call in each.doing("check") if self._owns(call))
+            checks = (
+                call for each in self._named("format", "lint") for call in each.doing("check") if self._owns(call)
+            )
             for call in checks:
                 if line := typed.whole(call, self._project, rewriting=True):
                     return Answer(line, call.source)
@@ -86,7 +93,9 @@ class Chooser:
             task = trace.tasks[0].task
             key = _key(task)
             if self._fits(name, trace, by_name=key in plain):
-                watches = any(c.program and c.program.once and not has_option(c.words, c.program.once) for c in trace.calls)
+                watches = any(
+                    c.program and c.program.once and not has_option(c.words, c.program.once) for c in trace.calls
+                )
                 rewrites = name == "lint" and bool(trace.doing("format", "fix"))
                 order = 0 if key in plain else 1 + others.index(key)
                 rank = (watches, rewrites, order, not self._is_in_ci(task), self._tracer.runners[task.runner].rank)
@@ -117,7 +126,9 @@ class Chooser:
         ecosystem = self._tracer.ecosystems[task.runner]
         if ecosystem not in self._tracer.general:
             return ecosystem == self._project.ecosystem
-        return self._is_main and not (known and self._project.ecosystem and self._project.ecosystem not in self._tracer.general)
+        return self._is_main and not (
+            known and self._project.ecosystem and self._project.ecosystem not in self._tracer.general
+        )
 
     def _is_late(self, name: str, answer: Answer) -> bool:
         """Whether a command that CI runs directly is better."""
@@ -126,33 +137,47 @@ class Chooser:
         if name == "format":
             is_named = _key(task) in _TASK_NAMES[name][0].split()
             return task.fallback or not (self._formats(answer.trace) or is_named)
-        needs_more = bool(answer.trace.doing("system")) and not self._is_in_ci(task)
+        is_heavy = answer.trace.doing("system") or any(call.launcher for call in answer.trace.doing("install"))
+        needs_more = bool(is_heavy) and not self._is_in_ci(task)
         return task.fallback or needs_more or self._prefers_usual(name, task)
 
     def _from_ci(self, name: str) -> Answer | None:
         found = []
         for run in self._runs:
             kinds = (*_KINDS[name], *["check"] * (name == "format"))
-            calls = [call for call in run.trace.doing(*kinds) if self._owns(call) and not typed.is_partial(call)]
+            calls = list(filter(self._owns, run.trace.doing(*kinds)))
             if run.trace.tasks and name != "format":
                 task, folder = run.trace.tasks[0]
                 is_whole = task.listed and task.answers and folder == self._project.folder and name != "build"
+                is_whole &= not (task.runner == "script" and "/." in f"/{task.source}")
+                is_whole &= not self._prefers_usual(name, task)
                 if calls and is_whole and self._fits(name, run.trace, by_name=False):
-                    if not self._prefers_usual(name, task):
-                        answer = self._answer(self._tracer.of_task(task, folder))
-                        found.append(((run.unusual, False, len(answer.line)), answer))
+                    answer = self._answer(self._tracer.of_task(task, folder))
+                    found.append(((run.unusual, all(map(typed.is_partial, calls)), len(answer.line)), answer))
                 continue
-            for call in calls:
+            for call in (call for call in calls if call.folder == self._project.folder):
                 if line := typed.whole(call, self._project, rewriting=name == "format"):
                     answer = Answer(line, call.source, trace=Trace([call], []))
                     found.append(((run.unusual, not typed.is_exact(call), len(line)), answer))
         usable = [each for each in found if not (each[0][0] and name in self._project.usual)]
         return min(usable, key=lambda each: each[0])[1] if usable else None
 
+    def _check_in_ci(self) -> Answer | None:
+        """Where there is no linter, a check of the format or of types is the nearest thing."""
+        for run in self._runs:
+            for call in filter(self._owns, run.trace.doing("check", "types") if not run.trace.tasks else ()):
+                if (
+                    call.folder == self._project.folder
+                    and typed.is_exact(call)
+                    and (line := typed.whole(call, self._project))
+                ):
+                    return Answer(line, call.source, trace=Trace([call], []))
+        return None
+
     def _usual(self, name: str) -> Answer | None:
         if not (usual := self._project.usual.get(name)):
             return None
-        traces = list(self._tracer.of_script(re.sub("[<>]", "", usual.line), "", usual.source))
+        traces = self._tracer.of_script(usual.line.partition("<")[0], "", usual.source)
         return Answer(*usual, trace=Trace([call for trace in traces for call in trace.calls], []))
 
     def _one_test(self, test: Answer | None) -> Answer | None:
@@ -188,20 +213,8 @@ class Chooser:
         return []
 
     def _answer(self, trace: Trace) -> Answer:
-        return Answer(self.typed(trace.tasks[0], trace), trace.tasks[0].task.source, trace=trace)
-
-    def typed(self, located: Located, trace: Trace) -> str:
-        """What one types at the root for a task."""
-        project, task = self._project, located.task
-        runner = self._tracer.runners[task.runner]
-        if runner.installed and self._tracer.ecosystems[task.runner] == project.ecosystem:
-            return in_folder(located.folder, project.launch(task.invoke))
-        if runner.installed:
-            return in_folder(located.folder, project.launch_if_installed(task.invoke))
-        own = (call for call in trace.calls if call.program and not call.program.bare and self._owns(call))
-        if not runner.inside and any(_needs_path(call) for call in own):
-            return in_folder(located.folder, project.enter(task.invoke))
-        return project.at_root(task)
+        task = trace.tasks[0].task
+        return Answer(typed.task(trace, self._project, self._tracer), task.source, trace=trace)
 
     def _owns(self, call: Call) -> bool:
         project = self._project
@@ -222,13 +235,9 @@ def _key(task: Task) -> str:
     return re.sub("[-_.]", ":", task.name.lower())
 
 
-def _needs_path(call: Call) -> bool:
-    return "/" not in call.words[0] and (not call.launcher or program_name(call.launcher[0]) in ("python", "coverage", "bash", "sh"))
-
-
 def _programs(answer: Answer) -> list[str]:
-    """The programs that must be installed for it: the words that one types, and what a plain task calls."""
-    words = [word for word in answer.line.split() if word.replace("-", "").isalpha()][:4]
-    calls = answer.trace.calls if answer.trace else []
-    isolated = any(call.kind == "install" for call in calls)
+    """The programs that must be installed for it. A runner that installs what its tasks need is enough by itself."""
+    calls, tasks = answer.trace or ([], [])
+    words = [task.invoke.partition(" ")[0] for task, _ in tasks]
+    isolated = any(call.kind == "install" and call.launcher for call in calls)
     return words + [program_name(word) for call in calls if not isolated for word in (*call.launcher, call.words[0])]

@@ -1,58 +1,65 @@
 """Finds the projects that have commands of their own: the main one, and any beside it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Container
 from posixpath import dirname
 
-from coherency_hooks.base.files import folders_above
+from coherency_hooks.base.files import folders_above, shallowest_first
 from coherency_hooks.derive.inventory import Inventory
-from coherency_hooks.ecosystems import TOOLING, Files, Knowledge, Place, Project, project_at
+from coherency_hooks.ecosystems import MAJOR, TOOLING, Files, Knowledge, Place, Project, project_at, read_knowledge
 
-_BUILDS = ("manifests", "build_tools")
-_DEEPEST = 2
-_MOST_PARTS = 6
+_MOST_PARTS = 4
 
 
 class Parts:
-    def __init__(self, files: Files, found: Inventory, knowledge: Sequence[Knowledge]) -> None:
-        self._files, self._found, self._knowledge = files, found, knowledge
-        self._uses: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    def __init__(self, files: Files, found: Inventory, in_ci: Container[str]) -> None:
+        self._files, self._found, self._in_ci = files, found, in_ci
+        self._projects: dict[tuple[str, str], Project] = {}
+        self._uses: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
         for tool, path in found.tools:
-            self._uses[tool.ecosystem, dirname(path)].setdefault(tool.name.lower(), path)
+            self._uses[tool.ecosystem].setdefault(dirname(path), {}).setdefault(tool.name.lower(), path)
 
     def of_repository(self) -> list[Project]:
         """Those at the root, and those of other ecosystems near it. The main one is first."""
         parts = self.in_folder("")
-        folders = {dirname(path) for tool, path in self._found.tools if tool.role in _BUILDS and path.count("/") <= _DEEPEST}
-        for folder in sorted(filter(None, folders), key=lambda folder: (folder.count("/"), folder)):
+        deepest = 1 if any(each.weight == MAJOR for each in parts) else 2
+        builds = (path for tool, path in self._found.tools if tool.role in ("manifests", "build_tools"))
+        for folder in sorted(
+            {dirname(path) for path in builds if 0 < path.count("/") <= deepest}, key=shallowest_first
+        ):
             above = {each.ecosystem for each in parts if each.weight > TOOLING and each.folder in folders_above(folder)}
-            if len(parts) < _MOST_PARTS and "/." not in f"/{folder}":
-                near = self.in_folder(folder, skipped=above)
-                parts += [each for each in near if each.weight > TOOLING and each.place.workspace is None]
+            if len(parts) < 3 * _MOST_PARTS and "/." not in f"/{folder}":
+                parts += [each for each in self.in_folder(folder, skipped=above) if each.weight > TOOLING]
         parts.sort(key=lambda each: (each.weight == TOOLING, bool(each.folder), -each.weight))
-        return [each for each in parts if each.weight > TOOLING] or parts[:1]
+        return parts[:_MOST_PARTS]
 
-    def in_folder(self, folder: str, skipped: set[str] | None = None) -> list[Project]:
-        projects = [
-            project_at(knowledge, self._place(knowledge.ecosystem, folder, manifests[0]))
-            for knowledge in self._knowledge
-            if knowledge.ecosystem not in (skipped or ()) and (manifests := self._files.named(folder, knowledge.manifests))
-        ]
+    def in_folder(self, folder: str, skipped: Collection[str] = ()) -> list[Project]:
+        projects = []
+        for knowledge in read_knowledge():
+            key = (knowledge.ecosystem, folder)
+            if knowledge.ecosystem not in skipped and (manifests := self._files.named(folder, knowledge.manifests)):
+                if key not in self._projects:
+                    self._projects[key] = project_at(knowledge, self._place(*key, manifests))
+                projects.append(self._projects[key])
         return sorted(projects, key=lambda each: -each.weight)
 
     def without_manifest(self, folder: str) -> Project:
         """A folder that has only tasks, such as that of a Makefile."""
-        return Project(Knowledge(""), self._place("", folder, ""))
+        return Project(Knowledge(""), self._place("", folder, [""]))
 
-    def _place(self, ecosystem: str, folder: str, manifest: str) -> Place:
-        declared = self._found.ownership.workspaces.by_ecosystem.get(ecosystem, {})
-        workspace = next((top for top in folders_above(folder) if top in declared and declared[top].includes(folder)), None)
-        names = [name for name, path in self._found.defined if name and path in self._manifests(ecosystem, folder)]
-        uses = dict(self._uses[ecosystem, folder])
-        uses |= {name: path for name, path in self._uses[ecosystem, workspace or ""].items() if name not in uses and workspace is not None}
-        has_members = folder in declared and declared[folder].decides
-        return Place(self._files, folder, manifest, next(iter(names), ""), workspace, has_members, uses)
-
-    def _manifests(self, ecosystem: str, folder: str) -> list[str]:
-        patterns = (each.manifests for each in self._knowledge if each.ecosystem == ecosystem)
-        return self._files.named(folder, " ".join(patterns))
+    def _place(self, ecosystem: str, folder: str, manifests: list[str]) -> Place:
+        declared, uses = self._found.ownership.workspaces.by_ecosystem.get(ecosystem, {}), self._uses[ecosystem]
+        top = next((top for top in folders_above(folder) if top in declared and declared[top].includes(folder)), None)
+        own = declared.get(folder)
+        members = [tools for there, tools in uses.items() if own and own.includes(there)]
+        return Place(
+            self._files,
+            folder,
+            manifests[0],
+            name=next((name for name, path in self._found.defined if name and path in manifests), ""),
+            workspace=top,
+            has_members=bool(own and own.decides),
+            uses=(uses.get(top, {}) if top is not None else {}) | uses.get(folder, {}),
+            members_use={name: path for tools in reversed(members) for name, path in tools.items()},
+            in_ci=self._in_ci,
+        )

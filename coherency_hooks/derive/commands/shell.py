@@ -85,7 +85,7 @@ def without_options(words: Sequence[str], options: str) -> list[str]:
 def values_of(words: Sequence[str], options: str) -> Iterator[tuple[str, str]]:
     """Each of these options with its value."""
     names = options.split()
-    for word, following in zip(words, [*words[1:], ""], strict=True):
+    for word, following in zip(words, [*words[1:], ""], strict=False):
         option, equals, value = word.partition("=")
         if option in names:
             yield option, value if equals else following

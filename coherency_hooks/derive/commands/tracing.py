@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from coherency_hooks.derive.commands import shell
@@ -69,7 +70,8 @@ class Tracer:
     def of_task(self, task: Task, folder: str) -> Trace:
         key = (task.source, task.runner, task.name)
         if key not in self._traces:
-            self._enter(self._traces.setdefault(key, Trace([], [])), Located(task, folder), 0)
+            self._enter(trace := Trace([], []), Located(task, folder), 0)
+            self._traces[key] = trace if trace.tasks else Trace([], [Located(task, folder)])
         return self._traces[key]
 
     def of_script(self, script: str, folder: str, source: str) -> Iterator[Trace]:
@@ -78,7 +80,10 @@ class Tracer:
             self._follow(trace := Trace([], []), command, source, 0)
             yield trace
 
-    def _enter(self, trace: Trace, located: Located, depth: int, launcher: Sequence[str] = ()) -> None:
+    def _enter(
+        self, trace: Trace, located: Located, depth: int, launcher: Sequence[str] = (), options: Sequence[str] = ()
+    ) -> None:
+        """`options` follow the task's name, and some runners pass them on to its last command."""
         task, folder = located
         self._room -= 1 + len(trace.tasks) // 20
         if located in trace.tasks or depth > _MOST_DEPTH or self._room < 0:
@@ -88,7 +93,10 @@ class Tracer:
             if needed := self.tasks_in(folder).get((task.runner, name)):
                 self._enter(trace, Located(needed, folder), depth + 1, launcher)
         launcher = launcher or [task.runner] * self.runners[task.runner].inside
-        for command in shell.commands_in(task.script if task.shell is None else task.shell, folder):
+        commands = list(shell.commands_in(task.script if task.shell is None else task.shell, folder))
+        if commands and self.runners[task.runner].passes:
+            commands[-1] = commands[-1]._replace(words=[*commands[-1].words, *options])
+        for command in commands:
             self._follow(trace, command, task.source, depth + 1, launcher)
 
     def _follow(self, trace: Trace, command: shell.Command, source: str, depth: int, outer: Sequence[str] = ()) -> None:
@@ -97,14 +105,14 @@ class Tracer:
         for _ in range(8 if self._room > 0 else 0):
             start = next((n for n, word in enumerate(words) if not shell.is_assignment(word)), len(words))
             variables += words[:start]
-            if not (words := words[start:]) or (name := program_name(words[0])) in _HARMLESS and "/" not in words[0]:
+            if not (words := words[start:]) or ((name := program_name(words[0])) in _HARMLESS and "/" not in words[0]):
                 return
             program = next((each for each in self._programs.get(name, ()) if program_words(each, words)), None)
             tasks = [] if program and program.does == "install" else list(self._tasks_called(name, words, folder))
             # A task that has its program's name, such as a Mix alias, calls that program.
             if tasks and not (program and all(each in trace.tasks for each in tasks)):
                 for located in tasks:
-                    self._enter(trace, located, depth, launcher)
+                    self._enter(trace, located, depth, launcher, [word for word in words[2:] if word[0] == "-"])
                 return
             length = 0 if program else self._launcher_length(name, words)
             if not length or length >= len(words):
@@ -140,7 +148,9 @@ class Tracer:
             if has_option(own, runner.elsewhere) or own[: len(start) - 1] != start[1:]:
                 continue
             tasks = self.tasks_in(there)
-            if found := [tasks[runner.name, n] for n in _names(runner, own[len(start) - 1 :]) if (runner.name, n) in tasks]:
+            if found := [
+                tasks[runner.name, n] for n in _names(runner, own[len(start) - 1 :]) if (runner.name, n) in tasks
+            ]:
                 yield from (Located(task, there) for task in found)
                 return
 
@@ -162,7 +172,8 @@ def program_words(program: Program, words: Sequence[str]) -> list[str]:
         if not (program.goal or choices[0][0] == "-"):
             rest = [word for word in rest if word[0] not in "-+"]
         anywhere = program.goal or choices[0][0] == "-"
-        word = next((choice for choice in choices if choice in (rest if anywhere else rest[:1])), None)
+        candidates = rest if anywhere else rest[:1]
+        word = next((w for c in choices for w in candidates if w == c or ("*" in c and fnmatchcase(w, c))), None)
         if word is None:
             return []
         found.append(word)

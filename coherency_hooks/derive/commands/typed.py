@@ -2,26 +2,53 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from coherency_hooks.derive.commands.shell import has_option, values_of, without_options
-from coherency_hooks.derive.commands.tracing import program_words
+from coherency_hooks.derive.commands.tracing import Trace, Tracer, program_words
 from coherency_hooks.ecosystems import Call, Project, in_folder
 
 _COMPUTED = re.compile(r"[$`]|\{\{|<<|%\w+%")
 _NOISE = re.compile(
     r"-v+|-q+|--(?:no-)?(?:verbose|quiet|silent|colou?rs?|progress|ansi|interaction|locked|frozen|cov\w*|junit\w*)\b.*"
 )
+_FEW_TESTS = re.compile(r"(?:\./)?[\w-]++(?:/(?!unit|tests?/?$|\.\.\.|\*).+|\.(?:py|js|ts|rb|php|exs).*)")
 # The variables without which tests do not start.
 _NEEDED = re.compile(r"(?:\w*PATH|\w+_SETTINGS_MODULE|NODE_OPTIONS|\w+_ENV)=[^$`]*")
 
 
 def is_partial(call: Call) -> bool:
-    return call.program is not None and has_option(call.words, call.program.narrows)
+    names_few = call.kind == "test" and any(_FEW_TESTS.fullmatch(word) for word in _positional(call.words[1:]))
+    return call.program is not None and (names_few or has_option(call.words, call.program.narrows))
+
+
+def _positional(words: Sequence[str]) -> list[str]:
+    return [word for before, word in pairwise(["", *words]) if word[0] != "-" and not before.startswith(("--", "-c"))]
 
 
 def is_exact(call: Call) -> bool:
     """Whether it can be typed without guessing what a variable holds."""
     return not any(_COMPUTED.search(word) or word[0] == "+" for word in call.words)
+
+
+def task(trace: Trace, project: Project, tracer: Tracer) -> str:
+    """What one types for a task in the project's folder."""
+    task = trace.tasks[0].task
+    runner = tracer.runners[task.runner]
+    if runner.installed:
+        is_own = tracer.ecosystems[task.runner] == project.ecosystem
+        return project.here(project.launch(task.invoke) if is_own else project.launch_if_installed(task.invoke))
+    if not runner.inside and any(_needs_path(call, project) for call in trace.calls):
+        return project.here(project.enter(task.invoke))
+    return project.at_root(task)
+
+
+def _needs_path(call: Call, project: Project) -> bool:
+    """Whether it expects one of the project's programs on the PATH."""
+    if call.program is None or call.program.bare or call.program.ecosystem != project.ecosystem:
+        return False
+    starts = [*call.launcher, call.words[0]]
+    return not re.search("[/$]", starts[0]) and project.prefix.partition(" ")[0] not in starts
 
 
 def whole(call: Call, project: Project, *, rewriting: bool = False) -> str:
@@ -63,7 +90,10 @@ def _typed(call: Call, project: Project, line: str) -> str:
         return ""
     if call.program and not call.program.bare and call.program.ecosystem == project.ecosystem:
         line = project.launch(line)
-    return in_folder(call.folder, " ".join([*filter(_NEEDED.fullmatch, call.variables), line]))
+    variables = (
+        [each for option, each in call.program.variables.items() if option in call.launcher] if call.program else []
+    )
+    return in_folder(call.folder, " ".join([*filter(_NEEDED.fullmatch, [*call.variables, *variables]), line]))
 
 
 def _before_computed(words: Sequence[str]) -> list[str]:

@@ -18,7 +18,7 @@ _NEVER = re.compile(
 _SHIPS = re.compile(r"releas|publish|deploy|(?<![a-z])(?:cd|wheels?|docker|images?|preview)(?![a-z])")
 _UNUSUAL = re.compile(
     r"windows|macos|bsd|wasm|wasi|android|(?<![a-z])(?:ios|win|arm|cross|[atm]san)(?![a-z])|nightly|miri|msrv|minim|sanitiz|valgrind"
-    r"|e2e|integration|acceptance|smoke|browser|graal|pypy|loom|compat|legacy|canary|lowest|oldest"
+    r"|e2e|integration|acceptance|smoke|browser|graal|pypy|loom|compat|legacy|canary|lowest|oldest|free.?thread"
 )
 _ON_CHANGE = re.compile(r"\b(?:push|pull_request|merge_group|workflow_call)\b")
 _SCRIPT_KEYS = ("install", "before_script", "script", "run", "command", "commands", "bash")
@@ -36,13 +36,20 @@ def github(file: Document) -> Iterator[Step]:
         if _is_aside(name.lower()):
             continue
         folder = next((f for each in (job, data) if (f := each["defaults"]["run"]["working-directory"].text())), "")
-        unusual = bool(_UNUSUAL.search(f"{stem} {name} {job['runs-on'].value}".lower()))
-        variables = Variables(r"\$\{\{ *+env\.(\w++) *+\}\}")
-        for key, value in (*data["env"].items(), *job["env"].items()):
+        steps = job["steps"].each()
+        if any(
+            "checkout" in step["uses"].text() and re.match(r"\w", step["with"]["repository"].text()) for step in steps
+        ):
+            continue  # it tests another repository
+        toolchains = [step["uses"].text().partition("@")[2] + step["with"]["toolchain"].text() for step in steps]
+        unusual = bool(_UNUSUAL.search(f"{stem} {name} {job['runs-on'].value} {toolchains}".lower()))
+        variables = Variables(r"\$(\w++)")
+        for key, value in (*data["env"].items()[:100], *job["env"].items()):
             variables.define(key, value.text())
-        for step in job["steps"].each():
+        for step in steps:
             inputs = {key: value.text() for key, value in step["with"].items()}
-            script, action = variables.expand(step["run"].text()), step["uses"].text().partition("@")[0].lower()
+            script = variables.expand(re.sub(r"\$\{\{ *+env\.(\w++) *+\}\}", r"$\1", step["run"].text()))
+            action = step["uses"].text().partition("@")[0].lower()
             here = posixpath.normpath(step["working-directory"].text() or inputs.get("working-directory") or folder)
             yield Step(name, script, "" if here == "." else here, action, inputs, unusual)
 

@@ -47,19 +47,26 @@ class Commands(Project):
         if self._evidence or not self.file("deno.json deno.jsonc"):
             self.offer("install", in_folder(top, f"{self._manager} install"), self._evidence, at_root=True)
             self.offer_tools(_TOOLS)
+        for tool, commands in _TOOLS.items():
+            if tool in self.place.members_use and "test one" in commands:
+                line = f"cd <package> && {self.launch(commands['test one'])}"
+                self.offer("test one", line, manifest)
 
     def _find_manager(self) -> tuple[str, str]:
         """The nearest folder that names one decides."""
         for folder in sorted(folders_above(self.place.manifest), key=len, reverse=True):
             manifest = posixpath.join(folder, "package.json")
             data = self.files.data(manifest)
-            named = data["packageManager"].text().partition("@")[0] or data["devEngines"]["packageManager"]["name"].text()
+            named = (
+                data["packageManager"].text().partition("@")[0] or data["devEngines"]["packageManager"]["name"].text()
+            )
             if named in _FILES:
                 return named, manifest
             for manager, names in _FILES.items():
                 if found := self.files.named(folder, names):
                     return manager, found[0]
-        return "npm", ""
+        used = (name for name in ("npm", "pnpm", "yarn", "bun") if name in self.place.in_ci)
+        return next(used, "npm"), ""
 
     def at_root(self, task: Task) -> str:
         if task.runner != "package":
@@ -72,7 +79,10 @@ class Commands(Project):
 
     def launch(self, line: str) -> str:
         program, space, rest = line.partition(" ")
-        return f"{self.prefix}{posixpath.basename(program).removesuffix('.js').lstrip('_')}{space}{rest}"
+        program = posixpath.basename(program).removesuffix(".js").lstrip("_")
+        # Without `exec`, a script of the same name would run.
+        is_script = self._manager in ("pnpm", "yarn") and self.files.data(self.place.manifest)["scripts"][program]
+        return f"{self.prefix}{'exec ' * bool(is_script)}{program}{space}{rest}"
 
     def install(self, seen: Sequence[Call], needed: Sequence[str]) -> Usual | None:
         usual = self.usual.get("install")

@@ -2,12 +2,10 @@
 
 import re
 
-from coherency_hooks.ecosystems.project import MINOR, Project
+from coherency_hooks.ecosystems.project import Project
 
 
 class Commands(Project):
-    weight = MINOR  # beside another manifest, it usually builds that project's extension
-
     def prepare(self) -> None:
         source = self.file("cmakelists.txt")
         if re.search(r"(?i)\benable_testing\b|\binclude ?\( ?CTest\b", self.files.text(source)):

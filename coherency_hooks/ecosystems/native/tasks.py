@@ -17,7 +17,7 @@ _ENTRY_POINT = re.compile(r"install|setup|bootstrap|(?:run|unit)?[-_]?tests?|che
 def make(file: Document) -> Iterator[Task]:
     makefile = _Makefile(file)
     for name, (source, needs, lines) in makefile.rules.items():
-        script = without_comments(line.lstrip("@+ \t") for line in lines)
+        script = without_comments(line.lstrip("@+ \t") for line in lines if not line.startswith("\t$(info "))
         written = f"{' '.join(needs)}\n{script}"
         shell = makefile.variables.expand(re.sub(r"(?m)^[-@+]+", "", script)).replace("$$", "$")
         yield Task(
@@ -68,7 +68,9 @@ class _Makefile:
                 self._assign(*assignment.groups())
             elif line.startswith(("include ", "-include ", "sinclude ")):
                 self._include(line.partition("#")[0].split()[1:])
-            elif not line.startswith(("$(if", "$(eval", "$(info", "$(warning", "$(error")) and (rule := _RULE.match(line)):
+            elif not line.startswith(("$(if", "$(eval", "$(info", "$(warning", "$(error")) and (
+                rule := _RULE.match(line)
+            ):
                 recipes = self._rule(file, *rule.groups(""))
 
     def _assign(self, name: str, operator: str, value: str) -> None:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from coherency_hooks.ecosystems.project import TOOLING, Call, Project, Usual
+from coherency_hooks.ecosystems.project import MINOR, TOOLING, Call, Project, Usual
 from coherency_hooks.ecosystems.python.installing import MAIN, Source, Sources, best, normal
 from coherency_hooks.ecosystems.tasks import Task, quoted
 
@@ -32,6 +32,8 @@ class Commands(Project):
         self._is_package = bool(data["project"] or data["build-system"] or self.file("setup.py"))
         if not (self._is_package or data["tool"]["poetry"] or self.file("manage.py") or "pytest" in self.place.uses):
             self.weight = TOOLING
+        elif data["tool"]["maturin"]["bindings"].text() == "bin":
+            self.weight = MINOR  # the package only ships a Rust program
         self.offer_tools(_TOOLS)
         if manage := self.file("manage.py"):
             for name, line in _DJANGO.items():
@@ -49,9 +51,14 @@ class Commands(Project):
                 if found := self.files.named(folder or "", name):
                     return manager, found[0]
         tool = self._data["tool"]
-        uses = {"poetry": tool["poetry"], "uv": tool["uv"] and self._data["project"], "pdm": tool["pdm"]["dev-dependencies"]}
-        named = next((manager for manager, used in uses.items() if used), "uv" if self.place.workspace == "" else "pip")
-        return named, self.place.manifest
+        uses: dict[str, object] = {
+            "poetry": tool["poetry"],
+            "uv": tool["uv"] and self._data["project"],
+            "pdm": tool["pdm"]["dev-dependencies"],
+        }
+        in_ci = self._data["project"] and ("uv sync" in self.place.in_ci or "uv run" in self.place.in_ci)
+        uses["uv"] = uses["uv"] or in_ci or self.place.workspace is not None or self.place.has_members
+        return next((manager for manager, used in uses.items() if used), "pip"), self.place.manifest
 
     def launch(self, line: str) -> str:
         program = line.partition(" ")[0]
@@ -85,13 +92,13 @@ class Commands(Project):
     def is_enough(self, installs: Sequence[Call], needed: Sequence[str]) -> bool:
         asked = [source for call in installs for source in self._sources.asked_by(call)]
         has = self._sources.packages([*asked, *self._defaults()])
-        return all(_has(has, program) for program in needed if program in _INSTALLED and self._declares(program))
+        return all(_has(has, program) for program in needed if program in _INSTALLED)
 
     def install(self, seen: Sequence[Call], needed: Sequence[str]) -> Usual | None:
         sources, is_pip = self._sources, self._manager == "pip"
         asked = list(dict.fromkeys(source for call in seen for source in sources.asked_by(call)))
         kinds = ("extra", "group", "file") if is_pip else ("extra", "group")
-        choices = sources.of_kind(*kinds)  # type: ignore[arg-type]
+        choices = sources.of_kind(*kinds)
         chosen = [source for source in asked if source.kind in kinds]
         if not chosen and "pytest" in needed:
             chosen = [source for source in choices if re.fullmatch(r"tests?|testing", source.name)]
@@ -103,7 +110,8 @@ class Commands(Project):
         for program in (program for program in needed if program in _INSTALLED):
             if _has(sources.packages([*chosen, *self._defaults()]), program):
                 continue
-            if holders := [source for source in choices if _has(sources.packages([source]), program)]:
+            holders = [source for source in choices if _has(sources.packages([source]), program)]
+            if holders and not (is_pip and program in _STANDALONE):
                 chosen.append(best(holders))
             elif is_pip:
                 chosen.append(Source("package", _PACKAGES.get(program, program)))
@@ -140,9 +148,10 @@ class Commands(Project):
             "pipenv": ("pipenv install --dev", "", ""),
             "pixi": ("pixi install", "", ""),
         }[self._manager]
-        words, defaults = [start], self._defaults()
+        words, has = [start], self._sources.packages(self._defaults())
+        chosen = [each for each in chosen if each.kind == "extra" or not self._sources.packages([each]) <= has]
         for kind, option in (("group", group), ("extra", extra)):
-            names = [source.name for source in chosen if option and source.kind == kind and source not in defaults]
+            names = [source.name for source in chosen if option and source.kind == kind]
             words += [f"--all-{kind}s"] if "*" in names else [f"{option} {quoted(name)}" for name in names]
         return " ".join(words)
 

@@ -10,7 +10,13 @@ from coherency_hooks.ecosystems.project import Call, Files
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*+) *+(?:\[([^\[\]]*+)\])?")
 _FILES = "requirements*.txt *requirements.txt requirements/*.txt tests/requirements*.txt test/requirements*.txt"
-_KINDS: dict[str, Kind] = {"--extra": "extra", "--extras": "extra", "-E": "extra", "-r": "file", "--requirement": "file"}
+_KINDS: dict[str, Kind] = {
+    "--extra": "extra",
+    "--extras": "extra",
+    "-E": "extra",
+    "-r": "file",
+    "--requirement": "file",
+}
 _KINDS |= dict.fromkeys(("--group", "--only-group", "--with", "--only", "-G", "-dG"), "group")
 _WITH_VALUE = ("-c", "--constraint", "--python", "-p", "-i", "--index-url", "--extra-index-url", "-f", "--no-binary")
 
@@ -48,7 +54,9 @@ class Sources:
 
     def packages(self, sources: Iterable[Source]) -> set[str]:
         """All that these install directly, through the groups, extras and files that they include."""
-        pending = [each for source in sources for each in (self.of_kind(source.kind) if source.name == "*" else [source])]
+        pending = [
+            each for source in sources for each in (self.of_kind(source.kind) if source.name == "*" else [source])
+        ]
         seen, found = set(pending), {source.name for source in pending if source.kind == "package"}
         for source in pending:  # the loop appends to it
             for entry in self._entries.get(source, ()) if source in self else ():
@@ -62,7 +70,9 @@ class Sources:
     def asked_by(self, call: Call) -> list[Source]:
         """What a command installs. A name or a file that the project does not have is left out."""
         found: list[Source] = []
-        words = [each.strip("\"'") for word in call.words for each in (word.split("=", 1) if word[:2] == "--" else [word])]
+        words = [
+            each.strip("\"'") for word in call.words for each in (word.split("=", 1) if word[:2] == "--" else [word])
+        ]
         words = words[next((n for n, word in enumerate(words) if word in ("install", "sync")), 0) + 1 :]
         for before, word in zip(["", *words], words, strict=False):
             if kind := _KINDS.get(before):
@@ -107,7 +117,9 @@ class Sources:
         for name, needs in re.findall(r"(?m)^([\w-]++) *=(.*(?:\n[ \t].*)*+)", text.partition("\n[")[0]):
             self._add(Source("extra", name), map(str.strip, needs.split("\n")))
         text = self._files.text(posixpath.join(self._folder, "setup.py"))
-        pattern = r"""["'](dev|develop|tests?|testing|lint)["']\]? *[:=] *(\[(?:"[^"\n]*+"|'[^'\n]*+'|[^\[\]"'])*+|\w+)"""
+        pattern = (
+            r"""["'](dev|develop|tests?|testing|lint)["']\]? *[:=] *(\[(?:"[^"\n]*+"|'[^'\n]*+'|[^\[\]"'])*+|\w+)"""
+        )
         for name, needs in re.findall(pattern, text if "extras_require" in text else "")[:20]:
             if needs[0] != "[":
                 needs = "".join(re.findall(rf"(?m)^{needs} *= *(\[[^=]*+(?:=[=\d][^=]*+)*+)", text)[:1])

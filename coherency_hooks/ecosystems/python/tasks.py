@@ -105,7 +105,9 @@ def _tox(file: Document, sections: Mapping[str, Mapping[str, str]]) -> Iterator[
 
 def _for_env(env: str, value: str, sections: Mapping[str, Mapping[str, str]]) -> str:
     """The lines of a setting that apply to one environment."""
-    value = re.sub(r"\{\[([^\[\]{}]++)\](\w++)\}", lambda m: sections.get(m[1], {}).get(m[2], "")[:2000], value, count=9)
+    value = re.sub(
+        r"\{\[([^\[\]{}]++)\](\w++)\}", lambda m: sections.get(m[1], {}).get(m[2], "")[:2000], value, count=9
+    )
     lines = []
     for line in value.replace("\\\n", " ").split("\n"):
         if condition := _FACTOR.match(line):
@@ -137,7 +139,9 @@ def _sessions(file: Document, body: Sequence[ast.stmt]) -> Iterator[Task]:
             if isinstance(node, ast.Name) and (node.id in functions or node.id in constants):
                 needs.append(f" {node.id}")
             elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                words = " ".join(quoted(str(a.value)) if isinstance(a, ast.Constant) else "$ARGUMENT" for a in node.args)
+                words = " ".join(
+                    quoted(str(a.value)) if isinstance(a, ast.Constant) else "$ARGUMENT" for a in node.args
+                )
                 if start := {"run": " ", "run_install": " ", "install": "pip install "}.get(node.func.attr):
                     lines.append((start + words).strip())
         function.body = function.body[ast.get_docstring(function) is not None :]

@@ -14,7 +14,9 @@ _CLASSES = {
     "RuboCop::RakeTask": ("rubocop", "rubocop"),
 }
 _NAME = r"""[ (]*+(?::?["']([\w:.-]++)["']|:?(\w++))"""
-_START = re.compile(rf"(task|multitask|namespace)\b{_NAME}(.*)|({'|'.join(_CLASSES)})\.(?:new|create)(?!\w)(?: do\b|{_NAME})?")
+_START = re.compile(
+    rf"(task|multitask|namespace)\b{_NAME}(.*)|({'|'.join(_CLASSES)})\.(?:new|create)(?!\w)(?: do\b|{_NAME})?"
+)
 
 
 def rakefile(file: Document) -> Iterator[Task]:

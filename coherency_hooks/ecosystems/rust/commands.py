@@ -11,7 +11,7 @@ class Commands(Project):
         scope = f" -p {quoted(place.name)}" if is_member else " --workspace" * place.has_members
         self.offer("install", "cargo fetch", at_root=is_member)
         self.offer("test", f"cargo test{scope}", at_root=is_member)
-        one = " -p <crate>" if place.has_members and not is_member else scope
+        one = " -p <crate>" if not place.name else scope * is_member
         self.offer("test one", f"cargo test{one} <name>", at_root=is_member)
         self.offer("lint", f"cargo clippy{scope}", at_root=is_member)
         self.offer("format", f"cargo fmt{scope.replace('--workspace', '--all')}", at_root=is_member)
