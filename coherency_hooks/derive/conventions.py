@@ -2,13 +2,18 @@
 
 from posixpath import dirname
 
+from coherency_hooks.base.digests import digest
 from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.text import HIDDEN
-from coherency_hooks.derive.commands import choose_commands
-from coherency_hooks.derive.inventory import Groups, Inventory
+from coherency_hooks.derive.facts import label
+from coherency_hooks.derive.inventory import Groups, Inventory, take_inventory
 from coherency_hooks.derive.ownership import is_within
+from coherency_hooks.derive.shown import shown_value
 from coherency_hooks.ecosystems import Item
 from coherency_hooks.manifest import View
+lazy from coherency_hooks.derive.commands import choose_commands
+
+_KEY = "profile.conventions"
 
 
 def conventions(view: View, found: Inventory) -> Groups:
@@ -18,6 +23,17 @@ def conventions(view: View, found: Inventory) -> Groups:
     _digest_instructions(view, found)
     found.keep_first("formatters", "linters", "git_hooks")
     return {"commands": commands, **found.chosen("formatters", "linters", "instruction_files", "git_hooks", "guides")}
+
+
+def instruction_files(view: View) -> list[Item]:
+    """As in `conventions`, but with the digests of ignored and outside files. Store them only in a sealed cache."""
+    _digest_instructions(view, found := take_inventory(view, field="conventions"))
+    shown, items = shown_value(view, _KEY, found.chosen("instruction_files"), []), []
+    for item in shown.value["instruction_files"]:
+        written = shown.hidden.get(label(_KEY, "instruction_files", item), [item])[0]
+        actual = digest(written["unshown"].encode()) if "unshown" in written else written["digest"]
+        items.append(item | {"digest": actual})
+    return items
 
 
 def _keep_what_applies(found: Inventory, package: str) -> None:

@@ -1,14 +1,13 @@
 """The shipped derivers: one for each field of the profile, and one for all the fields of `capabilities`."""
 
-from coherency_hooks.base.digests import digest
 from coherency_hooks.derive.conventions import conventions
 from coherency_hooks.derive.dependencies import dependencies
-from coherency_hooks.derive.facts import Derived, label
+from coherency_hooks.derive.facts import Derived
 from coherency_hooks.derive.inventory import Groups, Inventory, files_with_role, is_auxiliary, take_inventory
 from coherency_hooks.derive.shown import shown_value
 from coherency_hooks.derive.stack import stack
 from coherency_hooks.derive.topology import topology
-from coherency_hooks.ecosystems import Document, Findings, Item, reader_named
+from coherency_hooks.ecosystems import Document, Findings, reader_named
 from coherency_hooks.manifest import View
 
 
@@ -41,13 +40,3 @@ def _agent_folder(path: str) -> str:
     for marker in ("/.", "/skills/"):
         path = f"/{path}".partition(marker)[0].lstrip("/")
     return path + "/"
-
-
-def instruction_files(view: View) -> list[Item]:
-    """As in `conventions`, but with the digests of ignored and outside files. Store them only in a sealed cache."""
-    found, items = profile(view, "conventions"), []
-    for item in found.value["instruction_files"]:
-        written = found.hidden.get(label("profile.conventions", "instruction_files", item), [item])[0]
-        actual = digest(written["unshown"].encode()) if "unshown" in written else written["digest"]
-        items.append(item | {"digest": actual})
-    return items
