@@ -14,6 +14,7 @@ lazy from ruamel.yaml.error import YAMLError
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import word
+lazy from coherency_hooks.base import yaml_text
 
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 100
@@ -99,10 +100,11 @@ def _json(text: str) -> Any:
             raise strict from None  # only this error gives a line and a column
 
 
-def _yaml(text: str, loader: str = "safe") -> Any:
+def _yaml(text: str) -> Any:
+    """With the types of YAML 1.2, which PyYAML does not know: it would read the key `on` as true."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return YAML(typ=loader, pure=True).load(text)
+            return YAML(typ="safe", pure=True).load(text)
     except (YAMLError, TypeError, KeyError, ValueError, AssertionError) as error:
         # The library's own message quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
@@ -115,5 +117,5 @@ _READERS: dict[str, Callable[[str], object]] = {
     "json": _json,
     "toml": lambda text: tomli.loads(text),  # imported on first use
     "yaml": _yaml,
-    "yaml-text": lambda text: _yaml(text, "base"),
+    "yaml-text": lambda text: yaml_text.load(text, MAX_DEPTH),
 }

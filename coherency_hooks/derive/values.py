@@ -1,7 +1,7 @@
 """A field's value, from a shipped deriver, from its `x-file`, or as the list of its paths."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from coherency_hooks.base import formats
@@ -15,7 +15,6 @@ from coherency_hooks.manifest import View
 from coherency_hooks.schema import Field
 lazy from coherency_hooks.derive import shipped
 lazy from coherency_hooks.derive.narrowing import view_of_package
-lazy from coherency_hooks.derive.packages import packages_of
 lazy from coherency_hooks.schema import validation
 
 MAX_VALUE_BYTES = 4 << 20
@@ -28,10 +27,9 @@ def derive_value(field: Field, document: str, view: View) -> Derived:
     return _from_file(field, document, view) if field.file else Derived(view.listed, {})
 
 
-def derive_package(field: Field, view: View, topology: View, folder: str) -> Derived:
-    """A field of the profile for the package in this folder. `topology` is the view of that field."""
-    own = view_of_package(view, topology, folder, [package.folder for package in packages_of(topology)])
-    return _as_json(shipped.profile(own, field.name, folder))
+def derive_package(field: Field, view: View, topology: View, folder: str, folders: Collection[str]) -> Derived:
+    """A field of the profile for the package in this folder. `topology` is that field's view."""
+    return _as_json(shipped.profile(view_of_package(view, topology, folder, folders), field.name, folder))
 
 
 def _as_json(found: Derived) -> Derived:

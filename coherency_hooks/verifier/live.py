@@ -1,5 +1,6 @@
 """A field as its source has it in one look."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from coherency_hooks.base.digests import digest
@@ -25,6 +26,8 @@ class LiveField(NamedTuple):
     origin: OriginReport | None = None
     package: str | None = None
     """The folder of the one package that the value is for. Its `version` then also covers which packages there are."""
+    packages: Collection[str] = ()
+    """With `package`: the folders of all of them."""
 
     @property
     def thing(self) -> Thing:

@@ -139,7 +139,7 @@ def _fields(
     look: Look, wanted: Wanted, folder: str | None, ceiling: float = FOREVER, *, strict: bool = True
 ) -> dict[str, LiveField]:
     fields = look.fields(wanted.schema, wanted.names, ceiling=ceiling, strict=strict)
-    return fields if folder is None else packages.narrowed(fields, folder)
+    return fields if folder is None else packages.narrowed(look, fields, folder)
 
 
 def _report(

@@ -46,9 +46,9 @@ def with_id(look: Look, wanted: str) -> str | None:
     return next((folder for _, folder in [("", ""), *_listed(look)] if package_id(folder) == wanted), None)
 
 
-def narrowed(fields: Mapping[str, LiveField], folder: str) -> dict[str, LiveField]:
+def narrowed(look: Look, fields: Mapping[str, LiveField], folder: str) -> dict[str, LiveField]:
     """One package's values are always derived, and never stored as entries."""
-    found = {}
+    found, folders = {}, [each for _, each in _listed(look)]
     for name, live in fields.items():
         parts = (live.version, live.versions.fields.get(TOPOLOGY, ""), package_id(folder))
         found[name] = live._replace(
@@ -56,6 +56,7 @@ def narrowed(fields: Mapping[str, LiveField], folder: str) -> dict[str, LiveFiel
             version=live.version and digest(" ".join(parts).encode())[:40],
             problem=live.problem or live.versions.problems.get(TOPOLOGY, ""),
             package=folder,
+            packages=folders,
         )
     return found
 

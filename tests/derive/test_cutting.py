@@ -21,7 +21,7 @@ def test_long_lists_keep_their_start_and_say_how_much_is_missing(project):
     project.write({"package.json": {"scripts": scripts, "dependencies": {f"d{n}": "1" for n in range(200)}}})
     found = cut(project.verifier().get().values, 4000)
     assert 3000 < size(found) <= 4000
-    assert found.values["conventions"]["commands"][0]["run"] == "jest"
+    assert found.values["conventions"]["commands"][1]["run"] == "jest"
     assert found.values["stack"]["languages"] == ["JavaScript"]
     assert len(found.values["dependencies"]["direct"]) + found.left_out["dependencies.direct"] == 200
 
