@@ -9,7 +9,7 @@ from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import plain, quoted, some, word
 from coherency_hooks.changes.change import DETAIL, FIXED, INSTRUCTIONS, NOTE, ORIGIN, WHOLE, Cause, Change
-from coherency_hooks.derive import BROKEN, MAIN_LANGUAGE
+from coherency_hooks.derive import ANSWERS, BROKEN, MAIN_LANGUAGE
 from coherency_hooks.verdict import CORRECTION_ENDED, Difference, Thing
 
 _FIRST = (INSTRUCTIONS, WHOLE, BROKEN, FIXED, "command", "package manager", "test tool", "build tool", "linter")
@@ -140,7 +140,9 @@ def _subject(change: Change) -> str:
         return "an instruction file or import, outside the repository"
     if not group:  # a member of a value in one of the repository's own schemas
         return word(f"{change.thing.name.partition('.')[0]}.{name}")
-    return f"{word(name)} command" if group == "command" else f"{group} {word(name)}" if name else group
+    if group == "command":
+        return f"{name if name in ANSWERS else word(name)} command"
+    return f"{group} {word(name)}" if name else group
 
 
 def _what(change: Change) -> str:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+ANSWERS = ("install", "test", "test one", "lint", "format", "build")
+"""The names of the commands that an agent asks for first."""
 BROKEN = "broken file"
 """The group of a file that could not be read at all. Its fact's value says why."""
 MAIN_LANGUAGE = "main language"

@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.derive.facts import MAIN_LANGUAGE, Fact, facts_of
+from coherency_hooks.derive.facts import ANSWERS, MAIN_LANGUAGE, Fact, facts_of
 
 BUDGET = 3500
 """Characters for the values, which keeps the whole output of `get` near 4 KB."""
 
 _FACT_CHARACTERS, _SCRIPT_CHARACTERS, _TYPED_CHARACTERS = 110, 70, 400
-_ANSWERS = ("install", "test", "test one", "lint", "format", "build")
-"""Each of these commands has a line of its own, so it is always shown."""
 _WEIGHTS = {"dependency": 3, "folder": 4, "package": 6, "language": 3, "CI": 0.2, "manifest": 0.3}
 """How many facts a group shows for each one that the others show."""
 _REST = "Some of this is cut short. `coherency get --full` has all of it; name a field{} for more of one part."
@@ -53,9 +51,10 @@ def lines(schema: str, values: Mapping[str, Any], budget: int | None = BUDGET) -
 
 
 def _heading(fact: Fact) -> str:
+    """Each answer is a group of its own, so it is always shown."""
     if fact.group != "command":
         return fact.group
-    return f"{fact.name} command" if fact.name in _ANSWERS else "other command"
+    return f"{fact.name} command" if fact.name in ANSWERS else "other command"
 
 
 def _item(fact: Fact, previous: Fact | None, room: int) -> str:
@@ -81,4 +80,4 @@ def _command(fact: Fact, room: int) -> str:
     """What one types comes first, and is cut only if it is very long."""
     typed = quoted(fact.typed or fact.value, max(room, _TYPED_CHARACTERS))
     script = fact.typed and f" (runs {quoted(fact.value, _SCRIPT_CHARACTERS if room == _FACT_CHARACTERS else room)})"
-    return f"{word(fact.name)} " * (fact.name not in _ANSWERS and fact.name not in typed) + typed + script
+    return f"{word(fact.name)} " * (fact.name not in ANSWERS and fact.name not in typed) + typed + script

@@ -240,6 +240,7 @@ def test_other_changes_are_told_meanwhile_and_the_real_ones_when_it_is_fixed(sho
     shop.write(package(test="vitest", lint="eslint --token EXAMPLE2", build="tsc"))
     assert send(shop) == (
         '[coherency] Changed: test command: "jest" -> "vitest" (package.json); '
+        'test one command: "npx jest <file>" -> "npx vitest run <file>" (package.json); '
         "lint command: a hidden part changed (package.json)."
     )
 

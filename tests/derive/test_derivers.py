@@ -140,8 +140,11 @@ def test_a_whole_profile(derived):
         "GitHub Actions",
     ]
     assert [(each["name"], each["run"]) for each in conventions["commands"]] == [
+        ("install", "pnpm install"),
         ("test", "vitest run"),
+        ("test one", "pnpm vitest run <file>"),
         ("lint", "eslint ."),
+        ("format", "pnpm prettier --write ."),
     ]
     assert (names(conventions["linters"]), names(conventions["formatters"])) == (["ESLint"], ["Prettier"])
     assert names(conventions["instruction_files"]) == ["AGENTS.md", "docs/style.md"]
@@ -172,7 +175,8 @@ def test_tools_and_commands_of_packages(derived):
     }
     profile = derived(files)
     assert names(profile["stack"]["test_tools"]) == ["pytest", "xUnit"]
-    assert [each["run"] for each in profile["conventions"]["commands"]] == ["jest", "pytest"]
+    tests = [each["run"] for each in profile["conventions"]["commands"] if each["name"] == "test"]
+    assert tests == ["jest", "cd backend && pytest"]
 
 
 def test_no_credential_enters_a_value(derived):

@@ -112,9 +112,8 @@ def test_tools_that_can_overwrite_are_marked(project):
 
 def test_a_large_profile_is_cut_unless_all_is_asked_for(project):
     def dependencies(version):
-        return {
-            "package.json": {"scripts": {"test": "jest"}, "dependencies": {f"package-{n}": version for n in range(250)}}
-        }
+        needs = {f"package-{n}": version for n in range(250)}
+        return {"package.json": {"scripts": {"test": "jest"}, "dependencies": needs}}
 
     async def script(call):
         for version in ("1", "2"):
