@@ -1,7 +1,6 @@
 """The languages of a repository or of one package, the main one first."""
 
 from collections import Counter, defaultdict
-from posixpath import dirname
 
 from coherency_hooks.derive.inventory import Inventory, shape
 from coherency_hooks.derive.ownership import below, is_within
@@ -30,21 +29,7 @@ def sources(view: View) -> dict[str, set[str]]:
 
 def package_sources(view: View, found: Inventory) -> dict[str, set[str]]:
     """As `sources`, but only the folders of the one package, if there is one."""
-    every, package = sources(view), found.package
-    if package is None:
-        return every
-    workspaces = found.ownership.workspaces
-    mine = {folder: languages for folder, languages in every.items() if is_within(package, folder)}
-
-    def is_in_member(folder: str) -> bool:
-        while folder != package:
-            if any(workspaces.includes(ecosystem, folder) for ecosystem in list(workspaces.by_ecosystem)):
-                return True
-            folder = dirname(folder)
-        return False
-
-    # A package that declares itself by `**` would otherwise lose all its folders.
-    return {folder: each for folder, each in mine.items() if not is_in_member(folder)} if not package else mine
+    return {folder: each for folder, each in sources(view).items() if is_within(found.package or "", folder)}
 
 
 def languages(view: View, found: Inventory) -> tuple[list[str], list[str]]:
@@ -73,7 +58,9 @@ def languages(view: View, found: Inventory) -> tuple[list[str], list[str]]:
     # In a small project, a manifest below the root says less than compiled source that has none.
     undeclared = [name for name in compiled if name not in declared] if top and found.has_build_at_top() else []
     main = list(dict.fromkeys([*first, *used, *undeclared, *declared, *compiled]))
-    main = main or [name for name in core if name not in SUPPORTING] or expected[:1] or core
+    main = main or [name for name in core if name not in SUPPORTING]
+    # A library of headers has source only in its tests. A shell script or a style sheet may be published with npm.
+    main = main or (core if core and _SCRIPTING.issuperset(expected) else expected[:1])
     if _COMPONENTS.issuperset(main):
         main = list(dict.fromkeys([*expected[:1], *main]))
     main.sort(key=lambda name: name in _COMPONENTS)

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from posixpath import dirname
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.files import folders_above
+from coherency_hooks.derive.memo import Watched
 from coherency_hooks.derive.workspaces import Workspaces
 from coherency_hooks.ecosystems import Rule
 from coherency_hooks.manifest import View, builtin_rules
@@ -32,14 +33,23 @@ _NOT_A_HOLDER = frozenset(
 class Ownership:
     """Ask about files nearest the root first, and declare workspaces as they are read."""
 
-    def __init__(self, view: View, package: str | None, files: Iterable[tuple[Rule, str]]) -> None:
-        self.workspaces, self._view, self._package = Workspaces(), view, package or ""
+    def __init__(
+        self,
+        view: View | Watched,
+        submodules: list[str],
+        package: str | None,
+        files: Iterable[tuple[Rule, str]],
+        workspaces: Workspaces,
+    ) -> None:
+        self.workspaces, self._view, self._package = workspaces, view, package or ""
+        self._manifests: defaultdict[str, list[str]] = defaultdict(list)
         self._ecosystems: defaultdict[str, set[str]] = defaultdict(set)
         self._licences: defaultdict[str, list[str]] = defaultdict(list)
-        self._sites, self._submodules = set[str](), set(view.submodules)
+        self._sites, self._submodules = set[str](), set(submodules)
         for tool, path in files:
             if tool.role == "manifests":
                 self._ecosystems[dirname(path)].add(tool.ecosystem)
+                self._manifests[dirname(path)].append(path)
             elif tool.role == "licence_files":
                 self._licences[dirname(path)].append(path)
             elif "documentation" in tool.implies:
@@ -83,9 +93,9 @@ class Ownership:
             return folder
         if folder in self._sites:
             return None
-        if any(self.workspaces.includes(ecosystem, folder) for ecosystem in self._ecosystems.get(folder, ())):
-            *parents, name = below(self._package, folder).split("/")
-            return None if is_among_examples("/".join(parents)) or _is_plainly_auxiliary(name) else folder
+        ecosystems = self._ecosystems.get(folder, ())
+        if self.workspaces.names(folder) or any(self.workspaces.includes(each, folder) for each in ecosystems):
+            return None if is_plainly_auxiliary(below(self._package, folder)) else folder
         home = self._home(dirname(folder))
         if home is None or builtin_rules().is_auxiliary(below(home, folder) + "/") or self._is_bundled(folder):
             return None
@@ -96,19 +106,24 @@ class Ownership:
         if folder not in self._licences or not (theirs := self._holders(folder)):
             return False
         if ours := self._holders(""):
-            return ours.isdisjoint(theirs)
+            # A part of the project may name its own author, but then its manifest names the project's too.
+            return ours.isdisjoint(theirs | _words(" ".join(map(self._start, self._manifests.get(folder, ())))))
         # Some licences name nobody. Then a nested folder with a holder and no manifest is bundled.
         return "" in self._licences and folder not in self._ecosystems and "/" in folder
 
     def _find_holders(self, folder: str) -> set[str]:
-        words: set[str] = set()
-        for path in self._licences.get(folder, ()):
-            try:
-                lines = _COPYRIGHT.findall(self._view.text(path)[:3000]) if path in self._view else []
-            except BadInput:
-                continue  # the licence's own reader lists the problem
-            words.update(re.findall(r"[^\W\d_]{3,}", " ".join(lines).lower()))
-        return words - _NOT_A_HOLDER
+        lines = (line for path in self._licences.get(folder, ()) for line in _COPYRIGHT.findall(self._start(path)))
+        return _words(" ".join(lines)) - _NOT_A_HOLDER
+
+    def _start(self, path: str) -> str:
+        try:
+            return self._view.text(path)[:3000] if path in self._view else ""
+        except BadInput:
+            return ""  # the file's own reader lists the problem
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{3,}", text.lower()))
 
 
 def below(folder: str, path: str) -> str:
@@ -125,9 +140,11 @@ def is_among_examples(folder: str) -> bool:
     return any(_is_auxiliary(name) and not _HOLDS_PACKAGES.fullmatch(name) for name in folder.split("/"))
 
 
-def _is_plainly_auxiliary(name: str) -> bool:
-    return is_among_examples(name) and not _NAMES_PACKAGE.fullmatch(name)
+def is_plainly_auxiliary(member: str) -> bool:
+    parent, _, name = member.rpartition("/")
+    return is_among_examples(parent) or (is_among_examples(name) and not _NAMES_PACKAGE.fullmatch(name))
 
 
+@lru_cache(maxsize=1 << 12)
 def _is_auxiliary(name: str) -> bool:
     return builtin_rules().is_auxiliary(name + "/")

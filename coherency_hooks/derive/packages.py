@@ -7,9 +7,9 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from coherency_hooks.base.files import folders_above
-from coherency_hooks.derive.inventory import Inventory, is_auxiliary, read_alone, take_inventory
+from coherency_hooks.derive.inventory import Inventory, is_auxiliary, read_apart, take_inventory
 from coherency_hooks.derive.languages import most_used, sources
-from coherency_hooks.derive.ownership import below, is_among_examples
+from coherency_hooks.derive.ownership import below, is_among_examples, is_plainly_auxiliary
 from coherency_hooks.ecosystems import Item, Rule
 from coherency_hooks.manifest import View
 
@@ -52,7 +52,9 @@ def listed_packages(view: View, found: Inventory) -> list[Item]:
     members = {
         folder for folder, each in real.items() if found.ownership.workspaces.includes(each.tool.ecosystem, folder)
     }
-    order = sorted(real, key=lambda at: (bool(at), at not in members, not _USUAL_PLACE.match(at), is_auxiliary(at + "/")))
+    order = sorted(
+        real, key=lambda at: (bool(at), at not in members, not _USUAL_PLACE.match(at), is_auxiliary(at + "/"))
+    )
     beside = [(tool, path) for tool, path in found.side_members if path.count("/") <= 2]
     beside = [(tool, path) for tool, path in beside if not is_among_examples(dirname(dirname(path)))]
     others = [_item(each) | Item(detail="auxiliary") for each in _auxiliary(view, beside) if each.folder not in own]
@@ -64,12 +66,10 @@ def _item(package: Package) -> Item:
 
 
 def _auxiliary(view: View, members: list[tuple[Rule, str]]) -> list[Package]:
+    names = {manifest: name for name, manifest in read_apart(view, members)[0].defined}
     chosen: dict[str, Package] = {}
-    for tool, path in members:
-        folder = dirname(path)
-        if folder not in chosen or chosen[folder].name == folder:
-            for name, _ in read_alone(view, tool, path).defined[:1] if tool.reader else [("", path)]:
-                chosen[folder] = Package(name or folder, folder, path)
+    for _, path in sorted(members, key=lambda member: not names.get(member[1])):
+        chosen.setdefault(folder := dirname(path), Package(names.get(path) or folder, folder, path))
     return sorted(chosen.values(), key=lambda each: each.folder)
 
 
@@ -91,17 +91,19 @@ def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]
     workspaces, names = found.ownership.workspaces, {manifest: name for name, manifest in found.defined}
     manifests = [(tool, path) for tool, path in found.tools if tool.role == "manifests"]
     manifests = [(tool, path) for tool, path in manifests if tool.languages or path in names]
+    if not manifests and not workspaces.by_ecosystem:
+        return
     places = {(tool.ecosystem, dirname(path)) for tool, path in manifests}
     busy = {item["source"] for group in ("direct", "commands") for item in found.groups[group]}
     with_needs = {item["source"] for item in found.groups["direct"] if "scope" not in item}
     inside, beside = _languages_by_folder(view, found, {folder for _, folder in places})
     for tool, path in manifests:
         folder, name = dirname(path), names.get(path, "")
-        has_source = not inside[folder].isdisjoint(tool.languages)
+        has_source = not inside.get(folder, set()).isdisjoint(tool.languages)
         is_member = workspaces.includes(tool.ecosystem, folder)
         is_nested = any((tool.ecosystem, each) in places for each in folders_above(folder))
-        is_real = is_member or not any(each.decides for each in workspaces.above(tool.ecosystem, folder))
-        if folder in workspaces.by_ecosystem[tool.ecosystem] and not (is_member and folder):
+        is_real = workspaces.admits(tool.ecosystem, folder)
+        if folder in workspaces.by_ecosystem.get(tool.ecosystem, ()) and not (is_member and folder):
             is_real &= path in names and (
                 is_member or path in with_needs or not beside[folder].isdisjoint(tool.languages)
             )
@@ -110,25 +112,28 @@ def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]
         if not (name or is_member or is_whole or folder in ("", found.package)):
             continue
         yield folder, _Candidate(name, path, tool, is_real)
-    # A build may configure its members from the root, so that they have no manifest.
-    tools = {path: tool for tool, path in found.tools if tool.reader}
+    places |= {(tool.ecosystem, dirname(path)) for tool, path in found.side_members}
+    # A build may configure its members from the root, or from scripts of any name, so that they have no manifest.
+    tools, scripts = {path: tool for tool, path in found.tools if tool.reader}, {dirname(path): path for path in names}
     for ecosystem, declared in workspaces.by_ecosystem.items():
         for folder, source in (each for workspace in declared.values() for each in workspace.named.items()):
-            is_wanted = folder == found.package or (inside[folder] and found.ownership.is_own(folder))
-            if folder and is_wanted and (ecosystem, folder) not in places and source in tools:
-                yield folder, _Candidate("", source, tools[source], workspaces.includes(ecosystem, folder))
+            if folder and (ecosystem, folder) not in places and (folder in scripts or folder in inside):
+                script = scripts.get(folder, source)
+                name = names[script] if folder in scripts else ""
+                is_real = workspaces.admits(ecosystem, folder) and not is_plainly_auxiliary(folder)
+                yield folder, _Candidate(name, script, tools[source], is_real)
 
 
 def _languages_by_folder(
     view: View, found: Inventory, packages: set[str]
 ) -> tuple[defaultdict[str, set[str]], defaultdict[str, set[str]]]:
-    """The languages of the own source in each folder and below it; and in each package's own `src/` or the like."""
+    """The languages of the own source below each folder that has any source, and in each package's `src/` or such."""
     inside, beside = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for folder, languages in sources(view).items():
-        if found.ownership.is_own(folder):
-            above = [folder, *folders_above(folder)]
-            for each in above:
-                inside[each] |= languages
+        above, is_own = [folder, *folders_above(folder)], found.ownership.is_own(folder)
+        for each in above:
+            inside[each] |= languages if is_own else set()
+        if is_own:
             package = next((each for each in above if each in packages), "")
             if _USUAL_PLACE.match(place := below(package, folder)) and not place.startswith(("packages", "crates")):
                 beside[package] |= languages

@@ -1,8 +1,10 @@
 """The runtimes and their versions: the main language's first, and a pin before a range."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 from coherency_hooks.derive.inventory import Inventory
 from coherency_hooks.derive.languages import most_used
@@ -11,66 +13,73 @@ from coherency_hooks.ecosystems import Document, Item, reader_named
 from coherency_hooks.manifest import View, builtin_rules
 
 _RANGE = re.compile(r"[<>^~*|]")
-_BY_ROLE = {"runtimes": 0, "toolchains": 0, "deployment": 2}  # a container may only be one way to run the project
-_FIRST_CI = re.compile(r"/(?:ci|tests?|main|build)\.|(?P<later>test|\bci\b|check|build)|(?P<last>$)", re.I)
+_VERSION_FILE, _MANIFEST, _CONTAINER = range(3)  # a container may be only one way to run the project
+_KINDS = {"runtimes": _VERSION_FILE, "toolchains": _VERSION_FILE, "deployment": _CONTAINER}
+_TESTING = (r"^(?:ci|tests?|main|build)\.", r"test|\bci\b|check|build", "")
+_NOT_TESTING = re.compile(r"release|publish|deploy|docs|pages|codeql|nightly|\.lock\.")
+
+
+class _Pin(NamedTuple):
+    item: Item
+    kind: int
+    language: int
+    """The place of its language among the project's own."""
+    is_near: bool
+    """Its file is at the top of the repository, or of the one package."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.item["name"], self.item.get("version", "")
 
 
 def choose_runtimes(view: View, found: Inventory, main: list[str]) -> list[Item]:
     """Keeps each version once. A runtime without a version is kept only if no file gives one."""
-    roles: dict[str, int] = {}
-    for tool, path in found.tools:
-        roles.setdefault(path, _BY_ROLE.get(tool.role, 1))
-    _add_from_ci(view, found, [*main[:1], *(most_used(view) if found.package is None else ())], roles)
+    kinds = {path: _KINDS.get(tool.role, _MANIFEST) for tool, path in reversed(found.tools)}
+    _add_from_ci(view, found, [*main[:1], *(most_used(view) if found.package is None else ())], kinds)
+    pins = []
+    for item in found.groups["runtimes"]:
+        source, spoken = item["source"], _languages().get(item["name"].removesuffix(" edition"), ())
+        language = next((number for number, name in enumerate(main) if name in spoken), len(main))
+        is_inside = is_within(found.package or "", source)
+        if source in view.present and (is_inside or language < len(main)):
+            is_near = is_inside and (source.startswith(".") or not found.ownership.depth(source))
+            pins.append(_Pin(item, kinds.get(source, _MANIFEST), language, is_near))
+    counts, versioned = Counter(pin.key for pin in pins), {name for name, version in (p.key for p in pins) if version}
+    declared = {pin.key[0] for pin in pins if pin.key[1] and pin.is_near and pin.kind == _MANIFEST}
 
-    def language(pin: Item) -> int:
-        spoken = _languages().get(pin["name"]) or _languages().get(pin["name"].partition(" ")[0], ())
-        return next((number for number, name in enumerate(main) if name in spoken), len(main))
+    def rank(pin: _Pin) -> tuple[int, ...]:
+        name, version = pin.key
+        is_far = not pin.is_near and found.package is None  # one package does follow the root's pin
+        is_range, usual = bool(_RANGE.search(version or "*")), 0 if pin.is_near else -counts[pin.key]
+        return pin.language, name not in _languages(), pin.kind == _CONTAINER, is_far, is_range, pin.kind, usual
 
-    def distance(pin: Item) -> int:
-        source = pin["source"]
-        if not is_within(found.package or "", source):
-            return 100 - source.count("/")
-        return 0 if source.startswith(".") else found.ownership.depth(source)
-
-    def rank(pin: Item) -> tuple[object, ...]:
-        role, is_range = roles.get(pin["source"], 1), bool(_RANGE.search(pin.get("version", "*")))
-        is_detail = pin["name"] not in _languages()  # such as an edition
-        is_nested = found.package is None and distance(pin) > 0
-        return language(pin), is_detail, role == 2, is_nested, is_range, role, distance(pin)
-
-    pins = [
-        pin for pin in found.groups["runtimes"] if not found.package or distance(pin) < 50 or language(pin) < len(main)
-    ]
-    versioned = {pin["name"] for pin in pins if "version" in pin}
-    # What each package requires would bury what the root says, and change often.
-    near = {pin["name"] for pin in pins if "version" in pin and not distance(pin) and roles.get(pin["source"], 1) == 1}
     chosen: dict[tuple[str, str], Item] = {}
-    for pin in sorted(pins, key=rank):
-        is_repeated = pin["name"] in near and distance(pin) and roles.get(pin["source"], 1) == 1
-        if ("version" in pin or pin["name"] not in versioned) and not is_repeated:
-            chosen.setdefault((pin["name"], pin.get("version", "")), pin)
+    for pin in sorted(sorted(pins, key=lambda pin: not pin.is_near), key=rank):
+        # What each package requires would bury what the root does, and change often.
+        is_repeated = pin.key[0] in declared and not pin.is_near and pin.kind == _MANIFEST
+        if (pin.key[1] or pin.key[0] not in versioned) and not is_repeated:
+            chosen.setdefault(pin.key, pin.item)
     return list(chosen.values())
 
 
-def _add_from_ci(view: View, found: Inventory, main: list[str], roles: dict[str, int]) -> None:
+def _add_from_ci(view: View, found: Inventory, languages: list[str], kinds: dict[str, int]) -> None:
     """Only for the languages that no other file gives a version for, so that an edit to CI seldom changes the value."""
-    pins = found.groups["runtimes"]
     paths = [path for tool, path in found.tools if (tool.role, tool.name) == ("toolchains", "CI") and path in view]
     for path in sorted(paths, key=_likelihood):
-        given = {pin["name"] for pin in pins if "version" in pin and roles.get(pin["source"], 1) < 2}
-        missing = set(main).difference(*(_languages().get(name, ()) for name in given))
+        given = [pin for pin in found.groups["runtimes"] if "version" in pin and kinds.get(pin["source"]) != _CONTAINER]
+        missing = set(languages).difference(*(_languages().get(pin["name"], ()) for pin in given))
         if not (wanted := [name for name, spoken in _languages().items() if missing.intersection(spoken)]):
             break
-        roles[path] = 1
+        kinds[path] = _MANIFEST
         with found.reading(path):
             reader_named("toolchains.ci_pins")(Document(view, path, found), wanted)
 
 
 def _likelihood(path: str) -> tuple[bool, int, str]:
     """The pipeline that runs the tests comes first."""
-    name = "/" + path.rpartition("/")[2]
-    kinds = [{None: 0, "later": 1}.get(match.lastgroup, 2) for match in _FIRST_CI.finditer(name)]
-    return bool(re.search(r"release|publish|deploy|docs|pages|codeql|nightly|\.lock\.", name)), min(kinds), path
+    name = path.rpartition("/")[2].lower()
+    place = next(number for number, pattern in enumerate(_TESTING) if re.search(pattern, name))
+    return bool(_NOT_TESTING.search(name)), place, path
 
 
 @cache

@@ -14,17 +14,25 @@ from coherency_hooks.manifest import View, builtin_rules
 
 def stack(view: View, found: Inventory) -> Groups:
     main, others = languages(view, found)
+    found.drop_problems("dependency's version")
     found.groups["package_managers"] = _managers(found, main)
     if found.package:
         # A package shares the tools of its own ecosystem with the root, but not the root's frameworks.
-        mine = {tool.ecosystem for tool, path in found.tools if is_within(found.package, path)}
+        manifests = [(tool.ecosystem, path) for tool, path in found.tools if tool.role == "manifests"]
+        foreign = {name for name, _ in manifests} - {name for name, path in manifests if is_within(found.package, path)}
         found.keep_inherited("frameworks", unless=lambda tool: True)
-        groups = ("package_managers", "build_tools", "test_tools")
-        found.keep_inherited(*groups, unless=lambda tool: tool.ecosystem not in mine and _spoken(tool))
+        found.keep_inherited(
+            "package_managers", "build_tools", "test_tools", unless=lambda tool: tool.ecosystem in foreign
+        )
     # The repository of a framework does not count as a user of that framework.
     own_names = {name.lower() for name, _ in found.defined}
     own = {tool.name for tool, _ in found.tools if own_names.intersection([tool.name.lower(), *tool.packages])}
-    found.groups["frameworks"] = [each for each in found.groups["frameworks"] if each["name"] not in own]
+    # Nor does it use those that its helper scripts, in another language, depend on.
+    helpers = {path for tool, path in found.tools if tool.languages and main and set(main).isdisjoint(tool.languages)}
+    helpers &= {path for tool, path in found.tools if not set(others).isdisjoint(tool.languages)}
+    found.groups["frameworks"] = [
+        each for each in found.groups["frameworks"] if each["name"] not in own and each["source"] not in helpers
+    ]
     found.keep_first("package_managers", "frameworks", "build_tools", "test_tools")
     groups_of_tools = found.chosen("package_managers", "frameworks", "build_tools", "test_tools")
     runtimes = choose_runtimes(view, found, main)
@@ -74,7 +82,7 @@ def _best(evidence: list[tuple[tuple[int, int], Item]]) -> list[Item]:
 
 def _spoken(tool: Rule) -> Sequence[str]:
     """The languages that a tool serves: its own, or those of its ecosystem's manifests."""
-    if tool.languages or tool.role not in ("manifests", "lock_files", "package_managers", "test_tools"):
+    if tool.languages:
         return tool.languages
     manifests = (each for each in builtin_rules().rules if (each.ecosystem, each.role) == (tool.ecosystem, "manifests"))
     return [name for each in manifests for name in each.languages]

@@ -11,8 +11,12 @@ from coherency_hooks.manifest import View
 def topology(view: View, found: Inventory) -> Groups:
     package, prefix = found.package or "", f"{found.package}/" if found.package else ""
     folders = [folder for folder in package_sources(view, found) if folder != package]
-    own = [below(package, folder) for folder in folders if found.ownership.is_own(folder)]
-    tops = {prefix + "/".join(folder.split("/")[:2]) for folder in own if folder[0] != "."}
+    tops: set[str] = set()
+    for folder in folders:
+        top = prefix + "/".join(below(package, folder).split("/", 2)[:2])
+        if top not in tops and top[len(prefix)] != "." and found.ownership.is_own(folder):
+            tops.add(top)
+    found.drop_problems("version")
     for path in view.submodules:
         if is_within(package, path):
             found.add("workspaces", path, ".gitmodules", detail="submodule")

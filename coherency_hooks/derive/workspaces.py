@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from fnmatch import fnmatchcase
+from functools import cache
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.files import folders_above
@@ -49,22 +50,44 @@ class Workspaces:
     def __init__(self) -> None:
         self.by_ecosystem: defaultdict[str, dict[str, Workspace]] = defaultdict(dict)
         """By the folder of the declaring files."""
-        self._named: set[tuple[str, str]] = set()
+        self._named: dict[str, set[str]] = {}
+        self.includes = cache(self._includes)
 
     def declare(self, ecosystem: str, source: str, members: list[str], *, is_complete: bool) -> None:
         workspace = self.by_ecosystem[ecosystem].setdefault(posixpath.dirname(source), Workspace())
         workspace.is_complete &= is_complete
         for member in members:
             workspace.add(member, source)
+        self.includes.cache_clear()
         # Only a named member may lie outside the folder of its workspace.
-        self._named.update((ecosystem, folder) for folder in workspace.named if workspace.includes(folder))
+        for folder in filter(workspace.includes, workspace.named):
+            self._named.setdefault(folder, set()).add(ecosystem)
+
+    def names(self, folder: str) -> bool:
+        """Whether a workspace has this member by name, and not only by a wildcard."""
+        return folder in self._named
 
     def above(self, ecosystem: str, folder: str) -> list[Workspace]:
-        declared = self.by_ecosystem[ecosystem]
+        declared = self.by_ecosystem.get(ecosystem, {})
         return [declared[each] for each in folders_above(folder) if each in declared]
 
-    def includes(self, ecosystem: str, folder: str) -> bool:
-        return (ecosystem, folder) in self._named or any(w.includes(folder) for w in self.above(ecosystem, folder))
+    def admits(self, ecosystem: str, folder: str) -> bool:
+        """False if the workspaces above the folder leave it out, or leave out the one that has it as a member."""
+        declared, inner = self.by_ecosystem.get(ecosystem, {}), folder
+        is_admitted = True
+        for each in folders_above(folder):
+            if workspace := declared.get(each):
+                if workspace.includes(inner) or workspace.includes(folder):
+                    inner, is_admitted = each, True
+                elif workspace.decides:
+                    is_admitted = False
+        # A member that is named by `../` lies beside its workspace.
+        return is_admitted or (inner == folder and ecosystem in self._named.get(folder, ()))
+
+    def _includes(self, ecosystem: str, folder: str) -> bool:
+        return ecosystem in self._named.get(folder, ()) or any(
+            w.includes(folder) for w in self.above(ecosystem, folder)
+        )
 
 
 def _alternatives(written: str) -> list[str]:
@@ -76,6 +99,8 @@ def _alternatives(written: str) -> list[str]:
 
 def _matches(glob: list[str], parts: list[str]) -> bool:
     """Unlike a pattern of Git's, `packages/*` does not match what is inside `packages/ui`."""
+    if glob[0] != "**" and not fnmatchcase(parts[0], glob[0]):  # the usual case
+        return False
     ends = {0}
     for segment in glob:
         if segment == "**":

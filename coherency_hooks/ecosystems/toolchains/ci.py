@@ -69,7 +69,7 @@ def _versions(file: Document, name: str) -> list[str]:
     ):
         data = file.data()
         jobs = data["jobs"].items() or [("", data["runs"])]
-        found = {key: list(_in_job(data, job, actions, inputs)) for key, job in jobs}
+        found = {key: list(_in_job(file, data, job, actions, inputs)) for key, job in jobs}
         tests = [each for key, versions in found.items() if "test" in key.lower() for each in versions]
         if versions := tests or [each for versions in found.values() for each in versions]:
             return versions
@@ -93,7 +93,7 @@ def _of_image(image: str, code: str) -> Iterator[str]:
     )
 
 
-def _in_job(data: Node, job: Node, actions: list[str], inputs: list[str]) -> Iterator[str]:
+def _in_job(file: Document, data: Node, job: Node, actions: list[str], inputs: list[str]) -> Iterator[str]:
     for step in job["steps"].each():
         action, _, ref = step["uses"].text().partition("@")
         if action.rpartition("/")[2].lower() in actions:
@@ -101,8 +101,15 @@ def _in_job(data: Node, job: Node, actions: list[str], inputs: list[str]) -> Ite
             # This action takes the toolchain from the name of its branch.
             if not given and action.endswith("/rust-toolchain") and re.fullmatch(_CHANNEL, ref):
                 given = ref
+            given = given or _in_file(file, step["with"][inputs[0] + "-file"].text())
             for line in given.splitlines()[:_MAX_VERSIONS]:
                 yield from filter(None, map(str.strip, _expanded(line, [step, job, data], 3)))
+
+
+def _in_file(file: Document, path: str) -> str:
+    """The version in a file such as `.java-version`, which a workflow may keep beside itself."""
+    other = file.settings_at("../" * file.path.count("/") + path) if path.endswith(("-version", ".nvmrc")) else None
+    return other.view.text(other.path) if other else ""
 
 
 def _expanded(text: str, scopes: list[Node], depth: int) -> list[str]:
