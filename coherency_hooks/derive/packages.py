@@ -94,7 +94,7 @@ def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]
     if not manifests and not workspaces.by_ecosystem:
         return
     places = {(tool.ecosystem, dirname(path)) for tool, path in manifests}
-    busy = {item["source"] for group in ("direct", "commands") for item in found.groups[group]}
+    busy = {item["source"] for item in found.groups["direct"]}
     with_needs = {item["source"] for item in found.groups["direct"] if "scope" not in item}
     inside, beside = _languages_by_folder(view, found, {folder for _, folder in places})
     for tool, path in manifests:

@@ -64,8 +64,7 @@ def choose_runtimes(view: View, found: Inventory, main: list[str]) -> list[Item]
 
 def _add_from_ci(view: View, found: Inventory, languages: list[str], kinds: dict[str, int]) -> None:
     """Only for the languages that no other file gives a version for, so that an edit to CI seldom changes the value."""
-    paths = [path for tool, path in found.tools if (tool.role, tool.name) == ("toolchains", "CI") and path in view]
-    for path in sorted(paths, key=_likelihood):
+    for path in pipelines(view, found):
         given = [pin for pin in found.groups["runtimes"] if "version" in pin and kinds.get(pin["source"]) != _CONTAINER]
         missing = set(languages).difference(*(_languages().get(pin["name"], ()) for pin in given))
         if not (wanted := [name for name, spoken in _languages().items() if missing.intersection(spoken)]):
@@ -75,8 +74,13 @@ def _add_from_ci(view: View, found: Inventory, languages: list[str], kinds: dict
             reader_named("toolchains.ci_pins")(Document(view, path, found), wanted)
 
 
+def pipelines(view: View, found: Inventory) -> list[str]:
+    """The files of CI and of development containers. The one that runs the tests comes first."""
+    paths = (path for tool, path in found.tools if (tool.role, tool.name) == ("toolchains", "CI") and path in view)
+    return sorted(paths, key=_likelihood)
+
+
 def _likelihood(path: str) -> tuple[bool, int, str]:
-    """The pipeline that runs the tests comes first."""
     name = path.rpartition("/")[2].lower()
     place = next(number for number, pattern in enumerate(_TESTING) if re.search(pattern, name))
     return bool(_NOT_TESTING.search(name)), place, path

@@ -7,15 +7,15 @@ from posixpath import dirname
 from coherency_hooks.derive.inventory import Groups, Inventory
 from coherency_hooks.derive.languages import languages
 from coherency_hooks.derive.ownership import is_within
-from coherency_hooks.derive.runtimes import choose_runtimes
-from coherency_hooks.ecosystems import Item, Rule
+from coherency_hooks.derive.runtimes import choose_runtimes, pipelines
+from coherency_hooks.ecosystems import Document, Findings, Item, Rule, reader_named
 from coherency_hooks.manifest import View, builtin_rules
 
 
 def stack(view: View, found: Inventory) -> Groups:
     main, others = languages(view, found)
     found.drop_problems("dependency's version")
-    found.groups["package_managers"] = _managers(found, main)
+    found.groups["package_managers"] = _managers(view, found, main)
     if found.package:
         # A package shares the tools of its own ecosystem with the root, but not the root's frameworks.
         manifests = [(tool.ecosystem, path) for tool, path in found.tools if tool.role == "manifests"]
@@ -39,7 +39,7 @@ def stack(view: View, found: Inventory) -> Groups:
     return {"languages": main, "runtimes": runtimes, **groups_of_tools, "other_languages": others}
 
 
-def _managers(found: Inventory, main: list[str]) -> list[Item]:
+def _managers(view: View, found: Inventory, main: list[str]) -> list[Item]:
     """For each ecosystem, those with the best evidence. That of the main language comes first."""
     evidence: defaultdict[str, list[tuple[tuple[int, int], Item]]] = defaultdict(list)
     tools: defaultdict[str, list[Rule]] = defaultdict(list)
@@ -66,7 +66,21 @@ def _managers(found: Inventory, main: list[str]) -> list[Item]:
         if tool.manager and (is_needed or not tool.languages or set(tool.languages) & set(main)):
             note(Item(name=tool.manager, source=path), 3, [tool])
     order = sorted(evidence, key=lambda ecosystem: _rank(spoken[ecosystem], main))
-    return [item for ecosystem in order for item in _best(evidence[ecosystem])]
+    chosen = [item for ecosystem in order for item in _best(evidence[ecosystem])]
+    if order and main and main[0] in spoken[order[0]] and all(strength == 3 for (strength, _), _ in evidence[order[0]]):
+        chosen[0] = _in_ci(view, found, chosen[0])
+    return chosen
+
+
+def _in_ci(view: View, found: Inventory, usual: Item) -> Item:
+    """Where no file names a manager, CI may show that it is not the usual one."""
+    seen = Findings()
+    for path in pipelines(view, found):
+        with seen.reading(path):
+            reader_named("toolchains.ci_manager")(Document(view, path, seen), usual["name"])
+        for item in seen.groups["package_managers"]:
+            return usual if item["name"] == usual["name"] else item
+    return usual
 
 
 def _best(evidence: list[tuple[tuple[int, int], Item]]) -> list[Item]:

@@ -136,13 +136,13 @@ def test_one_package_has_its_own_stack_and_does_not_follow_the_others(tmp_path):
     project = Project.create(tmp_path / "project", files)
 
     def cart():
-        return project.json("get", "stack", "topology", "--package", "cart")["fields"]
+        return project.verifier().get("stack", "topology", package="cart").values
 
-    before = {name: field["value"] for name, field in cart().items()}
+    before = cart()
     stack, topology = before["stack"], before["topology"]
     assert stack["languages"] == ["JavaScript"]
     names = [[each["name"] for each in stack[key]] for key in ("runtimes", "package_managers", "frameworks")]
     assert names == [["Node.js"], ["Yarn"], ["Vue"]]
     assert (topology["source_folders"], topology["packages"][0]["name"]) == (["examples/cart/src"], "cart")
     project.write({"ui/package.json": named("ui", **VUE), **{f"ui/lib/{number}.rs": "" for number in range(12)}})
-    assert {name: field["value"] for name, field in cart().items()} == before
+    assert cart() == before

@@ -67,6 +67,8 @@ RUNTIMES = [
 MANAGERS = [
     ("pip", PYTHON),
     ("uv", PYTHON | {"uv.lock": "", "pyproject.toml": "[tool.pdm.scripts]\n[tool.poetry]\n"}),
+    ("uv", PYTHON | workflow("run: uv sync")),
+    ("npm", JS | workflow("run: npm i && yarn install")),
     ("Poetry", PYTHON | {"pyproject.toml": '[tool.poetry]\nname = "a"'}),
     ("pnpm", JS | {"package.json": {"packageManager": "pnpm@9.0.0"}, "package-lock.json": ""}),
     ("Bun", JS | {"bun.lock": ""}),

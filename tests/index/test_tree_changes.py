@@ -1,7 +1,8 @@
 """Every way in which a tree changes, with no hook installed.
 
-Each case is a shell script that prepares, and one that changes. The held value must stop being current if
-an input changed, must stay current if none did, and an updated snapshot must equal one built from nothing.
+Each case is a shell script that prepares, and one that changes. A version must change if an input did, and
+only then; the held value must be current only if it is still right; and an updated snapshot must equal one built from
+nothing.
 """
 
 import mmap
@@ -15,6 +16,7 @@ from support import Project
 from coherency_hooks.git.repo import locate
 from coherency_hooks.index.commit import CommitIndex
 from coherency_hooks.store.store import Store
+from coherency_hooks.verifier.look import Worktree
 
 EDIT = 'echo \'{"name": "new"}\' > package.json'
 SAME_SIZE = (
@@ -236,7 +238,7 @@ def versions(report):
     return {name: field.version for name, field in report.fields.items()}
 
 
-def check(project, settle, prepare, change, *, stale):
+def check(project, settle, prepare, change, *, stale, hidden=False):
     project.run("sh", "-ec", prepare)
     settle()
     verifier = project.verifier()
@@ -244,16 +246,19 @@ def check(project, settle, prepare, change, *, stale):
     assert held.proceed, held.directive
     project.run("sh", "-ec", change)
     after = project.verifier().verify(ticket=held.ticket)  # from the stored snapshot
-    assert after.verdict == ("CACHE_STALE_INVALIDATE" if stale else "CACHE_CURRENT"), after
+    assert (versions(after) != versions(held)) == stale
     assert versions(verifier.verify()) == versions(after)  # from the one in memory
-    assert any(field.changed for field in after.fields.values()) == stale
     shutil.rmtree(project / ".git/coherency/cache")
-    assert versions(project.verifier().get()) == versions(after)
+    fresh = project.verifier().get()
+    assert versions(fresh) == versions(after)
+    is_same = fresh.values == held.values and not hidden
+    assert after.verdict == ("CACHE_CURRENT" if is_same else "CACHE_STALE_INVALIDATE"), after
 
 
 @pytest.mark.parametrize("case", CHANGES)
-def test_a_change_makes_the_value_stale(project, settle, case):
-    check(project, settle, *CHANGES[case], stale=True)
+def test_a_change_moves_a_version(project, settle, case):
+    hidden = case in ("ignored instructions edited", "reference to the home folder")  # no value shows these
+    check(project, settle, *CHANGES[case], stale=True, hidden=hidden)
 
 
 @pytest.mark.parametrize("case", NO_CHANGES)
@@ -378,11 +383,11 @@ def test_a_warm_call_starts_and_loads_nothing_heavy(api):
 def test_only_what_changed_is_read_again(project, settle, monkeypatch):
     project.write({"go.mod": "module a\n"})
     settle()
-    verifier, opened, real = project.verifier(), [], os.open
-    verifier.get()
+    worktree, opened, real = Worktree(locate(str(project.root))), [], os.open
+    before = dict(worktree.look().versions.fields)
     project.write({"go.mod": "module b\n"})
     monkeypatch.setattr(os, "open", lambda path, *a, **k: opened.append(str(path)) or real(path, *a, **k))
-    assert not verifier.verify().proceed
+    assert worktree.look().versions.fields != before
     assert {path for path in opened if os.path.isfile(path) and "/.git/coherency/" not in path} == {
         str(project / "go.mod")
     }
@@ -404,10 +409,11 @@ def test_a_change_is_seen_whichever_process_checks_it(project, settle, children)
     project.write({f"z/{n}.zzz": "" for n in range(10)})
     for name in ["package.json", "z/0.zzz", "z/9.zzz", "src/new.go"]:
         settle()
-        project.cli("get")
+        before = [field["version"] for field in project.json("get")["fields"].values()]
         assert "forked" in project.run(sys.executable, "-c", SHARED, "verify", children).stdout
         project.write({name: "new"})
-        assert name in project.run(sys.executable, "-c", SHARED, "verify", children, status=1).stdout
+        shown = project.run(sys.executable, "-c", SHARED, "verify", "--json", children, status=None).stdout
+        assert 0 < sum(version in shown for version in before) < len(before), name
 
 
 def test_a_ticket_holds_in_another_locale(project):

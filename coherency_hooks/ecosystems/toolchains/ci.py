@@ -1,9 +1,12 @@
-"""The versions of runtimes that pipelines and development containers set up."""
+"""The runtimes and package managers that pipelines and development containers set up."""
 
 import re
 from collections.abc import Iterator
 
+from coherency_hooks.base import formats
+from coherency_hooks.base.errors import BadInput
 from coherency_hooks.ecosystems.document import Document, Node
+lazy from coherency_hooks.ecosystems.deployment import fastyaml
 
 # By runtime: the names of the actions that set it up, the inputs for its version, its images, and its key in Travis CI.
 _RUNTIMES = {
@@ -37,6 +40,20 @@ _RUNTIMES = {
     "OCaml": ("setup-ocaml", "ocaml-compiler", "", ""),
     "Perl": ("actions-setup-perl", "perl-version", "perl", "perl"),
 }
+_INSTALLS = {
+    "pip": {
+        "uv": r"\buv sync\b",
+        "Poetry": r"\bpoetry (?:install|sync)\b",
+        "PDM": r"\bpdm (?:install|sync)\b",
+        "Hatch": r"\bhatch (?:run|test)\b",
+        "pip": r"\bpip3? install\b",
+    },
+    "npm": {
+        "npm": r"\bnpm (?:ci|i|install)\b(?! +(?:-g|--global))",
+        "pnpm": r"\bpnpm i(?:nstall)?\b",
+        "Yarn": r"\byarn install\b",
+    },
+}
 _EXPRESSION = re.compile(r"\$\{\{([^{}]{0,200})\}\}")
 _VERSION = re.compile(r"[\w.*/+@<>=^~ -]{1,40}")
 _CHANNEL = r"(?:stable|beta|nightly|\d+\.\d+)[\w.-]{0,20}"
@@ -54,6 +71,12 @@ def pins(file: Document, wanted: list[str]) -> None:
             file.computed("the version of a runtime")
 
 
+def manager(file: Document, usual: str) -> str:
+    """The package manager that the file installs the project with, of `usual` and its rivals. "" if it uses none."""
+    code = re.sub(r"#.*", "", file.view.text(file.path)) if usual in _INSTALLS else ""
+    return next((name for name, command in _INSTALLS.get(usual, {}).items() if re.search(command, code)), "")
+
+
 def _lowest_first(version: str) -> tuple[bool, list[int]]:
     return not version[0].isdigit(), [int(number) for number in re.findall(r"\d+", version)]
 
@@ -62,12 +85,12 @@ def _versions(file: Document, name: str) -> list[str]:
     actions, inputs, images, travis = (each.split() for each in _RUNTIMES[name])
     text = file.view.text(file.path)
     if file.name == ".travis.yml":
-        return [node.text() for key in travis for node in file.data()[key].each()]
+        return [node.text() for key in travis if key in text for node in _parsed(file)[key].each()]
     # Parsing YAML is slow, so the text is searched first.
     if any(re.search(rf"uses:.{{1,100}}/{action}@", text) for action in actions) and (
         name == "Rust" or any(each in text for each in inputs)
     ):
-        data = file.data()
+        data = _parsed(file)
         jobs = data["jobs"].items() or [("", data["runs"])]
         found = {key: list(_in_job(file, data, job, actions, inputs)) for key, job in jobs}
         tests = [each for key, versions in found.items() if "test" in key.lower() for each in versions]
@@ -79,6 +102,14 @@ def _versions(file: Document, name: str) -> list[str]:
     ):
         return versions
     return [each for image in images for each in _of_image(image, code)]
+
+
+def _parsed(file: Document) -> Node:
+    """Any value may be an expression, so one of an unexpected shape is no problem."""
+    try:
+        return Node(formats.bounded(fastyaml.load(file.text())), "", lambda _: None)
+    except ValueError as error:
+        raise BadInput(f"not valid YAML: {error}") from None
 
 
 def _of_image(image: str, code: str) -> Iterator[str]:

@@ -24,13 +24,9 @@ def tool_versions(file: Document) -> None:
 
 
 def mise(file: Document) -> None:
-    data = file.data("toml")
-    for name, pin in data["tools"].items():
+    for name, pin in file.data("toml")["tools"].items():
         pins = pin.each() if isinstance(pin.value, list) else [pin]
         _pin(file, name, " ".join(each.text_or("version") for each in pins))
-    for name, task in data["tasks"].items():
-        steps = [step.text_or("task") for step in (task["run"] if task.is_table else task).each()]
-        file.command(name, " && ".join(steps) or f"mise run {name}", f"mise run {name}")
 
 
 def heroku(file: Document) -> None:
@@ -50,6 +46,10 @@ def terraform(file: Document) -> None:
 
 def ci_pins(file: Document, wanted: list[str]) -> None:
     ci.pins(file, wanted)
+
+
+def ci_manager(file: Document, usual: str) -> None:
+    file.add("package_managers", ci.manager(file, usual))
 
 
 def _pin(file: Document, name: str, version: str) -> None:
