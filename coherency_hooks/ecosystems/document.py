@@ -94,6 +94,8 @@ class Findings:
             raise
         except BadInput as error:
             self.problems.append({"source": path, "message": why_unreadable(error, path), "broken": True})
+        except RecursionError:
+            self.problems.append({"source": path, "message": "nested too deeply", "broken": True})
 
     def keep_first(self, *groups: str) -> None:
         """Keeps one item for each name, since a monorepo has the same tool in every package."""

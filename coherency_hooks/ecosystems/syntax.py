@@ -30,6 +30,18 @@ type Token = str | Group
 type Tokens = list[Token]
 
 
+class Budget:
+    """Bounds the work on one file, which its loops, functions and variables can multiply."""
+
+    def __init__(self) -> None:
+        self._left = 200_000
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise BadInput("too complex to be read without running it")
+
+
 def lexer(skipped: str, sigil: str, special: str) -> str:
     """The pattern for `parse`. `sigil` starts an interpolation, and `special` matches a language's other tokens."""
     # A string needs no closing quote. If it did, each quote of an unclosed one would start another search.
@@ -107,6 +119,10 @@ def groups(tokens: Tokens) -> Iterator[Group]:
         if isinstance(token, Group):
             yield token
             yield from groups(token.items)
+
+
+def size(tokens: Tokens) -> int:
+    return 1 + len(tokens) + sum(len(group.items) for group in groups(tokens))
 
 
 def string(token: Token) -> str | None:

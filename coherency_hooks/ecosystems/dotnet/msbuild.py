@@ -33,11 +33,9 @@ def details(item: Element) -> dict[str, str]:
 
 def evaluate(file: Document) -> Project:
     project = Project({"msbuildprojectname": file.path.rpartition("/")[2].rpartition(".")[0]}, {}, [])
-    before = [next(file.above(f"Directory.{kind}.props"), None) for kind in ("Build", "Packages")]
-    after = [next(file.above(name), None) for name in ("Directory.Build.targets", "Packages.props")]
-    if file.name == "directory.build.props":
-        before = after = []  # it is the first that MSBuild reads
-    for each in filter(None, (*before, file, *after)):
+    names = ("Directory.Build.props", "Directory.Packages.props", "Directory.Build.targets", "Packages.props")
+    first, second, *last = (next(file.above(name), None) for name in names)
+    for each in filter(None, (file, second) if file.name == "directory.build.props" else (first, second, file, *last)):
         _read(each, project, 0)
     return project
 
@@ -80,6 +78,8 @@ def _set(project: Project, element: Element, conditions: list[str]) -> None:
 
 def _holds(condition: str) -> bool | None:
     """None if it depends on more than the files say."""
+    # A property that no file sets is empty, unless the command line gives it.
+    condition = re.sub(r"^'\$\(\w+\)'(?= *[=!]= *''$)", "''", condition)
     if "$" in condition or not (sides := re.fullmatch(r"'([^'|]*)' *([=!]=) *'([^'|]*)'", condition)):
         return None
     return (sides[1].lower() == sides[3].lower()) == (sides[2] == "==")

@@ -109,9 +109,9 @@ def _depends(file: Document, items: Tokens, names: Definitions, listed: bool) ->
 def _texts(tokens: Tokens, names: Definitions) -> list[str]:
     match names.get(tokens[0], tokens) if tokens and isinstance(tokens[0], str) else tokens:
         case [Group("[", items)]:
-            return [text for part in syntax.split(items, ",") if (text := _text(part, names))]
+            return [text for part in syntax.split(items[:200], ",") if (text := _text(part, names))]
         case [str(words), *_] if words.startswith("~w"):
-            return words[3:-1].split()
+            return words[3:-1][: syntax.MAX_EXPANSION].split()
     return [text] if (text := _text(tokens, names)) else []
 
 

@@ -11,7 +11,7 @@ from coherency_hooks.ecosystems.syntax import Group, Tokens
 
 CONFIGURATION = re.compile(r"(?i)(?:implementation|api|only|compile|runtime|provided)$")
 COORDINATES = re.compile(r"[a-zA-Z][\w.-]*+:[a-zA-Z][\w.-]*+:[\d$\[(][^\s/]*+(?: [^\s/]++)?")
-_NO_CONFIGURATION = re.compile(r"print|log|throw|return|exclude|register|assert|require|check$|error")
+_NO_CONFIGURATION = re.compile(r"print|log|throw|return|exclude|register|assert|require|check$|error|evaluation")
 
 type Blocks = tuple[str, ...]
 """The names of the blocks around a statement, without those that only branch or loop."""
@@ -102,7 +102,7 @@ def is_test(name: str) -> bool:
 
 
 def scope_of(configuration: str, blocks: Blocks) -> str:
-    if "constraints" in blocks or "dependencyManagement" in blocks:
+    if "constraints" in blocks or "dependencyManagement" in (configuration, *blocks):
         return "managed"
     if any(map(is_test, (configuration, *blocks))):
         return "test"

@@ -118,7 +118,8 @@ def _term(tokens: Tokens, known: Variables) -> Value:
         return ()
     if name.startswith("projects.") and name not in known:
         return name.removeprefix("projects").replace(".", ":")
-    return known.get(name)
+    # Kotlin writes the part of an alias that is a number as a getter: `libs.guava.get24()`.
+    return known.get(name) if name in known else known.get(re.sub(r"\.get(?=\d)", ".", name))
 
 
 def path(tokens: Tokens, known: Variables) -> str:
@@ -133,7 +134,7 @@ def path(tokens: Tokens, known: Variables) -> str:
             if token.opener == "[":
                 name += "." + key
             elif method in _FINDERS:
-                name = f"{owner if owner.isidentifier() else 'libs'}.{_FINDERS[method]}{alias(key)}"
+                name = f"{owner if owner.lower().endswith('libs') else 'libs'}.{_FINDERS[method]}{alias(key)}"
             else:
                 name = f"{owner}.{key}".lstrip(".") if method in _LOOKUPS else name + "()"
     if name.endswith((".rootDir", "rootProject.projectDir")):

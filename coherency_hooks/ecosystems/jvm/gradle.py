@@ -74,7 +74,8 @@ def settings(file: Document) -> None:
     for folder in members:
         # Some builds name each project's script after its folder.
         stem = posixpath.join("/", folder, posixpath.basename(folder))
-        if own := file.settings_at(stem + ".gradle.kts") or file.settings_at(stem + ".gradle"):
+        own = file.settings_at(stem + ".gradle.kts") or file.settings_at(stem + ".gradle")
+        if own and own.path in file.view.present:  # the view of one package does not list the others' files
             build(own)
     # Plugins of the build itself often set the toolchain for all its projects.
     for other in _logic(file, (".gradle", ".kts", ".kt"), "JavaLanguageVersion", "jvmToolchain", "Compatibility"):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from coherency_hooks.base.errors import BadInput
 from coherency_hooks.ecosystems import syntax
 from coherency_hooks.ecosystems.document import Document
 from coherency_hooks.ecosystems.jvm import declarations
@@ -19,7 +18,6 @@ _BRANCHES = ("if", "else", "for", "try", "catch", "finally", "when", "each", "fo
 _DECLARES = ("def", "val", "var", "final", "const", "static", "String", "private", "internal", "public")
 _GLOBAL = ("ext", "extra", "buildscript", "allprojects", "subprojects", "pluginManagement")
 _MAX_DEPTH = 12  # of the blocks in which a function is still called, or a script applied
-_MAX_STEPS = 300_000  # tokens and values, since loops and functions can multiply the work
 
 
 class Declared(NamedTuple):
@@ -44,7 +42,7 @@ class Script:
         """The scripts that apply one which cannot be found."""
         self._file = self._first = file
         self._functions: dict[str, _Function] = {}
-        self._used, self._depth, self._steps = {file.path}, 0, 0
+        self._used, self._depth, self._spend = {file.path}, 0, syntax.Budget().spend
 
     def run(self) -> Script:
         self._walk(syntax.parse(self._file, LEXER), ())
@@ -86,7 +84,6 @@ class Script:
             self._define(name, value)
 
     def _walk(self, tokens: Tokens, blocks: Blocks) -> None:
-        self._spend(len(tokens) + 1)
         self._depth += 1
         for statement in syntax.statements(tokens):
             for part in syntax.split(statement, "else") if statement[0] in _BRANCHES else [statement]:
@@ -126,6 +123,7 @@ class Script:
         if loop := _loop(tokens):
             values = evaluate(loop[1], self.known)
             for value in values if values and isinstance(values, tuple) else [None]:
+                self._spend(syntax.size(loop[2]))
                 self.known[loop[0]] = value
                 self._walk(loop[2], blocks)
         elif head in self._functions and self._depth < _MAX_DEPTH:
@@ -162,6 +160,7 @@ class Script:
         outer = {key: self.known.get(key) for key in parameters}
         self.known |= {key: evaluate(named.get(key, []), self.known) for key in parameters}
         self._used.add(name)
+        self._spend(syntax.size(body))
         self._walk(body, blocks)
         self.known |= outer
 
@@ -170,7 +169,7 @@ class Script:
         # Other things have a `release` or a `languageVersion` too, as do the JVMs that single tasks run on.
         needed = {"languageVersion": ("toolchain", "jvmToolchain"), "release": ("options",)}.get(setting)
         if not needed or (owners and owners[-1] in needed):
-            self.java.setdefault(setting, text(value, self.known))
+            self.java.setdefault(setting, " || ".join(each(evaluate(value, self.known))))
 
     def _define(self, name: str, value: Tokens) -> None:
         match value:
@@ -179,8 +178,8 @@ class Script:
                 if named and not {"group", "name"} <= named.keys():
                     self._define_entries(name + ".", entries)
                     return
-        self._spend(len(value))
         self.known[name] = found = evaluate(value, self.known)
+        self._spend(len(each(found)))
         self._declare(filter(COORDINATES.fullmatch, each(found)), "catalog")
 
     def _define_entries(self, prefix: str, entries: Tokens) -> None:
@@ -202,11 +201,6 @@ class Script:
             with other.reading():
                 self._walk(syntax.parse(other, LEXER), blocks)
             self._file = applier
-
-    def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > _MAX_STEPS:
-            raise BadInput("too complex to be read without running it")
 
 
 def _parameters(tokens: Tokens) -> list[str]:

@@ -52,8 +52,11 @@ def pyproject(file: Document) -> None:
 def requirements(file: Document) -> None:
     if file.name.endswith(".txt") and file.input_at(file.path.rpartition("/")[2][:-3] + "in"):
         return  # compiled from the .in file, so it lists indirect dependencies too
-    folder_and_name = "/".join(file.path.lower().split("/")[-2:])
-    read_file(file, "dev" if _DEVELOPMENT.search(folder_and_name) else "")
+    folder, name = ["", *file.path.lower().split("/")][-2:]
+    if folder == "extras":
+        read_file(file, f"extra {name.rpartition('.')[0]}")
+    else:
+        read_file(file, "dev" if _DEVELOPMENT.search(f"{folder}/{name}") else "")
 
 
 def pixi(file: Document) -> None:
@@ -110,9 +113,11 @@ def setup_py(file: Document) -> None:
         for need in setup_script.flat(needs):
             if isinstance(need, str):
                 require(file, need.splitlines(), scope)
-            elif need.files:
-                read_files(file, need.files, scope)
-            else:
+                continue
+            # A function that reads the file may add the folder itself.
+            paths = [next(filter(file.input_at, (name, f"requirements/{name}")), "") for name in need.files]
+            read_files(file, filter(None, paths), scope)
+            if not paths or not all(paths):
                 file.computed(f"a part of {key}")
 
 

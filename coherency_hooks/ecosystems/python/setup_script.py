@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.ecosystems.document import Document
-from coherency_hooks.ecosystems.syntax import MAX_EXPANSION
+from coherency_hooks.ecosystems.syntax import MAX_EXPANSION, Budget
 
-_MAX_STEPS = 200_000
 _FILE = re.compile(r"[\w./-]+\.(?:txt|in|pip)")
 _SAME = ("list", "tuple", "set", "sorted", "frozenset", "dedent")
 _METHODS = ("copy", "strip", "splitlines")
@@ -49,7 +48,7 @@ class _Script:
         self.arguments: dict[str, Value] | None = None
         self._names: dict[str, Value] = {}
         self._returned: Value = Unknown()
-        self._steps = 0
+        self._spend = Budget().spend
 
     def run(self, body: list[ast.stmt], branch: bool = False) -> None:
         for node in body:
@@ -71,6 +70,7 @@ class _Script:
                 case ast.Return(ast.expr() as value):
                     self._returned = self._joined(self._returned, self._value(value))
                 case ast.FunctionDef(name):
+                    self._spend(len(self._names) // 100)
                     outer, self._returned = dict(self._names), []
                     self._names |= {each.arg: Unknown() for each in node.args.args}
                     self.run(node.body)
@@ -195,11 +195,6 @@ class _Script:
         names = [each.files if isinstance(each, Unknown) else [each] for each in flat(parts)]
         self._spend(sum(map(len, names)))
         return Unknown(tuple(dict.fromkeys(name for some in names for name in some if _FILE.fullmatch(name))))
-
-    def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > _MAX_STEPS:
-            raise BadInput("too complex to be read without running it")
 
 
 def _entries(value: Value) -> dict[str, Value]:

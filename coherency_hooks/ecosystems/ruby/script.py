@@ -43,7 +43,7 @@ class _Script:
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self._names: dict[str, Values] = {}
-        self._looping = False
+        self._spend = syntax.Budget().spend
 
     def run(self, tokens: Tokens, blocks: tuple[Call, ...]) -> None:
         for statement in syntax.statements(_nested(tokens)):
@@ -77,11 +77,10 @@ class _Script:
         return None
 
     def _repeat(self, name: str, values: Values, body: Tokens, blocks: tuple[Call, ...]) -> None:
-        looping, self._looping = self._looping, True  # only the outermost loop is unrolled, which bounds the work
-        for value in (UNKNOWN,) if looping else values:
+        for value in values:
+            self._spend(syntax.size(body))
             self._names[name] = (value,)
             self.run(body, blocks)
-        self._looping = looping
 
     def _list(self, tokens: Tokens) -> Values:
         parts = [part for part in syntax.arguments(tokens)[0] if part[:2] != ["*", "*"]]

@@ -30,7 +30,8 @@ def cargo(file: Document) -> None:
                 inherits = need.is_table and need["workspace"].value is True
                 if inherits and not workspace["dependencies"][name]:
                     file.unresolved()
-                _depends(file, name, (inherits and workspace["dependencies"][name]) or need, scope)
+                optional = "optional" if need.is_table and need["optional"].value is True else ""
+                _depends(file, name, (inherits and workspace["dependencies"][name]) or need, scope or optional)
                 if own.is_table and need.is_table:
                     _member(file, need)
     for name, need in own["dependencies"].items():
