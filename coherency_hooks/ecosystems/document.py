@@ -13,7 +13,7 @@ lazy from defusedxml import ElementTree
 
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput, UndeclaredInput
-from coherency_hooks.base.files import folders_above, leads_outside
+from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.text import word
 lazy from coherency_hooks.ecosystems import licences
 
@@ -273,10 +273,6 @@ class Document:
                 found.shared[key] = read(self)
             found.chain -= 1
         return cast(T | None, found.shared.get(key))
-
-    def has_above(self, name: str) -> bool:
-        """Whether the view lists a file of this name in this file's folder or above it."""
-        return any(posixpath.join(folder, name) in self.view.present for folder in folders_above(self.path))
 
     def add(self, group: str, name: str, **details: Unpack[Details]) -> None:
         self._findings.add(group, name, self.path, **details)

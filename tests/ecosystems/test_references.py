@@ -26,6 +26,7 @@ CASES = [
     ("dependencies", "lib/a.groovy", {"app/build.gradle": 'apply from: "$rootDir/lib/a.groovy"'}),
     ("dependencies", "lib/a.groovy", {"build.gradle.kts": 'apply(from = "lib/a.groovy")'}),
     ("dependencies", "logic/src/A.kt", {"settings.gradle.kts": 'pluginManagement { includeBuild("logic") }'}),
+    ("dependencies", "docs/a.txt", {"setup.py": 'open(os.path.join("docs", "a.txt"))'}),
     ("dependencies", "src/gen.rs", {"Cargo.toml": '[package]\nbuild = "src/gen.rs"'}),
     ("stack", "docs/rules.txt", {"Makefile": "-include docs/rules.txt"}),
     ("stack", "docs/rules/b.txt", {"Makefile": "include docs/rules/*.txt"}),

@@ -7,7 +7,6 @@ from coherency_hooks.ecosystems.document import Document, Node
 
 _SCOPES = {"dependencies": "", "peerDependencies": "peer", "optionalDependencies": "optional", "devDependencies": "dev"}
 _ENGINES = {"node": "Node.js", "bun": "Bun", "deno": "Deno"}
-_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _MANAGERS = {"npm": "npm", "pnpm": "pnpm", "yarn": "Yarn", "bun": "Bun"}
 _SETTINGS = {"eslintConfig": "eslint", "prettier": "prettier", "jest": "jest", "ava": "ava", "xo": "xo"}
 
@@ -21,10 +20,8 @@ def package(file: Document) -> None:
     manager, _, version = data["packageManager"].text().partition("@")
     if manager in _MANAGERS:
         file.add("package_managers", _MANAGERS[manager], version=version.partition("+")[0])
-    else:
-        if manager:
-            file.problem("packageManager names no known package manager")
-        manager = next((name for lock, name in _LOCKS.items() if file.has_above(lock)), "npm")
+    elif manager:
+        file.problem("packageManager names no known package manager")
     optional = {name for name, _ in data["peerDependenciesMeta"].items()}
     for key, scope in _SCOPES.items():
         for name, specifier in data[key].items():
@@ -33,10 +30,8 @@ def package(file: Document) -> None:
                 file.depends(name, version, "optional" if scope == "peer" and name in optional else scope)
     _list_catalogs(file)
     _members(file, data["workspaces"], "packages")
-    for name, script in data["scripts"].items():
-        file.command(name, script.text(), f"{manager} run {name}")
-        if re.search(r"\bnode\b[^&|;]{0,200} --test\b", script.text()):
-            file.uses("node:test")
+    if any(re.search(r"\bnode\b[^&|;]{0,200} --test\b", script.text()) for _, script in data["scripts"].items()):
+        file.uses("node:test")
     for key, name in _SETTINGS.items():
         if data[key]:
             file.uses(name)
@@ -64,8 +59,6 @@ def deno(file: Document) -> None:
             _imports(other, other.data("json"))
     elif data["importMap"]:
         file.problem("the import map is not in the repository")
-    for name, task in data["tasks"].items():
-        file.command(name, task.text_or("command"), f"deno task {name}")
 
 
 def _imports(file: Document, data: Node) -> None:

@@ -13,10 +13,6 @@ def composer(file: Document) -> None:
                 file.runtime("PHP", specifier.text())
             else:
                 file.depends(name, specifier.text(), scope)
-    for name, script in _table(data["scripts"]):
-        # Symfony's auto-scripts are a table whose keys are the steps.
-        steps = [step for step, _ in script.items()] if script.is_table else script.texts()
-        file.command(name, " && ".join(steps), f"composer run {name}")
 
 
 def _table(node: Node) -> list[tuple[str, Node]]:

@@ -43,10 +43,6 @@ def pyproject(file: Document) -> None:
         file.add("package_managers", "Hatch")
     if tool["ruff"]["format"]:
         file.uses("ruff-format")
-    _tasks(file, tool["poe"]["tasks"], "poe")
-    _tasks(file, tool["pdm"]["scripts"], "pdm run")
-    _tasks(file, tool["taskipy"]["tasks"], "task")
-    _tasks(file, tool["hatch"]["envs"]["default"]["scripts"], "hatch run")
 
 
 def requirements(file: Document) -> None:
@@ -69,7 +65,6 @@ def pipfile(file: Document) -> None:
     for category, table in data.items():
         if category not in _PIPFILE_SETTINGS:
             _require_table(file, table, category.removesuffix("packages").rstrip("-"))
-    _tasks(file, data["scripts"], "pipenv run")
 
 
 def setup_cfg(file: Document) -> None:
@@ -221,12 +216,3 @@ def _specifier(need: Node) -> str:
     if need.is_table and need["git"] and (revision := need.text_or("rev", "tag", "branch", "ref")):
         return f"{need['git'].text()}@{revision}"
     return "workspace" if need.is_table and need["workspace"] else need.text_or("version", "git", "url", "path", "file")
-
-
-def _tasks(file: Document, table: Node, runner: str) -> None:
-    for name, task in table.items():
-        if task.is_table:
-            task = task["cmd"] or task["shell"] or task["script"] or task["call"]
-        steps = [step.text_or("cmd", "ref") for step in task.each()]
-        if name != "_":
-            file.command(name, " && ".join(steps) or f"{runner} {name}", f"{runner} {name}")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from coherency_hooks.ecosystems.document import Document
@@ -13,23 +12,24 @@ _LISTED = re.compile(r"(?:^|/)requirements/.*\.(?:txt|in|pip)$|requirements[^/]*
 _PLACE = re.compile(
     r"[\w+]+://|file:|git[+@]|\.{0,2}/[\w.]|\.\.$|[\w.-]+/|[\w.+-]+\.(?:whl|zip|tar\.\w+)$|\{root:|\$\{?\w+\}?/"
 )
-_LOOSE = re.compile(r"([a-zA-Z0-9][\w.-]*+) *+(?:\[[^\]]*+\] *+)?+\(?((?:[<>~!=]=|[<>@])[^;)]*+|(?=;))")
+# The parser of `packaging` takes 18 ms to load, and rejects what pip and build backends accept, such as `>=1.*`.
+_NAMED = re.compile(
+    r"([a-zA-Z0-9][\w.-]*+)\s*+(?:\[[\w.,\s-]*+\]\s*+)?+(?:@\s*+(\S++).*|\(?([<>~!=][^;)]*+)?\)?\s*+(?:;.*)?)"
+)
+_CLAUSE = re.compile(r"\s*+(?:(?:[<>~!=]==?|[<>])\s*+[\w.*+!-]++\s*+)?")
 
 
 def require(file: Document, lines: Iterable[str], scope: str = "") -> None:
     for line in lines:
         line = re.split(r"(?:^|\s)#|\s--", line, maxsplit=1)[0].strip()
-        line = re.sub(r"^(?:-e|--editable)[ =]*", "", line).strip(
-            "\"'" if line.endswith(("'", '"')) and ";" not in line else ""
-        )
+        line = re.sub(r"""^(?:-e|--editable)[ =]*(?:["']([^"']*+)["']$)?""", r"\1", line)
         if _PLACE.match(line):
             _require_place(file, line.partition("; ")[0].strip(), scope)
+        elif named := _NAMED.fullmatch(line):
+            specifier = (named[2] or "").removesuffix(";") or _versions(file, named[3] or "")
+            file.depends(canonicalize_name(named[1]), specifier, scope)
         elif line and not line.startswith(("-", ".")):  # an option, or the project itself
-            try:
-                need = Requirement(line)
-                file.depends(canonicalize_name(need.name), need.url or str(need.specifier), scope)
-            except InvalidRequirement, RecursionError:
-                _require_loosely(file, line, scope)
+            file.problem("a requirement is not valid")
 
 
 def read_file(first: Document, scope: str) -> None:
@@ -57,16 +57,15 @@ def _included(file: Document, names: Iterable[str]) -> Iterator[Document]:
             yield other
 
 
-def _require_loosely(file: Document, line: str, scope: str) -> None:
-    """Older versions of pip accept more, such as `>=1.*`, and other tools fill in variables."""
-    loose = _LOOSE.match(line)
-    specifier = loose[2].replace(" ", "") if loose else ""
-    if loose:
-        file.depends(canonicalize_name(loose[1]), "" if "{}" in specifier else specifier.lstrip("@"), scope)
-    if not loose or (specifier[:1] != "@" and re.search(r"\w[<>~!=]", specifier)):
+def _versions(file: Document, written: str) -> str:
+    specifier = "".join(written.split())
+    if re.search(r"[${%]", specifier):
+        if specifier.lstrip("<>~=") != "{{version}}":  # the project's own
+            file.unresolved()
+            return ""
+    elif not all(map(_CLAUSE.fullmatch, written.split(","))):
         file.problem("a requirement is not valid")
-    elif specifier[:1] != "@" and re.search(r"[${%]", specifier.replace("{{version}}", "")):  # the project's own
-        file.unresolved()
+    return specifier
 
 
 def _require_place(file: Document, place: str, scope: str) -> None:

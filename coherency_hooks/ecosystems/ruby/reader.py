@@ -1,4 +1,4 @@
-"""Ruby: Gemfiles, gemspecs and Rakefiles, read as text because they are programs."""
+"""Ruby: Gemfiles and gemspecs, read as text because they are programs."""
 
 import re
 from collections.abc import Iterator
@@ -42,16 +42,6 @@ def gemspec(file: Document) -> None:
     for call in every:
         if call.method in _GEMSPEC_SCOPES:
             depends(file, call, _GEMSPEC_SCOPES[call.method])
-
-
-def rakefile(file: Document) -> None:
-    code = file.code("#")
-    # Indented tasks are mostly in a namespace, which is part of their name.
-    names = re.findall(r"""^task[ (]+[:"']?(\w+)""", code, re.M)
-    for kind, default in (("TestTask", "test"), ("RSpec::Core::RakeTask", "spec")):
-        names += [name or default for name in re.findall(rf"^\S{{0,20}}{kind}\b(?:\.\w+[ (]:(\w+))?", code, re.M)]
-    for name in names:
-        file.command(name, f"bundle exec rake {name}" if file.has_above("Gemfile") else f"rake {name}")
 
 
 def depends(file: Document, call: Call, scope: str) -> None:
