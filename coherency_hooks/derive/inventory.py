@@ -51,7 +51,7 @@ class Inventory(Findings):
 
     def drop_problems(self, about: str) -> None:
         """For what another field shows. Listed here too, it would only make this value change more often."""
-        self.problems = [each for each in self.problems if each.get("broken") or about not in each["message"]]
+        self.problems = [each for each in self.problems if each.get("broken") or not re.search(about, each["message"])]
 
     def has_build_at_top(self) -> bool:
         return any(tool.role == "build_tools" and not self.ownership.depth(path) for tool, path in self.tools)
@@ -169,8 +169,15 @@ def _read(tool: Rule, file: Document) -> list[_Use]:
         (used, package.specifier if used.role == "frameworks" and _VERSION.match(package.specifier) else "")
         for package in file.packages
         for used in _tools_of_package(tool.ecosystem, package.name.lower())
-        if package.scope in ("", "peer") or used.role not in _RUN_TIME_ROLES or used.dev
+        if _shows(package.scope, used)
     ]
+
+
+def _shows(scope: str, tool: Rule) -> bool:
+    """Whether a dependency of this scope shows that the project uses the tool."""
+    if tool.role == "package_managers":  # a program that runs one is not managed by it
+        return scope not in ("", "peer") and not scope.startswith("extra")
+    return scope in ("", "peer") or tool.role not in _RUN_TIME_ROLES or tool.dev
 
 
 def files_with_role(view: View) -> Iterator[tuple[Rule, str]]:

@@ -84,7 +84,12 @@ def _own(view: View, found: Inventory) -> dict[str, _Candidate]:
     by_folder = defaultdict(list)
     for folder, candidate in _candidates(view, found):
         by_folder[folder].append(candidate)
-    return {folder: min(by_folder[folder], key=rank) for folder in sorted(by_folder)}
+    own = {folder: min(by_folder[folder], key=rank) for folder in sorted(by_folder)}
+    # A root that only wraps a member of the same name must not make that name ambiguous.
+    members = {each.name for at, each in own.items() if at and found.ownership.workspaces.includes(each.tool.ecosystem, at)}
+    if "" in own and own[""].name in members:
+        own[""] = own[""]._replace(name="")
+    return own
 
 
 def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]]:

@@ -16,7 +16,7 @@ def topology(view: View, found: Inventory) -> Groups:
         top = prefix + "/".join(below(package, folder).split("/", 2)[:2])
         if top not in tops and top[len(prefix)] != "." and found.ownership.is_own(folder):
             tops.add(top)
-    found.drop_problems("version")
+    found.drop_problems("version|target framework")
     for path in view.submodules:
         if is_within(package, path):
             found.add("workspaces", path, ".gitmodules", detail="submodule")
