@@ -133,7 +133,7 @@ def _read_builds(view: Watched, submodules: list[str], package: str | None, file
             uses[id(tool), path] = _read(tool, Document(view, path, found))
             if declared := [item["name"] for item in found.groups["workspaces"][members:] if item["source"] == path]:
                 # The problems of a manifest are mostly about its dependencies.
-                is_complete = tool.role == "manifests" or len(found.problems) == problems
+                is_complete = tool.role == "manifests" or all(p["source"] != path for p in found.problems[problems:])
                 workspaces.declare(tool.ecosystem, path, declared, is_complete=is_complete)
     found.shared.clear()
     return builds
@@ -142,6 +142,7 @@ def _read_builds(view: Watched, submodules: list[str], package: str | None, file
 def _drop_trial_apps(found: Inventory) -> None:
     """A folder that repeats a manifest of the root package, and defines no package, only tries that package."""
     defining, named = {dirname(path) for _, path in found.defined}, {path for name, path in found.defined if name}
+    defining.update(*found.ownership.workspaces.by_ecosystem.values())
     manifests = [(tool, path) for tool, path in found.tools if tool.role == "manifests"]
     libraries = {tool.ecosystem for tool, path in manifests if path in named and "/" not in path}
     at_root = {path for tool, path in manifests if tool.ecosystem in libraries and "/" not in path}

@@ -23,6 +23,7 @@ _HELPERS = re.compile(
 )
 _HIDDEN = re.compile(r"(?:^|/)\.(?!(?:config|mvn|docker|deploy|k8s|kube|helm|infra|terraform)\w*/)[^/]*/", re.I)
 _CLAIMING_ROLES = ("manifests", "lock_files", "package_managers", "frameworks", "runtimes", "build_tools", "deployment")
+_MAX_DEPTH = 100
 _COPYRIGHT = re.compile(r"^\W{0,9}copyright\b(?! (?:notice|holder|owner|law|and|licen|\[|\{))(.{0,200})", re.I | re.M)
 _NOT_A_HOLDER = frozenset(
     {"all", "rights", "reserved", "the", "and", "inc", "ltd", "llc", "present", "contributors", "authors", "project"}
@@ -91,7 +92,7 @@ class Ownership:
         """The nearest own member, or else the root. None if the folder is not the project's own."""
         if folder in ("", self._package):
             return folder
-        if folder in self._sites:
+        if folder in self._sites or folder.count("/") > _MAX_DEPTH:
             return None
         ecosystems = self._ecosystems.get(folder, ())
         if self.workspaces.names(folder) or any(self.workspaces.includes(each, folder) for each in ecosystems):

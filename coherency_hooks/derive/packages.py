@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from coherency_hooks.base.files import folders_above
@@ -27,6 +27,7 @@ class _Candidate(NamedTuple):
     name: str
     manifest: str
     tool: Rule
+    is_member: bool
     is_real: bool
     """False for the root of a workspace that has no source itself, and for what a workspace leaves out."""
 
@@ -34,11 +35,14 @@ class _Candidate(NamedTuple):
         return Package(self.name or folder or ".", folder, self.manifest)
 
 
-def packages_of(view: View) -> list[Package]:
-    """Every package that a caller may name, from the view of `topology`: the root, then own ones, then the others."""
+def packages_of(view: View, *, name_all: bool = True) -> list[Package]:
+    """Every package that a caller may name, from the view of `topology`: the root, then own ones, then the others.
+
+    Without `name_all`, members that the value does not list are named by their folders, which saves reading them.
+    """
     found = take_inventory(view, field="topology")
     own = {folder: each.package(folder) for folder, each in _own(view, found).items()}
-    return [*own.values(), *(each for each in _auxiliary(view, found.side_members) if each.folder not in own)]
+    return [*own.values(), *(each for each in _auxiliary(view, found, name_all) if each.folder not in own)]
 
 
 def listed_packages(view: View, found: Inventory) -> list[Item]:
@@ -48,25 +52,24 @@ def listed_packages(view: View, found: Inventory) -> list[Item]:
         return [_item(own[found.package].package(found.package))] if found.package in own else []
     # A root says something only with a name. That of a workspace is listed only for want of any other.
     named = {folder: each for folder, each in own.items() if folder or each.name}
-    real = {folder: each for folder, each in named.items() if each.is_real} or {k: named[k] for k in named if not k}
-    members = {
-        folder for folder, each in real.items() if found.ownership.workspaces.includes(each.tool.ecosystem, folder)
-    }
-    order = sorted(
-        real, key=lambda at: (bool(at), at not in members, not _USUAL_PLACE.match(at), is_auxiliary(at + "/"))
-    )
-    beside = [(tool, path) for tool, path in found.side_members if path.count("/") <= 2]
-    beside = [(tool, path) for tool, path in beside if not is_among_examples(dirname(dirname(path)))]
-    others = [_item(each) | Item(detail="auxiliary") for each in _auxiliary(view, beside) if each.folder not in own]
-    return [*(_item(real[folder].package(folder)) for folder in order), *others]
+    real = [folder for folder, each in named.items() if each.is_real] or [folder for folder in named if not folder]
+    real.sort(key=lambda at: (bool(at), not own[at].is_member, not _USUAL_PLACE.match(at), is_auxiliary(at + "/")))
+    others = [each for each in _auxiliary(view, found, False) if each.folder not in own and _is_listed(each.folder)]
+    return [*(_item(own[at].package(at)) for at in real), *(_item(each) | Item(detail="auxiliary") for each in others)]
+
+
+def _is_listed(member: str) -> bool:
+    return member.count("/") < 2 and not is_among_examples(dirname(member))
 
 
 def _item(package: Package) -> Item:
     return Item(name=package.name, folder=package.folder or ".", source=package.manifest)
 
 
-def _auxiliary(view: View, members: list[tuple[Rule, str]]) -> list[Package]:
-    names = {manifest: name for name, manifest in read_apart(view, members)[0].defined}
+def _auxiliary(view: View, found: Inventory, name_all: bool) -> list[Package]:
+    members = found.side_members
+    read = [(tool, path) for tool, path in members if name_all or _is_listed(dirname(path))]
+    names = {manifest: name for name, manifest in read_apart(view, read)[0].defined}
     chosen: dict[str, Package] = {}
     for _, path in sorted(members, key=lambda member: not names.get(member[1])):
         chosen.setdefault(folder := dirname(path), Package(names.get(path) or folder, folder, path))
@@ -86,8 +89,7 @@ def _own(view: View, found: Inventory) -> dict[str, _Candidate]:
         by_folder[folder].append(candidate)
     own = {folder: min(by_folder[folder], key=rank) for folder in sorted(by_folder)}
     # A root that only wraps a member of the same name must not make that name ambiguous.
-    members = {each.name for at, each in own.items() if at and found.ownership.workspaces.includes(each.tool.ecosystem, at)}
-    if "" in own and own[""].name in members:
+    if "" in own and any(at and each.is_member and each.name == own[""].name for at, each in own.items()):
         own[""] = own[""]._replace(name="")
     return own
 
@@ -114,9 +116,9 @@ def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]
             )
         # Without a name, it may be a stub that sets a module's type, or a list of tools.
         is_whole = has_source and (not is_nested or (path in names and path in busy))
-        if not (name or is_member or is_whole or folder in ("", found.package)):
-            continue
-        yield folder, _Candidate(name, path, tool, is_real)
+        is_copy = is_nested and name and name == names.get(basename(path))  # such as a link to the root's manifest
+        if ((name or is_whole) and not is_copy) or is_member or folder in ("", found.package):
+            yield folder, _Candidate(name, path, tool, is_member, is_real)
     places |= {(tool.ecosystem, dirname(path)) for tool, path in found.side_members}
     # A build may configure its members from the root, or from scripts of any name, so that they have no manifest.
     tools, scripts = {path: tool for tool, path in found.tools if tool.reader}, {dirname(path): path for path in names}
@@ -126,7 +128,7 @@ def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]
                 script = scripts.get(folder, source)
                 name = names[script] if folder in scripts else ""
                 is_real = workspaces.admits(ecosystem, folder) and not is_plainly_auxiliary(folder)
-                yield folder, _Candidate(name, script, tools[source], is_real)
+                yield folder, _Candidate(name, script, tools[source], True, is_real)
 
 
 def _languages_by_folder(

@@ -68,7 +68,8 @@ def _managers(view: View, found: Inventory, main: list[str]) -> list[Item]:
     order = sorted(evidence, key=lambda ecosystem: _rank(spoken[ecosystem], main))
     chosen = [item for ecosystem in order for item in _best(evidence[ecosystem])]
     if order and main and main[0] in spoken[order[0]] and all(strength == 3 for (strength, _), _ in evidence[order[0]]):
-        chosen[0] = _in_ci(view, found, chosen[0])
+        usual = chosen[0]
+        chosen = [_in_ci(view, found, usual), *(item for item in chosen if item["name"] != usual["name"])]
     return chosen
 
 

@@ -319,11 +319,6 @@ class Document:
         """The file defines a package of the repository."""
         self._findings.defined.append(Defined(name, self.path))
 
-    def command(self, name: str, run: str, invoke: str = "") -> None:
-        """`run` is the task's script, and `invoke` what one types to start it."""
-        if run:
-            self.add("commands", name, run=run, invoke=invoke)
-
 
 def without_conflict(text: str) -> str:
     if formats.has_conflict(text):

@@ -17,6 +17,7 @@ def named(name, **more):
 # The files, and each listed package as NAME@FOLDER.
 PACKAGES = {
     "one package": ({"Cargo.toml": crate("shop"), "src/lib.rs": ""}, "shop@."),
+    "a copy of the root's manifest": ({"package.json": named("a"), "pin/package.json": named("a")}, "a@."),
     "a root without a name": ({"requirements.txt": "attrs", "a.py": ""}, ""),
     "a star matches one folder": (
         {

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
@@ -57,13 +58,13 @@ _INSTALLS = {
 _EXPRESSION = re.compile(r"\$\{\{([^{}]{0,200})\}\}")
 _VERSION = re.compile(r"[\w.*/+@<>=^~ -]{1,40}")
 _CHANNEL = r"(?:stable|beta|nightly|\d+\.\d+)[\w.-]{0,20}"
-_MAX_VERSIONS = 50
+_MAX = 50  # jobs of a file, and versions of a runtime
 
 
 def pins(file: Document, wanted: list[str]) -> None:
     """One item for each wanted runtime, with all the versions that the file names."""
     for name in filter(_RUNTIMES.__contains__, wanted):
-        versions = list(dict.fromkeys(_versions(file, name)))[:_MAX_VERSIONS]
+        versions = list(dict.fromkeys(filter(None, _versions(file, name))))[:_MAX]
         # Such a version is chosen by a caller, or by an earlier job.
         if (known := [each for each in versions if _VERSION.fullmatch(each)]) or not versions:
             file.runtime(name, ", ".join(sorted(known, key=_lowest_first)))
@@ -92,7 +93,7 @@ def _versions(file: Document, name: str) -> list[str]:
     ):
         data = _parsed(file)
         jobs = data["jobs"].items() or [("", data["runs"])]
-        found = {key: list(_in_job(file, data, job, actions, inputs)) for key, job in jobs}
+        found = {key: list(islice(_in_job(file, data, job, actions, inputs), _MAX)) for key, job in jobs[:_MAX]}
         tests = [each for key, versions in found.items() if "test" in key.lower() for each in versions]
         if versions := tests or [each for versions in found.values() for each in versions]:
             return versions
@@ -133,8 +134,8 @@ def _in_job(file: Document, data: Node, job: Node, actions: list[str], inputs: l
             if not given and action.endswith("/rust-toolchain") and re.fullmatch(_CHANNEL, ref):
                 given = ref
             given = given or _in_file(file, step["with"][inputs[0] + "-file"].text())
-            for line in given.splitlines()[:_MAX_VERSIONS]:
-                yield from filter(None, map(str.strip, _expanded(line, [step, job, data], 3)))
+            for line in given.splitlines()[:_MAX]:
+                yield from map(str.strip, _expanded(line, [step, job, data], 3))
 
 
 def _in_file(file: Document, path: str) -> str:
@@ -148,10 +149,10 @@ def _expanded(text: str, scopes: list[Node], depth: int) -> list[str]:
     if not depth or len(text) > 200 or not (match := _EXPRESSION.search(text)):
         return [text]
     values = next(filter(None, (_values(each.strip(), scopes) for each in match[1].split("||"))), [])
-    choices = [text[: match.start()] + value + text[match.end() :] for value in dict.fromkeys(values)][:_MAX_VERSIONS]
+    choices = [text[: match.start()] + value + text[match.end() :] for value in dict.fromkeys(values)][:_MAX]
     found: list[str] = []
     for choice in choices if "&&" not in match[1] else ():
-        if len(found) < _MAX_VERSIONS:
+        if len(found) < _MAX:
             found += _expanded(choice, scopes, depth - 1)
     return found or [text]
 
