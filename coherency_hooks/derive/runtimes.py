@@ -54,12 +54,18 @@ def choose_runtimes(view: View, found: Inventory, main: list[str]) -> list[Item]
         return pin.language, name not in _languages(), pin.kind == _CONTAINER, is_far, is_range, pin.kind, usual
 
     chosen: dict[tuple[str, str], Item] = {}
-    for pin in sorted(sorted(pins, key=lambda pin: not pin.is_near), key=rank):
+    for pin in sorted(sorted(pins, key=_nearest_then_newest), key=rank):
         # What each package requires would bury what the root does, and change often.
         is_repeated = pin.key[0] in declared and not pin.is_near and pin.kind == _MANIFEST
         if (pin.key[1] or pin.key[0] not in versioned) and not is_repeated:
             chosen.setdefault(pin.key, pin.item)
     return list(chosen.values())
+
+
+def _nearest_then_newest(pin: _Pin) -> tuple[bool, list[int]]:
+    """Of the versions that its packages require, a repository needs the newest."""
+    version = None if pin.is_near else re.search(r"^\d{1,9}(?:\.\d{1,9})?|\d{1,9}\.\d{1,9}", pin.key[1])  # not `net48`
+    return not pin.is_near, [-int(number) for number in version[0].split(".")] if version else [0]
 
 
 def _add_from_ci(view: View, found: Inventory, languages: list[str], kinds: dict[str, int]) -> None:
