@@ -77,7 +77,7 @@ def _require_place(file: Document, place: str, scope: str) -> None:
         name = archive[1]
     else:
         name = "(unnamed)"
-    if place.partition("[")[0] not in ("file:.", "./"):
+    if egg or place.partition("[")[0] not in ("file:.", "./"):
         file.depends(canonicalize_name(name), place, scope)
 
 
