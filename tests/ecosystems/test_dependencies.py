@@ -110,6 +110,7 @@ DECLARED = {
         {"a.gemspec": 'Gem::Specification.new do |s|\n s.add_dependency(%q<b>.freeze, [">= 1", "< 2"])\nend'},
         "b >= 1, < 2",
     ),
+    "a default in a string": ({"Gemfile": """gem "a", "~> #{ENV.fetch("V", "8")}.0\""""}, "a ~> 8.0"),
     "Podfile": ({"Podfile": "target 'ATests' do\n  pod 'B/Core', '~> 1'\nend"}, "B/Core ~> 1 (test)"),
     "Package.swift": (
         {

@@ -42,15 +42,19 @@ CASES = [
 ]
 
 
+def versions(verifier, *fields):
+    """A version follows the inputs, even where the value stays the same."""
+    return [field.version for field in verifier.get(*fields).fields.values()]
+
+
 @pytest.mark.parametrize(("field", "target", "files"), CASES, ids=[next(iter(case[2])) for case in CASES])
 def test_a_target_counts(project, field, target, files):
     verifier = project.verifier()
     project.write(files)
     for content in ("one", "two", None):
-        assert verifier.get(field).proceed
+        before = versions(verifier, field)
         project.write({target: content})
-        report = verifier.verify(field)
-        assert (report.proceed, target in report.fields[field].changed) == (False, True)
+        assert versions(verifier, field) != before
 
 
 @pytest.mark.parametrize(
@@ -66,6 +70,6 @@ def test_a_target_counts(project, field, target, files):
 def test_other_named_files_do_not_count(project, target, files):
     project.write(files)
     verifier = project.verifier()
-    verifier.get()
+    before = versions(verifier)
     project.write({target: "built"})
-    assert verifier.verify().verdict == "CACHE_CURRENT"
+    assert versions(verifier) == before

@@ -34,8 +34,7 @@ def require(file: Document, lines: Iterable[str], scope: str = "") -> None:
 
 def read_file(first: Document, scope: str) -> None:
     def read(file: Document) -> Iterator[Document]:
-        # An empty list of requirements is common, and is not a file that is being saved.
-        text = file.text().replace("\\\n", " ") if file.view.text(file.path).strip() else ""
+        text = file.text().replace("\\\n", " ")
         require(file, _direct(text).splitlines(), scope)
         names = re.findall(r"""^[ \t]*+(?:-r|--requirement)[ =]*(?:"([^"\n]+)"|(\S+))""", text, re.M)
         return _included(file, [quoted or bare for quoted, bare in names])

@@ -112,6 +112,8 @@ class _Script:
         return () if word == "nil" else self._names.get(word.removesuffix(".freeze"), (UNKNOWN,))
 
     def _text(self, name: str) -> str | None:
+        if default := re.fullmatch(r"""ENV(?:\.fetch\([^,]++,|\[[^\]]++\] *+\|\|) *+["']([^"']*+)["']\)?""", name):
+            return default[1]
         values = self._names.get(name, (".",) if name == "__dir__" else ())
         return values[0] if len(values) == 1 else None
 
