@@ -35,7 +35,7 @@ def derive(store: Store, live: LiveField) -> tuple[Any, hidden.Digests]:
     if live.package is None:
         value, parts = derive_value(live.field, live.document, view)
     else:
-        value, parts = derive_package(live.field, view, live.versions.view(TOPOLOGY), live.package, live.packages)
+        value, parts = derive_package(live.field, view, live.versions.view(TOPOLOGY), *live.package)
     if live.field.shipped:
         cache, packed = store.shared_or_local, zlib.compress(canonical(value), 1)
         about = (value_id(value), live.versions.fields[live.key])

@@ -1,5 +1,6 @@
 """A field as its source has it in one look."""
 
+import os
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -9,9 +10,17 @@ from coherency_hooks.schema import Field
 from coherency_hooks.verdict import PACKAGE_DIGITS, OriginReport, Thing
 
 
-def package_id(folder: str | None) -> str:
+class Chosen(NamedTuple):
+    """The package that a call is about."""
+
+    folder: str
+    folders: Collection[str]
+    """Those of all the packages."""
+
+
+def package_id(package: Chosen | None) -> str:
     """What names a package in a ticket, which has no room for its path. The whole repository has ""."""
-    return "" if folder is None else digest(folder.encode(errors="surrogateescape"))[:PACKAGE_DIGITS]
+    return digest(os.fsencode(package.folder))[:PACKAGE_DIGITS] if package else ""
 
 
 class LiveField(NamedTuple):
@@ -24,10 +33,8 @@ class LiveField(NamedTuple):
     problem: str
     tolerance: float
     origin: OriginReport | None = None
-    package: str | None = None
-    """The folder of the one package that the value is for. Its `version` then also covers which packages there are."""
-    packages: Collection[str] = ()
-    """With `package`: the folders of all of them."""
+    package: Chosen | None = None
+    """The one package that the value is for. Its `version` then also covers which packages there are."""
 
     @property
     def thing(self) -> Thing:

@@ -217,7 +217,7 @@ class Look:
             return []
         if live.package is not None:
             whole = live._replace(package=None), held._replace(version=derived.about(self.store, held.version)[1])
-            return [path for path in self.changed(*whole) if may_concern(path, live.package)]
+            return [path for path in self.changed(*whole) if may_concern(path, live.package.folder)]
         for cache in (self.store.shared, self.store.local) if held.version else ():
             if (paths := manifests.changed_since(cache, held.version, live.versions, live.key)) is not None:
                 return paths

@@ -10,7 +10,7 @@ from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.store import Store
 from coherency_hooks.verdict import FieldReport, Holding, Report, Verdict, encode_ticket
 from coherency_hooks.verifier.holders import Holder
-from coherency_hooks.verifier.live import LiveField, package_id
+from coherency_hooks.verifier.live import Chosen, LiveField, package_id
 from coherency_hooks.verifier.look import Look, Worktree
 lazy from coherency_hooks.store import manifests
 lazy from coherency_hooks.tree.nodes import InputChanged
@@ -45,11 +45,11 @@ class Lookup(NamedTuple):
 
 def get(worktree: Worktree, wanted: Wanted, derive: Deriver | None = None) -> Lookup:
     """Every field is judged by one look at the tree, and by the log as it is after the last derivation."""
-    look, folder = _look(worktree, wanted)
-    began, fields, derivation = look.now, _fields(look, wanted, folder), None
+    look, package = _look(worktree, wanted)
+    began, fields, derivation = look.now, _fields(look, wanted, package), None
     if not look.ledger.log and _start_log(look.store):
-        look, folder = _look(worktree, wanted, began)
-        fields = _fields(look, wanted, folder)
+        look, package = _look(worktree, wanted, began)
+        fields = _fields(look, wanted, package)
     for rounds_left in range(_ROUNDS, -1, -1):
         entries = {name: look.entry(live) for name, live in fields.items()}
         missing = {
@@ -64,8 +64,8 @@ def get(worktree: Worktree, wanted: Wanted, derive: Deriver | None = None) -> Lo
         if derivation.fill(look, missing) and (ledger := look.store.read_ledger()).log == look.ledger.log:
             look = look.with_ledger(ledger)
         else:
-            look, folder = _look(worktree, wanted, began)
-            fields = _fields(look, wanted, folder)
+            look, package = _look(worktree, wanted, began)
+            fields = _fields(look, wanted, package)
 
     values, holdings, reports, cache = {}, {}, {}, look.store.shared_or_local
     is_writable = cache.writable()
@@ -90,7 +90,7 @@ def get(worktree: Worktree, wanted: Wanted, derive: Deriver | None = None) -> Lo
             holdings[name] = held if report.verdict.proceed else held._replace(value="")
         if live.version and not live.problem:  # so that a later report can name the files that changed
             manifests.keep(cache, live.versions, live.key)
-    return Lookup(_report(look, wanted, folder, reports, holdings)._replace(values=values), look, fields, holdings)
+    return Lookup(_report(look, wanted, package, reports, holdings)._replace(values=values), look, fields, holdings)
 
 
 def verify(
@@ -101,14 +101,14 @@ def verify(
     With `only_held`, a call that names no fields is about those that the holder holds, if there are any.
     A holding keeps its version, also where only the value matches: a `put` with the new ticket must still be refused.
     """
-    (look, folder), reports, holdings = _look(worktree, wanted, ticket_package=ticket_package), {}, {}
-    strict, package = bool(wanted.names), ticket_package if folder is None else package_id(folder)
+    (look, package), reports, holdings = _look(worktree, wanted, ticket_package=ticket_package), {}, {}
+    strict, wanted_id = bool(wanted.names), package_id(package) or ticket_package
     if only_held and not strict:
-        wanted = wanted._replace(names=list(holder.values(wanted.schema, package)))
-    if package and folder is None:
+        wanted = wanted._replace(names=list(holder.values(wanted.schema, wanted_id)))
+    if wanted_id and package is None:
         gone = FieldReport(Verdict.CACHE_STALE_INVALIDATE, reason=_GONE)
         return Report(wanted.schema, dict.fromkeys(look.defined(wanted.schema, wanted.names), gone), values={})
-    for name, live in _fields(look, wanted, folder, ceiling, strict=strict).items():
+    for name, live in _fields(look, wanted, package, ceiling, strict=strict).items():
         held = (held := holder.holding(live.thing)) and look.completed(live, held)
         reports[name] = look.judge(live, held)
         if held and reports[name].verdict is Verdict.CACHE_CURRENT:
@@ -117,13 +117,13 @@ def verify(
         if held:
             holdings[name] = held
     worktree.save()
-    return _report(look, wanted, folder, reports, holdings)
+    return _report(look, wanted, package, reports, holdings)
 
 
 def _look(
     worktree: Worktree, wanted: Wanted, began: Instant | None = None, ticket_package: str = ""
-) -> tuple[Look, str | None]:
-    """A look, and the folder of the package that is wanted, or else of the one with the id `ticket_package`."""
+) -> tuple[Look, Chosen | None]:
+    """A look, and the package that is wanted, or else the one with the id `ticket_package`."""
     for _ in range(_ROUNDS):
         look = worktree.look(began=began)
         if wanted.package is None and not ticket_package:
@@ -136,18 +136,18 @@ def _look(
 
 
 def _fields(
-    look: Look, wanted: Wanted, folder: str | None, ceiling: float = FOREVER, *, strict: bool = True
+    look: Look, wanted: Wanted, package: Chosen | None, ceiling: float = FOREVER, *, strict: bool = True
 ) -> dict[str, LiveField]:
     fields = look.fields(wanted.schema, wanted.names, ceiling=ceiling, strict=strict)
-    return fields if folder is None else packages.narrowed(look, fields, folder)
+    return fields if package is None else packages.narrowed(fields, package)
 
 
 def _report(
-    look: Look, wanted: Wanted, folder: str | None, reports: dict[str, FieldReport], holdings: dict[str, Holding]
+    look: Look, wanted: Wanted, package: Chosen | None, reports: dict[str, FieldReport], holdings: dict[str, Holding]
 ) -> Report:
-    ticket = encode_ticket(wanted.schema, holdings, package_id(folder)) if holdings else None
-    package = None if folder is None else folder or "."
-    return Report(wanted.schema, reports, ticket, {}, untrusted=sorted(look.store.untrusted), package=package)
+    ticket = encode_ticket(wanted.schema, holdings, package_id(package)) if holdings else None
+    folder = (package.folder or ".") if package else None
+    return Report(wanted.schema, reports, ticket, {}, untrusted=sorted(look.store.untrusted), package=folder)
 
 
 def _start_log(store: Store) -> bool:

@@ -11,7 +11,7 @@ from coherency_hooks.base.digests import digest
 from coherency_hooks.base.errors import BadInput, Unverifiable
 from coherency_hooks.base.text import quoted, some
 from coherency_hooks.verifier.derived import TOPOLOGY
-from coherency_hooks.verifier.live import LiveField, package_id
+from coherency_hooks.verifier.live import Chosen, LiveField, package_id
 from coherency_hooks.verifier.look import Look
 lazy from coherency_hooks.derive import packages_of
 
@@ -20,57 +20,67 @@ _FILES: CacheFile[list[tuple[str, str]]] = CacheFile("packages", format=1)
 _MOST_KEPT, _MOST_NEAR = 20, 5
 
 
-def named(look: Look, text: str, start: str) -> str:
-    """The folder of the package with this name or path. A path starts from `start`, or else from the root."""
-    known, root = _listed(look), os.path.realpath(look.store.repo.root)
+def named(look: Look, text: str, start: str) -> Chosen:
+    """The package with this name or path. A path starts from `start`, or else from the root."""
+    known = _listed(look, name_all=False)
     folders = {"", *(folder for _, folder in known)}
     found = {folder for name, folder in known if name == text != "."}
-    for base in (os.path.realpath(start), root) if text and "\0" not in text else ():
-        path = os.path.relpath(absolute := os.path.realpath(os.path.join(base, text)), root)
-        around = next(each for each in (path, *files.folders_above(path)) if each in folders)
-        # A path inside a package names it. Only `.` names the root's, since every path is inside that one.
-        is_inside = (around or text == "." or path == ".") and not files.leads_outside(path + "/")
-        if path in folders or (is_inside and not found and os.path.lexists(absolute)):
-            found.add(around)
-            break
+    at, is_exact = _at_path(text, folders, [start, look.store.repo.root])
+    found |= {at} if at is not None and (is_exact or not found) else set()
+    if not found:  # the names of examples and fixtures are read only now, since there may be hundreds
+        found = {folder for name, folder in _listed(look, name_all=True) if name == text}
     if len(found) > 1:
         paths = [f"./{folder}".rstrip("/") for folder in sorted(found)]
         raise BadInput(f"{quoted(text)} names several packages; pass one of {some(paths, _MOST_NEAR)}")
     if not found:
         raise BadInput(f"there is no package {quoted(text)}; {_near(text, known)}")
-    return found.pop()
+    return Chosen(found.pop(), folders)
 
 
-def with_id(look: Look, wanted: str) -> str | None:
-    """The folder of the package that a ticket is for. None if there is no such package any more."""
-    return next((folder for _, folder in [("", ""), *_listed(look)] if package_id(folder) == wanted), None)
+def with_id(look: Look, wanted: str) -> Chosen | None:
+    """The package that a ticket is for. None if there is no such package any more."""
+    folders = {"", *(folder for _, folder in _listed(look, name_all=False))}
+    return next((each for each in (Chosen(folder, folders) for folder in folders) if package_id(each) == wanted), None)
 
 
-def narrowed(look: Look, fields: Mapping[str, LiveField], folder: str) -> dict[str, LiveField]:
+def narrowed(fields: Mapping[str, LiveField], package: Chosen) -> dict[str, LiveField]:
     """One package's values are always derived, and never stored as entries."""
-    found, folders = {}, [each for _, each in _listed(look)]
+    found = {}
     for name, live in fields.items():
-        parts = (live.version, live.versions.fields.get(TOPOLOGY, ""), package_id(folder))
+        parts = (live.version, live.versions.fields.get(TOPOLOGY, ""), package_id(package))
         found[name] = live._replace(
             field=live.field._replace(cache=False),
             version=live.version and digest(" ".join(parts).encode())[:40],
             problem=live.problem or live.versions.problems.get(TOPOLOGY, ""),
-            package=folder,
-            packages=folders,
+            package=package,
         )
     return found
 
 
-def _listed(look: Look) -> list[tuple[str, str]]:
+def _at_path(text: str, folders: set[str], starts: list[str]) -> tuple[str | None, bool]:
+    """The folder of the package at or around a path, and whether the path is that folder. The last start is the root."""
+    root = os.path.realpath(starts[-1])
+    for start in starts if text and "\0" not in text else ():
+        path = os.path.relpath(absolute := os.path.realpath(os.path.join(start, text)), root)
+        if (path := "" if path == "." else path) in folders:
+            return path, True
+        around = next(each for each in files.folders_above(path) if each in folders)
+        # Every path is inside the root's package, so only `.` names that one in this way.
+        if (around or text == ".") and not files.leads_outside(path + "/") and os.path.lexists(absolute):
+            return around, False
+    return None, False
+
+
+def _listed(look: Look, *, name_all: bool) -> list[tuple[str, str]]:
     """Raises InputChanged."""
     field, store = look.definitions.of("profile").get("topology"), look.store
     if not (field and field.shipped):
         raise BadInput("this repository has a profile schema of its own, which has no packages; leave out the package")
     if problem := look.versions.problems.get(TOPOLOGY):
         raise Unverifiable(problem)
-    cache, file = store.shared_or_local, _FILES / look.versions.fields[TOPOLOGY]
+    cache, file = store.shared_or_local, _FILES / (look.versions.fields[TOPOLOGY] + "-all" * name_all)
     if (known := cache.get(file)) is None:
-        known = [(package.name, package.folder) for package in packages_of(look.versions.view(TOPOLOGY))]
+        known = [(each.name, each.folder) for each in packages_of(look.versions.view(TOPOLOGY), name_all=name_all)]
         if cache.save(file, known):
             files.keep_newest(cache.folder(_FILES), _MOST_KEPT)
     return known
