@@ -4,11 +4,12 @@ import posixpath
 from collections.abc import Container, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import chain
 from typing import NamedTuple
 
 from coherency_hooks.ecosystems.document import Document, Findings, Node, Readable
 from coherency_hooks.ecosystems.programs import Knowledge, Program
-from coherency_hooks.ecosystems.tasks import Task, quoted
+from coherency_hooks.ecosystems.tasks import Task, lenient, quoted
 
 TOOLING, MINOR, MAJOR = range(3)
 """How much of a repository a project is: only its tools, possibly a part beside another, or its main part."""
@@ -69,10 +70,10 @@ class Files:
     def data(self, path: str) -> Node:
         """As `text`, but parsed. The file's own reader reports the parts that have the wrong shape."""
         if path not in self._parsed:
-            self._parsed[path] = Node(None, "", lambda _: None)
+            self._parsed[path] = lenient(None)
             if self.text(path):
                 with self._findings.reading(path):
-                    self._parsed[path] = Node(self.document(path).data().value, "", lambda _: None)
+                    self._parsed[path] = lenient(self.document(path).data().value)
         return self._parsed[path]
 
 
@@ -94,6 +95,8 @@ class Place(NamedTuple):
 
 
 class Project:
+    may_need_build = False
+    """Its tests may import what its build writes, as the members of a workspace may."""
     prefix = ""
     """What comes before a program that the project installs."""
 
@@ -140,6 +143,10 @@ class Project:
         """A command that expects the project's programs on the PATH."""
         return line
 
+    def is_entered(self, launcher: Sequence[str]) -> bool:
+        """Whether these words put the project's programs on the PATH."""
+        return False
+
     def at_root(self, task: Task) -> str:
         """What one types at the root for a task in the project's folder."""
         return self.here(task.invoke)
@@ -148,10 +155,13 @@ class Project:
         """Whether the usual command is a better answer than this task, which does the same job."""
         return False
 
-    def install(self, seen: Sequence[Call], needed: Sequence[str]) -> Usual | None:
-        """`seen` is how the repository installs before it tests, and `needed` the programs that the answers run."""
+    def install(self, seen: Sequence[Sequence[Call]], needed: Sequence[str]) -> Usual | None:
+        """`seen` has each way in which the repository installs, those for its tests first and with their test command.
+
+        `needed` has the programs that the other answers run.
+        """
         usual = self.usual.get("install")
-        for call in seen:
+        for call in chain.from_iterable(seen):
             if usual and call.program and usual.line.endswith(call.program.name):
                 return Usual(usual.line, call.source, implied=False)
         return usual

@@ -56,8 +56,6 @@ class Rule(NamedTuple):
     """The package manager to assume if no file names one."""
     implies: Mapping[str, str] = frozendict()
     """By role, a tool that comes with this one."""
-    commands: Mapping[str, str] = frozendict()
-    """The tool's usual `test`, `build`, `lint` and `format` commands."""
     depth: int = 99
     """Files that are more than this many folders deep are left out of the profile."""
     anywhere: bool = False

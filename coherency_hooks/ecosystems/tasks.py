@@ -4,15 +4,18 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from importlib import import_module
 from typing import NamedTuple
 
-from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.base.digests import digest
+from coherency_hooks.ecosystems.document import Document, Node
 
 DEFAULT = "default"
 """The name of the task that a runner starts if it is given none."""
 _MOST_SUBSTITUTIONS = 200
 _MOST_CHARACTERS = 20_000
+_MOST_IN_FILE = 2_000_000
 
 
 class Task(NamedTuple):
@@ -33,6 +36,8 @@ class Task(NamedTuple):
     """False for a task that one does not type."""
     answers: bool = True
     """False for a task that is no answer whatever its name, such as one that needs an argument."""
+    is_program: bool = False
+    """It is a whole file or function, so only its main commands are shown."""
     fallback: bool = False
     """It is an answer only if the project does not install a tool for the job."""
 
@@ -61,6 +66,11 @@ def step_reader(name: str) -> Callable[[Document], Iterable[Step]]:
     return reader
 
 
+def lenient(value: object) -> Node:
+    """Data in which a part of an unexpected shape is no problem."""
+    return Node(value, "", lambda _: None)
+
+
 def quoted(word: str) -> str:
     return shlex.quote(word)
 
@@ -75,6 +85,7 @@ class Variables:
 
     def __init__(self, reference: str) -> None:
         self._reference = re.compile(reference)
+        self._room = _MOST_IN_FILE
         self.values: dict[str, str] = {}
         self.definitions: dict[str, list[str]] = {}
 
@@ -84,7 +95,7 @@ class Variables:
 
     def expand(self, text: str) -> str:
         """Unknown variables stay as they are, and so does what is left when a limit is reached."""
-        substitutions, room = _MOST_SUBSTITUTIONS, _MOST_CHARACTERS
+        substitutions, room = _MOST_SUBSTITUTIONS, min(_MOST_CHARACTERS, self._room)
 
         def value(match: re.Match[str]) -> str:
             nonlocal substitutions, room
@@ -92,6 +103,7 @@ class Variables:
             if found is None or substitutions <= 0 or len(found) > room:
                 return match[0]
             substitutions, room = substitutions - 1, room - len(found)
+            self._room -= len(found)
             return found
 
         for _ in range(8):
@@ -100,14 +112,20 @@ class Variables:
                 break
         return text
 
+    @cached_property
+    def _digest(self) -> str:
+        """Of all the definitions. It stands for those that a text uses, once there is no room to list them."""
+        return digest(repr(self.definitions).encode(errors="backslashreplace"))[:16]
+
     def used_by(self, text: str) -> str:
         """The definitions of the variables that a text uses, and of those that they use."""
         names = list(dict.fromkeys(self._reference.findall(text)))
-        seen, found, room = set(names), list[str](), 5 * _MOST_CHARACTERS
+        seen, found = set(names), list[str]()
         for name in names:  # the loop appends to it
             for written in self.definitions.get(name, ()):
-                if (room := room - len(written) - 100) < 0:
-                    return "\n".join(found)
+                self._room -= len(written) + 20
+                if self._room < 0:
+                    return self._digest
                 found.append(written)
                 new = [each for each in dict.fromkeys(self._reference.findall(written)) if each not in seen]
                 seen.update(new)
@@ -128,4 +146,4 @@ def shell_script(file: Document, typed: str) -> Iterator[Task]:
         invoke = f"{shell[0] if shell else 'bash'} {quoted(typed)}"
     script = without_comments(file.text().split("\n"))
     name = posixpath.basename(typed).removesuffix(".sh")
-    yield Task("script", name, invoke, script, file.path, shell=None if shell or not first else "")
+    yield Task("script", name, invoke, script, file.path, shell=None if shell or not first else "", is_program=True)

@@ -15,6 +15,9 @@ from coherency_hooks.ecosystems import MAJOR, TOOLING, Files, Item, Project, quo
 from coherency_hooks.manifest import View
 
 _COMMON = re.compile(r"test|build|lint|format|fmt|check|type-?check|dev\b|start\b")
+_LIKELY_CI = (r"/(?:ci|tests?|main)\.", r"test|lint|\bci\b|check|build|format")
+_MOST_OF_CI = 60_000
+"""In characters. A large repository has dozens of workflows, and the first few hold the answers."""
 
 type Answers = dict[str, Answer]
 
@@ -41,15 +44,24 @@ def choose_commands(view: View, found: Inventory) -> list[Item]:
         for name, answer in _tasks(folder, parts, tracer)
         if answer.line not in lines
     ]
+    for path in sorted(tracer.unfollowed):
+        # With its digest, any change to the file is a change to the value.
+        version = "" if view.is_private(path) else f" (version {view.digest(path)[:10]})"
+        files.document(path).problem(f"its tasks are too many or too deeply nested to follow{version}")
     return items + sorted(others, key=lambda item: not _COMMON.match(item["name"]))
 
 
 def _runs(files: Files, found: Inventory, tracer: Tracer) -> Iterator[Run]:
     """What CI runs, with the files that are most likely to test first."""
-    pipelines = [(tool, path) for tool, path in found.tools if tool.steps and files.text(path).strip()]
-    for tool, path in sorted(pipelines, key=lambda each: not re.search(r"\b(?:ci|tests?|main)\.", each[1])):
+    pipelines = {path: tool for tool, path in found.tools if tool.steps and path in files.view}
+    room = _MOST_OF_CI
+    for path in sorted(pipelines, key=lambda path: [not re.search(name, path.lower()) for name in _LIKELY_CI]):
+        if room < 0 or not (text := files.text(path)).strip():
+            continue
         with (file := files.document(path)).reading():
-            for step in step_reader(tool.steps)(file):
+            steps = list(step_reader(pipelines[path].steps)(file))
+            room -= len(text) * bool(steps)
+            for step in steps:
                 script = step.script or tracer.actions.get(step.action, "").format_map(defaultdict(str, step.inputs))
                 for trace in tracer.of_script(script, step.folder, path):
                     yield Run((path, step.job), trace, step.unusual)
@@ -57,23 +69,23 @@ def _runs(files: Files, found: Inventory, tracer: Tracer) -> Iterator[Run]:
 
 def _answers(projects: Sequence[Project], top: str, tracer: Tracer, runs: Sequence[Run]) -> dict[Project, Answers]:
     """The answers of each part that has any of its own, the main part first. The last project has only tasks."""
-    real = [each for each in projects[:-1] if each.weight > TOOLING]
+    *parts, only_tasks = projects
+    real = [each for each in parts if each.weight > TOOLING]
     if not any(each.folder == top for each in real):
         # Tasks at the top that drive the parts below come before those parts.
-        real.insert(0, projects[-1] if real else projects[0])
+        real.insert(0, parts[0] if parts and not real and parts[0].folder == top else only_tasks)
     chosen: dict[Project, Answers] = {}
-    for project in real:
+    for project in dict.fromkeys([*real, *parts]):
         is_main = all(each.folder != project.folder for each in chosen)
-        answers = Chooser(project, tracer, runs, is_main=is_main).answers()
-        is_beside = any(each.ecosystem and each.weight == MAJOR and each.folder == top for each in chosen)
-        # Beside a main project, a manifest often serves only its extension or its assets.
-        if not is_beside or ("test" in answers and not answers["test"].implied) or not _has_test(chosen):
-            chosen[project] = answers
-    return dict(sorted(chosen.items(), key=lambda each: "test" not in each[1]))
-
-
-def _has_test(chosen: dict[Project, Answers]) -> bool:
-    return any("test" in answers for answers in chosen.values())
+        chosen[project] = Chooser(project, tracer, runs, is_main=is_main).answers()
+    main, *others = sorted(chosen, key=lambda each: (each not in real, "test" not in chosen[each]))
+    is_whole = main.ecosystem and main.weight == MAJOR and main.folder == top
+    for project in others:
+        # Such a manifest often serves only an extension, assets or helpers, so only what it declares counts.
+        if project not in real or (is_whole and ("test" not in chosen[project] or chosen[project]["test"].implied)):
+            declared = {name: each for name, each in chosen[project].items() if each.task and not each.task.fallback}
+            chosen[project] = declared
+    return {each: chosen[each] for each in (main, *others) if chosen[each] or each is main}
 
 
 def _inherit(package: Project, own: Answers, parts: Parts, tracer: Tracer, runs: Sequence[Run]) -> None:
@@ -83,7 +95,7 @@ def _inherit(package: Project, own: Answers, parts: Parts, tracer: Tracer, runs:
     is_member = package.place.workspace == ""
     for name in ("install", "lint", "format"):
         is_better = is_member and name in theirs and (name == "install" or not theirs[name].implied)
-        if name in theirs and (name not in own or (is_better and not (own[name].trace or Trace([], [])).tasks)):
+        if name in theirs and (name not in own or (is_better and not own[name].task)):
             own[name] = theirs[name]
     # A member whose test runner only the root has is tested from the root.
     if is_member and "test" in own and not own["test"].source.startswith(package.folder + "/") and own["test"].implied:

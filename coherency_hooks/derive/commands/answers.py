@@ -27,7 +27,7 @@ _TASK_NAMES = {
     ),
     "format": (
         "format fmt format:fix format:write fmt:fix fix:format",
-        "prettier:fix prettier:write prettier reformat style:fix cs:fix fix:cs fix check:fix lint:fix style lint",
+        "prettier:fix prettier:write prettier black reformat style:fix cs:fix fix:cs fix check:fix lint:fix style lint",
     ),
     "build": ("build", ""),
 }
@@ -40,7 +40,11 @@ class Answer(NamedTuple):
     source: str
     implied: bool = False
     trace: Trace | None = None
-    """What it runs. If it is a task, that is the trace's first."""
+    """What it runs."""
+
+    @property
+    def task(self) -> Task | None:
+        return self.trace.tasks[0].task if self.trace and self.trace.tasks else None
 
 
 class Run(NamedTuple):
@@ -92,7 +96,7 @@ class Chooser:
         for trace in self._named(name):
             task = trace.tasks[0].task
             key = _key(task)
-            if self._fits(name, trace, by_name=key in plain):
+            if self._fits(name, trace, by_name=key in plain or re.search(rf"{name}\b", key) is not None):
                 watches = any(
                     c.program and c.program.once and not has_option(c.words, c.program.once) for c in trace.calls
                 )
@@ -112,8 +116,7 @@ class Chooser:
         if not any(task.script for task, _ in trace.tasks) or trace.doing("watch"):
             return False
         calls = trace.doing(*_KINDS[name], *["fix"] * (name in ("lint", "format")))
-        known = [call for call in calls if call.program and call.program.ecosystem not in self._tracer.general]
-        if not any(map(self._owns, calls)) and not self._is_own(trace.tasks[0].task, known):
+        if not any(map(self._owns, calls)) and not self._is_own(trace):
             return False
         if name == "format":
             return bool(self._formats(trace) or ((by_name or calls) and not trace.doing("check", "test")))
@@ -121,14 +124,13 @@ class Chooser:
             return any(map(self._owns, calls)) and not trace.doing("system", "test")
         return by_name or (bool(calls) and not (name == "lint" and trace.doing("test")))
 
-    def _is_own(self, task: Task, known: Sequence[Call]) -> bool:
-        """A task that shows no program of the project's: its runner's ecosystem has it, or else the main part."""
-        ecosystem = self._tracer.ecosystems[task.runner]
-        if ecosystem not in self._tracer.general:
+    def _is_own(self, trace: Trace) -> bool:
+        """For a task that shows none of the project's programs. The main part has it, unless another plainly does."""
+        general, ecosystem = self._tracer.general, self._tracer.ecosystems[trace.tasks[0].task.runner]
+        if ecosystem not in general:
             return ecosystem == self._project.ecosystem
-        return self._is_main and not (
-            known and self._project.ecosystem and self._project.ecosystem not in self._tracer.general
-        )
+        foreign = [call.program and call.program.ecosystem not in general for call in trace.calls]
+        return self._is_main and not (foreign and all(foreign) and self._project.ecosystem not in ("", *general))
 
     def _is_late(self, name: str, answer: Answer) -> bool:
         """Whether a command that CI runs directly is better."""
@@ -138,6 +140,8 @@ class Chooser:
             is_named = _key(task) in _TASK_NAMES[name][0].split()
             return task.fallback or not (self._formats(answer.trace) or is_named)
         is_heavy = answer.trace.doing("system") or any(call.launcher for call in answer.trace.doing("install"))
+        if name == "test" and _key(task) not in _TASK_NAMES[name][0].split():
+            is_heavy = is_heavy or answer.trace.doing("lint", "check")
         needs_more = bool(is_heavy) and not self._is_in_ci(task)
         return task.fallback or needs_more or self._prefers_usual(name, task)
 
@@ -198,19 +202,37 @@ class Chooser:
             if not is_inside and self._project.is_enough(answer.trace.doing("install"), for_tests):
                 return answer
         needed = list(dict.fromkeys(program for each in programs.values() for program in each))
-        usual = self._project.install(self._installs_before_tests(), needed)
+        usual = self._project.install(self._installs(), needed)
+        if usual and (build := found["build"]) and self._builds_before_tests(build, found["test"]):
+            return Answer(f"{usual.line} && {build.line}", usual.source, usual.implied)
         return Answer(*usual) if usual else None
 
-    def _installs_before_tests(self) -> list[Call]:
-        """Those of the plainest job of CI that runs the tests, or else those of a task that does."""
+    def _builds_before_tests(self, build: Answer, test: Answer | None) -> bool:
+        """Whether CI always does."""
+        if not (test and test.task and build.task and self._project.may_need_build) or self._project.folder:
+            return False
+        built, tested, steps = set(), [], [task for task, _ in test.trace.tasks] if test.trace else []
+        for run in self._runs:
+            tasks = [task for task, _ in run.trace.tasks]
+            if build.task in tasks[:1]:
+                built.add(run.job)
+            if any(task in steps for task in tasks[:1]) and run.trace.doing("test"):
+                tested.append(run.job in built)
+        return bool(tested) and all(tested) and build.task not in steps
+
+    def _installs(self) -> list[list[Call]]:
+        """How each job of CI, and each test task, installs; those that run the tests first."""
         jobs: dict[tuple[str, str], list[Call]] = {}
         for run in sorted(self._runs, key=lambda run: run.unusual):
-            jobs.setdefault(run.job, []).extend(filter(self._owns, run.trace.calls))
-        for calls in (*jobs.values(), *(trace.calls for trace in self._named("test"))):
-            test = next((n for n, call in enumerate(calls) if call.kind == "test" and not typed.is_partial(call)), None)
-            if test is not None and (installs := [call for call in calls[:test] if call.kind == "install"]):
-                return [call for call in installs if not typed.is_partial(call)]
-        return []
+            jobs.setdefault(run.job, []).extend(run.trace.calls)
+        found = []
+        for every in (*jobs.values(), *(trace.calls for trace in self._named("test"))):
+            calls = [call for call in every if self._owns(call) and not typed.is_partial(call)]
+            test = next((n for n, call in enumerate(calls) if call.kind == "test"), None)
+            # The launcher of a test command may install too, as `uv run --group test` does.
+            installs = [call for call in calls[:test] if call.kind == "install"]
+            found.append((test is None, installs + ([] if test is None else [calls[test]])))
+        return [calls for _, calls in sorted(found, key=lambda each: each[0]) if calls]
 
     def _answer(self, trace: Trace) -> Answer:
         task = trace.tasks[0].task

@@ -8,7 +8,7 @@ from coherency_hooks.base.files import folders_above, shallowest_first
 from coherency_hooks.derive.inventory import Inventory
 from coherency_hooks.ecosystems import MAJOR, TOOLING, Files, Knowledge, Place, Project, project_at, read_knowledge
 
-_MOST_PARTS = 4
+_MOST_PARTS = 6
 
 
 class Parts:
@@ -28,8 +28,8 @@ class Parts:
             {dirname(path) for path in builds if 0 < path.count("/") <= deepest}, key=shallowest_first
         ):
             above = {each.ecosystem for each in parts if each.weight > TOOLING and each.folder in folders_above(folder)}
-            if len(parts) < 3 * _MOST_PARTS and "/." not in f"/{folder}":
-                parts += [each for each in self.in_folder(folder, skipped=above) if each.weight > TOOLING]
+            if len(parts) < 10 * _MOST_PARTS and "/." not in f"/{folder}":
+                parts += self.in_folder(folder, skipped=above)
         parts.sort(key=lambda each: (each.weight == TOOLING, bool(each.folder), -each.weight))
         return parts[:_MOST_PARTS]
 

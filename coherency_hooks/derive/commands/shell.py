@@ -6,10 +6,12 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _PART = r""""(?:[^"\\]|\\.)*+"?|'[^']*+'?|\\.|\$\{\{[^{}]*+(?:\}\})?|\$\((?:[^()]|\([^()]*+\))*+\)?|`[^`]*+`?"""
 _TOKEN = re.compile(rf"#[^\n]*+|\d?[<>]++&?[ \t]*+[^\s;&|()]*+|[;&|()\n]|(?:{_PART}|[^\s;&|()<>])++", re.S)
+_SKIPPED = re.compile(r"#|\d?[<>]")  # a comment or a redirection
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
 _VARIABLE = re.compile(r"\$(\w++)|\$\{(\w++)(?::?-([^{}]*+))?\}")
 _KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "!", "{", "}", "fi", "done", "export"})
@@ -25,10 +27,14 @@ def commands_in(script: str, folder: str) -> Iterator[Command]:
     words: list[str] = []
     outer: list[str] = []
     variables: dict[str, str] = {}
+
+    def value_of(match: re.Match[str]) -> str:
+        return variables.get(match[1] or match[2], match[3] or match[0])
+
     for token in (*_TOKEN.findall(script.replace("\\\n", " ")), "\n"):
         if token[0] not in ";&|()\n":
-            if not re.match(r"#|\d?[<>]", token) and (words or token not in _KEYWORDS):
-                filled = _VARIABLE.sub(lambda m: variables.get(m[1] or m[2], m[3] or m[0]), token, count=5)
+            if not _SKIPPED.match(token) and (words or token not in _KEYWORDS):
+                filled = _VARIABLE.sub(value_of, token, count=5) if "$" in token else token
                 words += [token] if filled == token else _TOKEN.findall(filled)[:50]
             continue
         if words and words[0] in ("cd", "pushd"):
@@ -37,7 +43,7 @@ def commands_in(script: str, folder: str) -> Iterator[Command]:
             folder = folder if re.search("[$`]", target) else joined(folder, target)
         elif words and all(map(is_assignment, words)):
             for name, _, value in (word.partition("=") for word in words):
-                variables.setdefault(name, bare(value)[:200])
+                variables[name] = bare(value)[:200]
         elif words:
             yield Command(words, folder)
         words = []
@@ -61,6 +67,7 @@ def joined(folder: str, path: str) -> str:
     return "" if found == "." else found
 
 
+@lru_cache(maxsize=4096)
 def program_name(word: str) -> str:
     """Without its folder, its version, and a variable that may hold its folder."""
     name = re.sub(r"^\$[{(]\w++[})](?=\w)", "", bare(word)).partition("@")[0].rpartition("/")[2]

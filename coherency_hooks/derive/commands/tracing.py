@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from coherency_hooks.base.text import HIDDEN
 from coherency_hooks.derive.commands import shell
 from coherency_hooks.derive.commands.shell import bare, has_option, joined, program_name, values_of
 from coherency_hooks.ecosystems import DEFAULT, Call, Files, Knowledge, Program, Runner, Task, shell_script, task_reader
 
-_MOST_COMMANDS = 20_000
+_MOST_COMMANDS = 50_000
 """For one value. Tasks that call each other could otherwise take quadratic time."""
-_MOST_DEPTH = 12
+_MOST_DEPTH = 30
 _WATCHES = ("--watch", "--watchAll", "--watch=true", "--ui", "--looponfail")
 _HARMLESS = frozenset(("echo", "printf", "set", "test", "[", "[[", "exit", "true", "mkdir", "rm", "cat", "which"))
 
@@ -39,6 +40,8 @@ class Tracer:
         self.general = {each.ecosystem for each in knowledge if each.general}
         self.actions = {name: line for each in knowledge for name, line in each.actions.items()}
         self._tasks: dict[str, dict[tuple[str, str], Task]] = {}
+        self.unfollowed: set[str] = set()
+        """The files with tasks or commands that a limit kept from being followed."""
         self._traces: dict[tuple[str, str, str], Trace] = {}
         # All three are indexed by their first word.
         self._programs: defaultdict[str, list[Program]] = defaultdict(list)
@@ -86,14 +89,16 @@ class Tracer:
         """`options` follow the task's name, and some runners pass them on to its last command."""
         task, folder = located
         self._room -= 1 + len(trace.tasks) // 20
-        if located in trace.tasks or depth > _MOST_DEPTH or self._room < 0:
+        if self._stops(task.source, depth) or located in trace.tasks:
             return
         trace.tasks.append(located)
         for name in task.needs:
             if needed := self.tasks_in(folder).get((task.runner, name)):
                 self._enter(trace, Located(needed, folder), depth + 1, launcher)
         launcher = launcher or [task.runner] * self.runners[task.runner].inside
-        commands = list(shell.commands_in(task.script if task.shell is None else task.shell, folder))
+        script = task.script if task.shell is None else task.shell
+        self._room -= len(script) // 100 + len(task.needs) // 10
+        commands = list(shell.commands_in(script, folder))
         if commands and self.runners[task.runner].passes:
             commands[-1] = commands[-1]._replace(words=[*commands[-1].words, *options])
         for command in commands:
@@ -102,7 +107,7 @@ class Tracer:
     def _follow(self, trace: Trace, command: shell.Command, source: str, depth: int, outer: Sequence[str] = ()) -> None:
         (words, folder), launcher, variables = command, list(outer), list[str]()
         self._room -= 1
-        for _ in range(8 if self._room > 0 else 0):
+        for _ in range(0 if self._stops(source, depth) else 8):
             start = next((n for n, word in enumerate(words) if not shell.is_assignment(word)), len(words))
             variables += words[:start]
             if not (words := words[start:]) or ((name := program_name(words[0])) in _HARMLESS and "/" not in words[0]):
@@ -117,13 +122,22 @@ class Tracer:
             length = 0 if program else self._launcher_length(name, words)
             if not length or length >= len(words):
                 kind = _kind(program, words) if program else "watch" * has_option(words, " ".join(_WATCHES))
+                if self._files.view.is_private(source):  # nothing but a known program's name is taken from it
+                    words = [name, *program_words(program, words)[1:]] if program else [HIDDEN]
+                    launcher, variables = [], []
+                    program = program and program._replace(one="", instead="-")
                 trace.calls.append(Call(words, folder, source, program, kind, launcher, variables))
                 return
             launcher, words = [*launcher, *words[:length]], words[length:]
             if launcher[-1] == "-c":
-                for inner in shell.commands_in(bare(words[0]), folder) if depth < _MOST_DEPTH else ():
+                for inner in shell.commands_in(bare(words[0]), folder):
                     self._follow(trace, inner, source, depth + 1, launcher)
                 return
+
+    def _stops(self, source: str, depth: int) -> bool:
+        if stops := self._room < 0 or depth > _MOST_DEPTH:
+            self.unfollowed.add(source)
+        return stops
 
     def _launcher_length(self, name: str, words: Sequence[str]) -> int:
         """How many words start another program."""
@@ -136,8 +150,8 @@ class Tracer:
         return 0
 
     def _tasks_called(self, name: str, words: Sequence[str], folder: str) -> Iterator[Located]:
-        path = joined(folder, bare(words[0]))
-        if ("/" in words[0] or name.endswith(".sh")) and name not in self._programs and self._files.text(path):
+        is_path = ("/" in words[0] or name.endswith(".sh")) and name not in self._programs and name not in self._starts
+        if is_path and self._files.text(path := joined(folder, bare(words[0]))):
             with (file := self._files.document(path)).reading():
                 yield from (Located(task, folder) for task in shell_script(file, joined("", bare(words[0]))))
         for start, runner in self._starts.get(name, ()):

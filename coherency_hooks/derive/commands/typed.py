@@ -47,8 +47,7 @@ def _needs_path(call: Call, project: Project) -> bool:
     """Whether it expects one of the project's programs on the PATH."""
     if call.program is None or call.program.bare or call.program.ecosystem != project.ecosystem:
         return False
-    starts = [*call.launcher, call.words[0]]
-    return not re.search("[/$]", starts[0]) and project.prefix.partition(" ")[0] not in starts
+    return not re.search("[/$]", [*call.launcher, *call.words][0]) and not project.is_entered(call.launcher)
 
 
 def whole(call: Call, project: Project, *, rewriting: bool = False) -> str:
@@ -81,6 +80,8 @@ def one_test(call: Call, project: Project) -> str:
     options = [f"{option} {value}" for option, value in values_of(call.words, program.carries)]
     carried = " ".join(option for option in options if not _COMPUTED.search(option))
     start = " ".join([*program_words(program, call.words), carried])
+    if call.launcher and (environment := re.match(r"[\w./-]*venv/bin/", call.launcher[0])) and "/" not in call.words[0]:
+        start = environment[0] + start
     line = program.one.replace("{}", start, 1).replace("{carried}", carried, 1)
     return _typed(call, project, re.sub("  +", " ", line))
 

@@ -4,43 +4,40 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from coherency_hooks.base import formats
-from coherency_hooks.base.errors import BadInput
 from coherency_hooks.ecosystems.document import Document, Node
-from coherency_hooks.ecosystems.tasks import Step, Variables
-lazy from coherency_hooks.ecosystems.deployment import fastyaml
+from coherency_hooks.ecosystems.tasks import Step, Variables, lenient
 
 _NEVER = re.compile(
-    r"(?<![a-z])(?:docs?|documentation|pages|website|site|bench\w*|codspeed|perf\w*|fuzz\w*|codeql|stale|label\w*|backport"
-    r"|downstream|third.party|ecosystem|external|examples?|copilot|claude|changelog|dependabot|renovate|update|bump|lock)"
-    r"(?![a-z])"
+    r"(?<![a-z])(?:docs?|documentation|pages|website|site|bench\w*|codspeed|perf\w*|fuzz\w*|codeql|stale|label\w*"
+    r"|backport|downstream|third.party|ecosystem|external|examples?|copilot|claude|changelog|dependabot|renovate"
+    r"|update|bump|lock)(?![a-z])"
 )
 _SHIPS = re.compile(r"releas|publish|deploy|(?<![a-z])(?:cd|wheels?|docker|images?|preview)(?![a-z])")
 _UNUSUAL = re.compile(
-    r"windows|macos|bsd|wasm|wasi|android|(?<![a-z])(?:ios|win|arm|cross|[atm]san)(?![a-z])|nightly|miri|msrv|minim|sanitiz|valgrind"
-    r"|e2e|integration|acceptance|smoke|browser|graal|pypy|loom|compat|legacy|canary|lowest|oldest|free.?thread"
+    r"windows|macos|bsd|wasm|wasi|android|(?<![a-z])(?:ios|win|arm|cross|[atm]san)(?![a-z])|nightly|miri|msrv|minim"
+    r"|sanitiz|valgrind|e2e|integration|acceptance|smoke|browser|graal|pypy|loom"
+    r"|compat|legacy|canary|lowest|oldest|free.?thread"
 )
 _ON_CHANGE = re.compile(r"\b(?:push|pull_request|merge_group|workflow_call)\b")
 _SCRIPT_KEYS = ("install", "before_script", "script", "run", "command", "commands", "bash")
 
 
 def github(file: Document) -> Iterator[Step]:
-    text, stem = file.text(), file.name.rpartition(".")[0]
-    if _is_aside(stem) or not _ON_CHANGE.search(text.partition("\njobs:")[0]) or "steps" not in text:
+    stem = file.name.rpartition(".")[0]
+    if _is_aside(stem):
         return
-    data = _parsed(file, text)
+    text = file.view.text(file.path)
+    if not _ON_CHANGE.search(text.partition("\njobs:")[0]) or "steps" not in text:
+        return
+    data, local = _parsed(file), dict[str, list[Node]]()
     on = data["on"]
     if on.is_table and "pull_request" not in dict(on.items()) and _only_tags(on["push"]):
         return
     for name, job in data["jobs"].items():
-        if _is_aside(name.lower()):
+        steps = [each for step in job["steps"].each() for each in _with_local_action(file, step, local)]
+        if _is_aside(name.lower()) or any(map(_checks_out_another, steps)):
             continue
         folder = next((f for each in (job, data) if (f := each["defaults"]["run"]["working-directory"].text())), "")
-        steps = job["steps"].each()
-        if any(
-            "checkout" in step["uses"].text() and re.match(r"\w", step["with"]["repository"].text()) for step in steps
-        ):
-            continue  # it tests another repository
         toolchains = [step["uses"].text().partition("@")[2] + step["with"]["toolchain"].text() for step in steps]
         unusual = bool(_UNUSUAL.search(f"{stem} {name} {job['runs-on'].value} {toolchains}".lower()))
         variables = Variables(r"\$(\w++)")
@@ -54,9 +51,26 @@ def github(file: Document) -> Iterator[Step]:
             yield Step(name, script, "" if here == "." else here, action, inputs, unusual)
 
 
+def _with_local_action(file: Document, step: Node, read: dict[str, list[Node]]) -> list[Node]:
+    """The steps of one of the repository's own actions, or else the step itself."""
+    folder = step["uses"].text()
+    if folder.startswith("./") and folder not in read:
+        read[folder] = []
+        for name in ("action.yml", "action.yaml"):
+            if (action := file.input_at(f"../../{folder}/{name}")) and not file.view.is_private(action.path):
+                with action.reading():
+                    read[folder] = _parsed(action)["runs"]["steps"].each()[:30]
+    return read.get(folder) or [step]
+
+
+def _checks_out_another(step: Node) -> bool:
+    """In the place of this repository, or to test it with this one."""
+    return "checkout" in step["uses"].text() and step["with"]["repository"].text()[:1].isalnum()
+
+
 def pipeline(file: Document) -> Iterator[Step]:
     """GitLab, CircleCI, Travis and others: each keeps its scripts under one of a few keys."""
-    pending = [("", _parsed(file, file.text()).value, False)]
+    pending = [("", _parsed(file).value, False)]
     while pending:
         job, value, is_script = pending.pop()
         if isinstance(value, str) and is_script:
@@ -80,9 +94,6 @@ def _only_tags(push: Node) -> bool:
     return push.is_table and bool(push["tags"]) and not push["branches"]
 
 
-def _parsed(file: Document, text: str) -> Node:
+def _parsed(file: Document) -> Node:
     """Any value may be an expression, so one of an unexpected shape is no problem."""
-    try:
-        return Node(formats.bounded(fastyaml.load(text)), "", lambda _: None)
-    except ValueError as error:
-        raise BadInput(f"not valid YAML: {error}") from None
+    return lenient(file.data().value)

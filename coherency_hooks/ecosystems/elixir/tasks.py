@@ -18,4 +18,4 @@ def aliases(file: Document) -> Iterator[Task]:
 
 
 def _strings(text: str) -> list[str]:
-    return re.findall(r'"((?:[^"\\]|\\.)*+)"', text)
+    return re.findall(r'"((?:[^"\\]|\\.)*+)"?', text)

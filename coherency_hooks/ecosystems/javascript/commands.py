@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
+from itertools import chain
 
 from coherency_hooks.base.files import folders_above
 from coherency_hooks.ecosystems.project import MINOR, TOOLING, Call, Project, Usual, in_folder
@@ -41,6 +42,7 @@ class Commands(Project):
             return
         data, self.prefix = self.files.data(manifest), _PREFIXES[self._manager]
         is_product = any(data[key] for key in ("main", "exports", "bin", "workspaces")) or self.place.has_members
+        self.may_need_build = self.place.has_members and not (data["main"] or data["exports"])
         has_scripts = any(data["scripts"][key] for key in ("test", "build", "dev", "start"))
         self.weight = MINOR if is_product or has_scripts else TOOLING
         top = self.folder if self.place.workspace is None else self.place.workspace
@@ -84,10 +86,10 @@ class Commands(Project):
         is_script = self._manager in ("pnpm", "yarn") and self.files.data(self.place.manifest)["scripts"][program]
         return f"{self.prefix}{'exec ' * bool(is_script)}{program}{space}{rest}"
 
-    def install(self, seen: Sequence[Call], needed: Sequence[str]) -> Usual | None:
+    def install(self, seen: Sequence[Sequence[Call]], needed: Sequence[str]) -> Usual | None:
         usual = self.usual.get("install")
-        for call in seen:
-            if usual and call.words[0] == self._manager:
+        for call in chain.from_iterable(seen):
+            if usual and call.kind == "install" and call.words[0] == self._manager:
                 line = usual.line
                 if call.words[1] == "ci" and self._evidence:
                     line = line.removesuffix("install") + "ci"

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from coherency_hooks.ecosystems.document import Document, Node
-from coherency_hooks.ecosystems.tasks import DEFAULT, Task, Variables, quoted, shell_script, without_comments
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.tasks import DEFAULT, Task, Variables, lenient, quoted, shell_script, without_comments
 
 _ASSIGNMENT = re.compile(r"(?:(?:export|override) ++)*+([\w.-]++)[ \t]*+(:{0,3}=|[?+!]=)[ \t]*+(.*)")
-_RULE = re.compile(r"([^\s:=#][^:=#]*+)::?(?!=)([^;#]*+)(?:;(.*))?")
+_RULE = re.compile(r"(?!\$\(\w+ )([^\s:=#][^:=#]*+)::?(?!=)([^;#]*+)(?:;(.*))?")
 _CONDITION = re.compile(r"(?:ifn?eq|ifn?def|else|endif)\b")
 _RECIPE = re.compile(r"""@?([A-Za-z_][\w-]*+)((?:"[^"]*+"|'[^']*+'|[^:"'])*+):(?!=)([^#]*+)""")
 _ENTRY_POINT = re.compile(r"install|setup|bootstrap|(?:run|unit)?[-_]?tests?|check|lint|format|fmt|fix|build|cibuild")
@@ -48,6 +48,12 @@ class _Makefile:
         self.variables.values["MAKE"] = "make"
         self._top, self._seen = file, {file.path}
         self._read(file)
+        # A rule such as `%: common-%` gives each `common-X` the name `X` too.
+        for pattern in self.rules.get("%", ("", [""], []))[1][:1]:
+            start = pattern.removesuffix("%")
+            for name, (source, _, _) in list(self.rules.items()) if pattern.endswith("%") and start else ():
+                if name.startswith(start):
+                    self.rules.setdefault(name.removeprefix(start), (source, [name], []))
 
     def _read(self, file: Document) -> None:
         recipes: list[list[str]] = []
@@ -65,12 +71,11 @@ class _Makefile:
                 body = without_comments(iter(lambda: next(lines, "endef").strip(), "endef"))
                 self.variables.define(line.split()[1], body)
             elif assignment := _ASSIGNMENT.fullmatch(line.partition("#")[0].rstrip()):
-                self._assign(*assignment.groups())
+                if not file.view.is_private(file.path):  # such as an included .env
+                    self._assign(*assignment.groups())
             elif line.startswith(("include ", "-include ", "sinclude ")):
                 self._include(line.partition("#")[0].split()[1:])
-            elif not line.startswith(("$(if", "$(eval", "$(info", "$(warning", "$(error")) and (
-                rule := _RULE.match(line)
-            ):
+            elif rule := _RULE.match(line):
                 recipes = self._rule(file, *rule.groups(""))
 
     def _assign(self, name: str, operator: str, value: str) -> None:
@@ -112,7 +117,8 @@ def just(file: Document) -> Iterator[Task]:
             elif line[0] == "[":
                 private |= "private" in line or line.startswith("[windows]")
             elif setting := re.match(r"(?:export +)?([\w-]++) *+:= *+(.*)", line):
-                variables.define(setting[1], setting[2].strip().strip("\"'"))
+                if not each.view.is_private(each.path):
+                    variables.define(setting[1], setting[2].strip().strip("\"'"))
                 body = []
             elif name := re.match(r"""import\?? +["']([^"']+)""", line):
                 yield from filter(None, [each.input_at(name[1])])
@@ -141,12 +147,12 @@ def just(file: Document) -> Iterator[Task]:
 
 
 def taskfile(file: Document) -> Iterator[Task]:
-    data = Node(file.data().value, "", lambda _: None)
+    data = lenient(file.data().value)
     shared = Variables(r"\{\{ *+\.(\w++) *+\}\}")
     for key, value in data["vars"].items():
         shared.define(key, value.text(), f"{key}={json.dumps(value.value)}")
     for name, task in file.data()["tasks"].items():
-        task = Node(task.value, "", lambda _: None)
+        task = lenient(task.value)
         steps = (task["cmds"].each() or task["cmd"].each()) if task.is_table else task.each()
         lines = [f"task {step['task'].text()}" if step["task"] else step.text_or("cmd") for step in steps]
         script = without_comments("\n".join(lines).split("\n"))

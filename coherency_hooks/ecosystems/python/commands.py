@@ -46,10 +46,15 @@ class Commands(Project):
             self.offer("build", f"{self._manager} build")
 
     def _find_manager(self) -> tuple[str, str]:
-        for folder in dict.fromkeys([self.folder, self.place.workspace]):
-            for manager, name in _LOCKS.items() if folder is not None else ():
-                if found := self.files.named(folder or "", name):
-                    return manager, found[0]
+        folders = [self.folder, *[self.place.workspace or ""] * (self.place.workspace is not None)]
+        locks = [
+            (name, path)
+            for folder in folders
+            for name, lock in _LOCKS.items()
+            for path in self.files.named(folder, lock)
+        ]
+        if locks:
+            return min(locks, key=lambda each: each[0] not in self.place.in_ci)
         tool = self._data["tool"]
         uses: dict[str, object] = {
             "poetry": tool["poetry"],
@@ -66,11 +71,20 @@ class Commands(Project):
             return f"{self.prefix}python {line}"
         if program in ("unittest", "django"):
             return f"{self.prefix}python -m {line}"
-        if program in _INSTALLED and self._manager != "pip" and not self._declares(program):
+        if program in _INSTALLED and self._manager != "pip" and not self._installs(program):
             if self._manager == "uv":
                 return f"uvx {line}" if program != "pytest" else f"uv run --with pytest {line}"
-            return line if program in _STANDALONE else self.prefix + line
+            return self.prefix + line if program in ("pytest", "coverage") else line
         return self.prefix + line
+
+    def _installs(self, program: str) -> bool:
+        """A group that has a standalone program for another purpose, such as type checks, does not count."""
+        if program not in _STANDALONE:
+            return self._declares(program)
+        groups = [
+            each for each in self._sources.of_kind("group", "extra") if re.search(f"dev|test|lint|{program}", each.name)
+        ]
+        return _has(self._sources.packages([*groups, *self._defaults()]), program)
 
     def launch_if_installed(self, line: str) -> str:
         if self._declares("prek") and not self._declares("pre-commit"):
@@ -79,6 +93,9 @@ class Commands(Project):
 
     def enter(self, line: str) -> str:
         return self.prefix + line
+
+    def is_entered(self, launcher: Sequence[str]) -> bool:
+        return any(word in (*_LOCKS, *_STANDALONE, "uvx", "pipx", "poe") for word in launcher)
 
     def prefers_usual(self, name: str, task: Task, *, in_ci: bool) -> bool:
         """tox builds an environment first, which a contributor who has the tools does without."""
@@ -94,11 +111,12 @@ class Commands(Project):
         has = self._sources.packages([*asked, *self._defaults()])
         return all(_has(has, program) for program in needed if program in _INSTALLED)
 
-    def install(self, seen: Sequence[Call], needed: Sequence[str]) -> Usual | None:
+    def install(self, seen: Sequence[Sequence[Call]], needed: Sequence[str]) -> Usual | None:
         sources, is_pip = self._sources, self._manager == "pip"
-        asked = list(dict.fromkeys(source for call in seen for source in sources.asked_by(call)))
+        calls = self._for_tests(seen)
+        asked = list(dict.fromkeys(source for call in calls for source in sources.asked_by(call)))
         kinds = ("extra", "group", "file") if is_pip else ("extra", "group")
-        choices = sources.of_kind(*kinds)
+        choices = sources.of_kind(*kinds)[:100]
         chosen = [source for source in asked if source.kind in kinds]
         if not chosen and "pytest" in needed:
             chosen = [source for source in choices if re.fullmatch(r"tests?|testing", source.name)]
@@ -111,13 +129,23 @@ class Commands(Project):
             if _has(sources.packages([*chosen, *self._defaults()]), program):
                 continue
             holders = [source for source in choices if _has(sources.packages([source]), program)]
-            if holders and not (is_pip and program in _STANDALONE):
+            if holders and not (program in _STANDALONE and (is_pip or not self._installs(program))):
                 chosen.append(best(holders))
             elif is_pip:
                 chosen.append(Source("package", _PACKAGES.get(program, program)))
         line = self._pip(chosen) if is_pip else self._sync(chosen)
-        shown = next((call.source for call in seen if sources.asked_by(call) or self._manager in call.words), "")
+        shown = next((call.source for call in calls if sources.asked_by(call) or self._manager in call.words), "")
         return Usual(self.here(line), shown or self._evidence, implied=not shown) if line else None
+
+    def _for_tests(self, seen: Sequence[Sequence[Call]]) -> Sequence[Call]:
+        """A job that tests may restore what another job installed, so one that installs pytest counts too."""
+        for calls in seen[:50]:
+            asked = [source for call in calls for source in self._sources.asked_by(call)]
+            if calls[-1].kind == "test" and (asked or len(calls) > 1):
+                return calls
+            if _has(self._sources.packages(asked), "pytest") and any("test" in source.name for source in asked):
+                return calls
+        return ()
 
     def _declares(self, program: str) -> bool:
         return _has(self._declared, program)

@@ -41,6 +41,7 @@ class Sources:
         self._own = normal(data["project"]["name"].text())
         self._read_pyproject(data)
         self._read_setup()
+        self._entries[MAIN].append(self._own)
         for path in files.named(folder, _FILES):
             self._read_file(path.removeprefix(folder + "/"))
 
@@ -70,15 +71,15 @@ class Sources:
     def asked_by(self, call: Call) -> list[Source]:
         """What a command installs. A name or a file that the project does not have is left out."""
         found: list[Source] = []
-        words = [
-            each.strip("\"'") for word in call.words for each in (word.split("=", 1) if word[:2] == "--" else [word])
-        ]
-        words = words[next((n for n, word in enumerate(words) if word in ("install", "sync")), 0) + 1 :]
+        own = call.words[2 + ("uv pip" in " ".join(call.words[:2])) :] if call.kind == "install" else call.launcher
+        words = [each.strip("\"'") for word in own for each in (word.split("=", 1) if word[:2] == "--" else [word])]
+        words = [word for word in words if word != "install"]
         for before, word in zip(["", *words], words, strict=False):
             if kind := _KINDS.get(before):
                 found += [Source(kind, name) for name in (re.split("[, ]+", word) if kind != "file" else [word])]
             elif word in ("--all-extras", "--all-groups"):
-                found.append(Source("extra" if word == "--all-extras" else "group", "*"))
+                kind = "extra" if word == "--all-extras" else "group"
+                found += [Source(kind, "*")] * (f"--no-{kind}" not in words)  # what is left out may conflict
             elif word.startswith("-r"):
                 found.append(Source("file", word[2:]))
             elif local := re.fullmatch(r"(?:-e ?)?\./?(?:\[(.*)\])?", word):
@@ -113,7 +114,9 @@ class Sources:
 
     def _read_setup(self) -> None:
         """Only the extras whose lists are written out. One that is computed has a name and no known content."""
-        text = self._files.text(posixpath.join(self._folder, "setup.cfg")).partition("[options.extras_require]")[2]
+        text = self._files.text(posixpath.join(self._folder, "setup.cfg"))
+        self._own = self._own or normal("".join(re.findall(r"(?m)^name *= *([\w.-]+)", text)[:1]))
+        text = text.partition("[options.extras_require]")[2]
         for name, needs in re.findall(r"(?m)^([\w-]++) *=(.*(?:\n[ \t].*)*+)", text.partition("\n[")[0]):
             self._add(Source("extra", name), map(str.strip, needs.split("\n")))
         text = self._files.text(posixpath.join(self._folder, "setup.py"))

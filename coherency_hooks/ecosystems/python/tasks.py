@@ -9,14 +9,14 @@ lazy import warnings
 
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.ecosystems.document import Document, Node
-from coherency_hooks.ecosystems.tasks import DEFAULT, Task, quoted, without_comments
+from coherency_hooks.ecosystems.tasks import DEFAULT, Task, lenient, quoted, without_comments
 
 _TOX_SETTINGS = ("changedir", "change_dir", "setenv", "set_env", "commands_pre")
 _FACTOR = re.compile(r"([\w!,.{}-]++): ++(.*)")
 
 
 def declared(file: Document) -> Iterator[Task]:
-    data = Node(file.data("toml").value, "", lambda _: None)
+    data = lenient(file.data("toml").value)
     tool = data["tool"] if file.name == "pyproject.toml" else file.node({file.name.removesuffix(".toml"): data.value})
     yield from _table(file, tool["pdm"]["scripts"], "pdm", "pdm run ")
     yield from _table(file, tool["poe"]["tasks"], "poe", "poe ")
@@ -42,7 +42,7 @@ def _table(file: Document, table: Node, runner: str, start: str, scope: str = ""
             needs = task["deps"].texts() + task["depends-on"].texts()
             keys = ("cmd", "shell", "script", "call", "composite", "sequence", "ref")
             key = next((key for key in keys if task[key]), "cmd")
-            task = Node(" ".join(task[key].texts()), "", lambda _: None) if key == "cmd" else task[key]
+            task = lenient(" ".join(task[key].texts())) if key == "cmd" else task[key]
         script = without_comments("\n".join(step.text_or("cmd", "shell", "ref") for step in task.each()).split("\n"))
         # A step that starts with another task's name runs that task.
         lines = [(line.removeprefix("- ").partition(" ")[0], line) for line in script.split("\n")]
@@ -147,6 +147,7 @@ def _sessions(file: Document, body: Sequence[ast.stmt]) -> Iterator[Task]:
         function.body = function.body[ast.get_docstring(function) is not None :]
         script = "\n".join(line for line in lines if not line.startswith("pip install"))
         task = Task("nox", f" {name}", "", script, file.path, "\n".join(lines), needs, ast.unparse(function))
+        task = task._replace(is_program=True)
         yield task._replace(listed=False)
         for decorator in filter(lambda each: "session" in ast.unparse(each).partition("(")[0], function.decorator_list):
             given = re.search(r"\bname='([^']+)'", ast.unparse(decorator))
