@@ -36,9 +36,10 @@ class Program(NamedTuple):
     name: str
     """These two come from its position in the tables. A name is a command's first words; `a|b` means either."""
     does: str = ""
-    """An answer's name, or `types`, `watch`, or `system` for what needs more than the project's own tools."""
+    """An answer's name; `types`; `watch`; `system` if it needs more than the project's tools; or `nothing`."""
     one: str = ""
-    """How it runs one test. `{}` is the program as the repository starts it, with the options in `carries`."""
+    """How it runs one test. `{all}` is the command for all tests, `{carried}` the options in `carries`, and `{}` the
+    program as the repository starts it, with those options."""
     carries: str = ""
     """Options, each with a value, that one test needs as much as all do."""
     variables: Mapping[str, str] = frozendict()

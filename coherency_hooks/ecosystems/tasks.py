@@ -91,7 +91,7 @@ class Variables:
 
     def define(self, name: str, value: str, written: str = "") -> None:
         self.values[name] = value[:_MOST_CHARACTERS]
-        self.definitions.setdefault(name, []).append(written or f"{name}={value}")
+        self.definitions.setdefault(name, []).append(written or f"{name} = {value}")
 
     def expand(self, text: str) -> str:
         """Unknown variables stay as they are, and so does what is left when a limit is reached."""

@@ -82,9 +82,15 @@ def _answers(projects: Sequence[Project], top: str, tracer: Tracer, runs: Sequen
     is_whole = main.ecosystem and main.weight == MAJOR and main.folder == top
     for project in others:
         # Such a manifest often serves only an extension, assets or helpers, so only what it declares counts.
-        if project not in real or (is_whole and ("test" not in chosen[project] or chosen[project]["test"].implied)):
-            declared = {name: each for name, each in chosen[project].items() if each.task and not each.task.fallback}
-            chosen[project] = declared
+        test = chosen[project].get("test")
+        if (project.ecosystem, top) == (main.ecosystem, main.folder):
+            is_part = bool(test and test.task)
+        else:
+            is_part = not is_whole or bool(test and not test.implied)
+        if not (is_part and project in real):
+            chosen[project] = {
+                name: each for name, each in chosen[project].items() if each.task and not each.task.fallback
+            }
     return {each: chosen[each] for each in (main, *others) if chosen[each] or each is main}
 
 

@@ -96,7 +96,7 @@ class Chooser:
         for trace in self._named(name):
             task = trace.tasks[0].task
             key = _key(task)
-            if self._fits(name, trace, by_name=key in plain or re.search(rf"{name}\b", key) is not None):
+            if self._fits(name, trace, by_name=key in plain or re.search(rf"{name}\b(?!:all)", key) is not None):
                 watches = any(
                     c.program and c.program.once and not has_option(c.words, c.program.once) for c in trace.calls
                 )
@@ -113,7 +113,7 @@ class Chooser:
                 yield self._tracer.of_task(task, self._project.folder)
 
     def _fits(self, name: str, trace: Trace, *, by_name: bool) -> bool:
-        if not any(task.script for task, _ in trace.tasks) or trace.doing("watch"):
+        if not any(task.script for task, _ in trace.tasks) or trace.doing("watch", "nothing"):
             return False
         calls = trace.doing(*_KINDS[name], *["fix"] * (name in ("lint", "format")))
         if not any(map(self._owns, calls)) and not self._is_own(trace):
@@ -128,7 +128,7 @@ class Chooser:
         """For a task that shows none of the project's programs. The main part has it, unless another plainly does."""
         general, ecosystem = self._tracer.general, self._tracer.ecosystems[trace.tasks[0].task.runner]
         if ecosystem not in general:
-            return ecosystem == self._project.ecosystem
+            return self._project.ecosystem in (ecosystem, "")
         foreign = [call.program and call.program.ecosystem not in general for call in trace.calls]
         return self._is_main and not (foreign and all(foreign) and self._project.ecosystem not in ("", *general))
 
@@ -139,7 +139,7 @@ class Chooser:
         if name == "format":
             is_named = _key(task) in _TASK_NAMES[name][0].split()
             return task.fallback or not (self._formats(answer.trace) or is_named)
-        is_heavy = answer.trace.doing("system") or any(call.launcher for call in answer.trace.doing("install"))
+        is_heavy = answer.trace.doing("system") or _is_isolated(answer.trace)
         if name == "test" and _key(task) not in _TASK_NAMES[name][0].split():
             is_heavy = is_heavy or answer.trace.doing("lint", "check")
         needs_more = bool(is_heavy) and not self._is_in_ci(task)
@@ -257,9 +257,15 @@ def _key(task: Task) -> str:
     return re.sub("[-_.]", ":", task.name.lower())
 
 
+def _is_isolated(trace: Trace) -> bool:
+    """Whether a runner, such as tox, makes an environment for the task."""
+    runners = {task.runner for task, _ in trace.tasks}
+    return any(call.launcher and call.launcher[0] in runners for call in trace.doing("install"))
+
+
 def _programs(answer: Answer) -> list[str]:
     """The programs that must be installed for it. A runner that installs what its tasks need is enough by itself."""
     calls, tasks = answer.trace or ([], [])
     words = [task.invoke.partition(" ")[0] for task, _ in tasks]
-    isolated = any(call.kind == "install" and call.launcher for call in calls)
+    isolated = answer.trace and _is_isolated(answer.trace)
     return words + [program_name(word) for call in calls if not isolated for word in (*call.launcher, call.words[0])]

@@ -22,7 +22,8 @@ def item_of(view: View, name: str, answer: Answer) -> Item:
     tasks = [task for task, _ in answer.trace.tasks]
     if shown := _shown(answer.trace):
         item |= {"run": shown, "invoke": answer.line}
-    if len(tasks) > 1 or tasks[0].context or (tasks[0].script and (tasks[0].needs or shown != tasks[0].script)):
+    is_whole = not tasks[0].script or (shown == tasks[0].script and not tasks[0].needs)
+    if len(tasks) > 1 or tasks[0].context or not is_whole:
         written = [(task.source, "\n".join([task.script, *task.needs, task.context])) for task in tasks]
         # A short secret could be guessed from a digest of it, so the digest covers only what may be shown.
         public = [

@@ -29,7 +29,11 @@ class Parts:
         ):
             above = {each.ecosystem for each in parts if each.weight > TOOLING and each.folder in folders_above(folder)}
             if len(parts) < 10 * _MOST_PARTS and "/." not in f"/{folder}":
-                parts += self.in_folder(folder, skipped=above)
+                # Below a project of its own ecosystem, only a folder directly in the root that is no member counts.
+                members = {
+                    each for each in above if "/" in folder or self._found.ownership.workspaces.includes(each, folder)
+                }
+                parts += self.in_folder(folder, skipped=members)
         parts.sort(key=lambda each: (each.weight == TOOLING, bool(each.folder), -each.weight))
         return parts[:_MOST_PARTS]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 
 from coherency_hooks.base.text import HIDDEN
@@ -40,9 +41,10 @@ class Tracer:
         self.general = {each.ecosystem for each in knowledge if each.general}
         self.actions = {name: line for each in knowledge for name, line in each.actions.items()}
         self._tasks: dict[str, dict[tuple[str, str], Task]] = {}
+        self._commands_in = cache(lambda script, folder: list(shell.commands_in(script, folder)))
         self.unfollowed: set[str] = set()
         """The files with tasks or commands that a limit kept from being followed."""
-        self._traces: dict[tuple[str, str, str], Trace] = {}
+        self._traces: dict[tuple[str, ...], Trace] = {}
         # All three are indexed by their first word.
         self._programs: defaultdict[str, list[Program]] = defaultdict(list)
         self._launchers: defaultdict[str, list[tuple[list[str], str]]] = defaultdict(list)
@@ -71,7 +73,7 @@ class Tracer:
         return self._tasks[folder]
 
     def of_task(self, task: Task, folder: str) -> Trace:
-        key = (task.source, task.runner, task.name)
+        key = ("", task.source, task.runner, task.name)
         if key not in self._traces:
             self._enter(trace := Trace([], []), Located(task, folder), 0)
             self._traces[key] = trace if trace.tasks else Trace([], [Located(task, folder)])
@@ -80,8 +82,9 @@ class Tracer:
     def of_script(self, script: str, folder: str, source: str) -> Iterator[Trace]:
         """One trace for each command."""
         for command in shell.commands_in(script, folder):
-            self._follow(trace := Trace([], []), command, source, 0)
-            yield trace
+            if (key := (source, command.folder, *command.words)) not in self._traces:
+                self._follow(self._traces.setdefault(key, Trace([], [])), command, source, 0)
+            yield self._traces[key]
 
     def _enter(
         self, trace: Trace, located: Located, depth: int, launcher: Sequence[str] = (), options: Sequence[str] = ()
@@ -98,7 +101,7 @@ class Tracer:
         launcher = launcher or [task.runner] * self.runners[task.runner].inside
         script = task.script if task.shell is None else task.shell
         self._room -= len(script) // 100 + len(task.needs) // 10
-        commands = list(shell.commands_in(script, folder))
+        commands = list(self._commands_in(script, folder))
         if commands and self.runners[task.runner].passes:
             commands[-1] = commands[-1]._replace(words=[*commands[-1].words, *options])
         for command in commands:

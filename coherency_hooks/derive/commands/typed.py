@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from coherency_hooks.derive.commands.shell import has_option, values_of, without_options
+from coherency_hooks.derive.commands.shell import bare, has_option, values_of, without_options
 from coherency_hooks.derive.commands.tracing import Trace, Tracer, program_words
 from coherency_hooks.ecosystems import Call, Project, in_folder
 
@@ -19,7 +19,9 @@ _NEEDED = re.compile(r"(?:\w*PATH|\w+_SETTINGS_MODULE|NODE_OPTIONS|\w+_ENV)=[^$`
 
 def is_partial(call: Call) -> bool:
     names_few = call.kind == "test" and any(_FEW_TESTS.fullmatch(word) for word in _positional(call.words[1:]))
-    return call.program is not None and (names_few or has_option(call.words, call.program.narrows))
+    # An option that only leaves some tests out, such as `-m "not slow"`, still runs the rest.
+    narrowing = values_of(call.words, call.program.narrows) if call.program else ()
+    return names_few or any(not bare(value).startswith("not ") for _, value in narrowing)
 
 
 def _positional(words: Sequence[str]) -> list[str]:
@@ -77,6 +79,8 @@ def one_test(call: Call, project: Project) -> str:
     program = call.program
     if program is None or not program.one or _COMPUTED.search(call.words[0]):
         return ""
+    if "{all}" in program.one:
+        return (line := whole(call, project)) and program.one.replace("{all}", line)
     options = [f"{option} {value}" for option, value in values_of(call.words, program.carries)]
     carried = " ".join(option for option in options if not _COMPUTED.search(option))
     start = " ".join([*program_words(program, call.words), carried])

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from coherency_hooks.ecosystems.document import Document, Node
 from coherency_hooks.ecosystems.tasks import Step, Variables, lenient
@@ -46,9 +47,17 @@ def github(file: Document) -> Iterator[Step]:
         for step in steps:
             inputs = {key: value.text() for key, value in step["with"].items()}
             script = variables.expand(re.sub(r"\$\{\{ *+env\.(\w++) *+\}\}", r"$\1", step["run"].text()))
+            script = re.sub(r"\$\{\{ *+matrix\.([\w-]++) *+\}\}", partial(_first_options, job), script, count=5)
             action = step["uses"].text().partition("@")[0].lower()
             here = posixpath.normpath(step["working-directory"].text() or inputs.get("working-directory") or folder)
             yield Step(name, script, "" if here == "." else here, action, inputs, unusual)
+
+
+def _first_options(job: Node, variable: re.Match[str]) -> str:
+    """A variable of the matrix that holds options stands for its first value. Any other stays unknown."""
+    matrix, name = job["strategy"]["matrix"], variable[1]
+    values = [*matrix[name].each()[:1], *(each[name] for each in matrix["include"].each()[:1])]
+    return values[0].text()[:200] if values and values[0].text().startswith("--") else variable[0]
 
 
 def _with_local_action(file: Document, step: Node, read: dict[str, list[Node]]) -> list[Node]:

@@ -150,7 +150,7 @@ def taskfile(file: Document) -> Iterator[Task]:
     data = lenient(file.data().value)
     shared = Variables(r"\{\{ *+\.(\w++) *+\}\}")
     for key, value in data["vars"].items():
-        shared.define(key, value.text(), f"{key}={json.dumps(value.value)}")
+        shared.define(key, value.text(), f"{key} = {json.dumps(value.value)}")
     for name, task in file.data()["tasks"].items():
         task = lenient(task.value)
         steps = (task["cmds"].each() or task["cmd"].each()) if task.is_table else task.each()

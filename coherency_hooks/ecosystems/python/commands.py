@@ -58,10 +58,11 @@ class Commands(Project):
         tool = self._data["tool"]
         uses: dict[str, object] = {
             "poetry": tool["poetry"],
-            "uv": tool["uv"] and self._data["project"],
+            "uv": tool["uv"] and self._data["project"] and "pip install" not in self.place.in_ci,
             "pdm": tool["pdm"]["dev-dependencies"],
         }
-        in_ci = self._data["project"] and ("uv sync" in self.place.in_ci or "uv run" in self.place.in_ci)
+        runs = "uv run" in self.place.in_ci and "pip install" not in self.place.in_ci
+        in_ci = self._data["project"] and ("uv sync" in self.place.in_ci or runs)
         uses["uv"] = uses["uv"] or in_ci or self.place.workspace is not None or self.place.has_members
         return next((manager for manager, used in uses.items() if used), "pip"), self.place.manifest
 
@@ -108,7 +109,13 @@ class Commands(Project):
 
     def is_enough(self, installs: Sequence[Call], needed: Sequence[str]) -> bool:
         asked = [source for call in installs for source in self._sources.asked_by(call)]
+        if self._manager != "pip" and not any(self._manager in (*call.launcher, call.words[0]) for call in installs):
+            return False  # it installs into another environment than the other commands use
         has = self._sources.packages([*asked, *self._defaults()])
+        sources = self._sources.of_kind("extra", "group", "file")
+        for_work = [each for each in sources if re.search(r"\b(?:dev|tests?)\b", each.name)]
+        if self._manager == "pip" and for_work and all(source.kind in ("main", "package") for source in asked):
+            return False  # it installs the project for its users
         return all(_has(has, program) for program in needed if program in _INSTALLED)
 
     def install(self, seen: Sequence[Sequence[Call]], needed: Sequence[str]) -> Usual | None:
@@ -120,6 +127,8 @@ class Commands(Project):
         chosen = [source for source in asked if source.kind in kinds]
         if not chosen and "pytest" in needed:
             chosen = [source for source in choices if re.fullmatch(r"tests?|testing", source.name)]
+        elif not chosen and "unittest" in needed:
+            chosen = [source for source in choices if re.fullmatch(r"tests?|testing|dev", source.name)]
         if is_pip and not self._is_package and not any(source.kind == "file" for source in chosen):
             chosen += [source for source in [Source("file", "requirements.txt")] if source in sources]
         if is_pip:

@@ -96,7 +96,7 @@ def _tox(file: Document, sections: Mapping[str, Mapping[str, str]]) -> Iterator[
         shell = _without_arguments("\n".join([install, f"cd {folder}" if folder else "", script]))
         shell = re.sub(r"\{env_?python\}", "python", re.sub(r"\{(?:toxinidir|tox_root|env_?bin_?dir)\}/?", "", shell))
         shell = re.sub(r"\{env:\w++:([^{}]*+)\}", r"\1", shell).replace("{", "${")
-        context = "\n".join(f"{key}={settings[key]}" for key in _TOX_SETTINGS if settings.get(key))
+        context = "\n".join(f"{key} = {settings[key]}" for key in _TOX_SETTINGS if settings.get(key))
         task = Task("tox", name, f"tox -e {quoted(name)}", script, file.path, shell, context=context)
         yield task._replace(name="test") if name == "py" and not {"test", "tests"} & envs.keys() else task
         if name == "py":

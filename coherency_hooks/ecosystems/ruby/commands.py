@@ -15,6 +15,8 @@ class Commands(Project):
         if gemfile := self.file("gemfile gems.rb"):
             self.prefix = "bundle exec "
             self.offer("install", "bundle install", gemfile)
+        if self.file(".rubocop.yml") and not self.file(".standard.yml"):  # it may take Standard's rules
+            self.offer_tools({"rubocop": _TOOLS["rubocop"]})
         self.offer_tools(_TOOLS)
         if rails := self.file("bin/rails"):
             self.offer("test", "bin/rails test", rails)
