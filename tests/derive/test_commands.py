@@ -150,6 +150,10 @@ CASES = {
         },
         {"test": "cargo test --features full", "test_one": "cargo test --features full <name>"},
     ),
+    "CI under its full name": (
+        CRATE | ci("cargo test --all", name="continuous-integration"),
+        {"test": "cargo test --all"},
+    ),
     "a release workflow": (CRATE | ci("cargo test --release", name="release"), {"test": "cargo test"}),
     "a scheduled workflow": (CRATE | ci("cargo test --release", on="schedule"), {"test": "cargo test"}),
     "another folder in CI": (CRATE | ci("cd other && cargo test --all"), {"test": "cargo test"}),

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from coherency_hooks.derive.commands import typed
 from coherency_hooks.derive.commands.answers import NAMES, Answer, Chooser, Run
@@ -32,11 +33,11 @@ def choose_commands(view: View, found: Inventory) -> list[Item]:
     chosen = _answers([*projects, parts.without_manifest(top)], top, tracer, runs)
     if top:
         _inherit(*next(iter(chosen.items())), parts, tracer, runs)
-    answers = {
-        (name, each[name].line): each[name] for name in NAMES for each in reversed(chosen.values()) if name in each
-    }
-    order = [(name, each[name].line) for name in NAMES for each in chosen.values() if name in each]
-    items = [item_of(view, key[0], answers[key]) for key in dict.fromkeys(order)]
+    answers: dict[tuple[str, str], Answer] = {}
+    for name, each in product(NAMES, chosen.values()):
+        if name in each:  # one task may answer for several parts
+            answers.setdefault((name, each[name].line), each[name])
+    items = [item_of(view, name, answer) for (name, _), answer in answers.items()]
     lines = {line for _, line in answers}
     others = [
         item_of(view, answer.line if name in NAMES else name, answer)

@@ -31,7 +31,6 @@ _TASK_NAMES = {
     ),
     "build": ("build", ""),
 }
-_KINDS = {"test": ("test",), "lint": ("lint",), "format": ("format",), "install": ("install",), "build": ("build",)}
 
 
 class Answer(NamedTuple):
@@ -115,7 +114,7 @@ class Chooser:
     def _fits(self, name: str, trace: Trace, *, by_name: bool) -> bool:
         if not any(task.script for task, _ in trace.tasks) or trace.doing("watch", "nothing"):
             return False
-        calls = trace.doing(*_KINDS[name], *["fix"] * (name in ("lint", "format")))
+        calls = trace.doing(name, *["fix"] * (name in ("lint", "format")))
         if not any(map(self._owns, calls)) and not self._is_own(trace):
             return False
         if name == "format":
@@ -148,7 +147,7 @@ class Chooser:
     def _from_ci(self, name: str) -> Answer | None:
         found = []
         for run in self._runs:
-            kinds = (*_KINDS[name], *["check"] * (name == "format"))
+            kinds = ("format", "check") if name == "format" else (name,)
             calls = list(filter(self._owns, run.trace.doing(*kinds)))
             if run.trace.tasks and name != "format":
                 task, folder = run.trace.tasks[0]

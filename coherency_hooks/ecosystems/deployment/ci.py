@@ -16,7 +16,7 @@ _NEVER = re.compile(
 _SHIPS = re.compile(r"releas|publish|deploy|(?<![a-z])(?:cd|wheels?|docker|images?|preview)(?![a-z])")
 _UNUSUAL = re.compile(
     r"windows|macos|bsd|wasm|wasi|android|(?<![a-z])(?:ios|win|arm|cross|[atm]san)(?![a-z])|nightly|miri|msrv|minim"
-    r"|sanitiz|valgrind|e2e|integration|acceptance|smoke|browser|graal|pypy|loom"
+    r"|sanitiz|valgrind|e2e|(?<!continuous.)integration|acceptance|smoke|browser|graal|pypy|loom"
     r"|compat|legacy|canary|lowest|oldest|free.?thread"
 )
 _ON_CHANGE = re.compile(r"\b(?:push|pull_request|merge_group|workflow_call)\b")

@@ -88,7 +88,7 @@ class Commands(Project):
         return _has(self._sources.packages([*groups, *self._defaults()]), program)
 
     def launch_if_installed(self, line: str) -> str:
-        if self._declares("prek") and not self._declares("pre-commit"):
+        if (self._declares("prek") or "prek" in self.place.in_ci) and not self._declares("pre-commit"):
             line = line.replace("pre-commit", "prek", 1)
         return self.launch(line)
 
