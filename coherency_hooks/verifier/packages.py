@@ -58,7 +58,7 @@ def narrowed(fields: Mapping[str, LiveField], package: Chosen) -> dict[str, Live
 
 
 def _at_path(text: str, folders: set[str], starts: list[str]) -> tuple[str | None, bool]:
-    """The folder of the package at or around a path, and whether the path is that folder. The last start is the root."""
+    """The folder of the package at or around a path, and whether the path is that one. The last start is the root."""
     root = os.path.realpath(starts[-1])
     for start in starts if text and "\0" not in text else ():
         path = os.path.relpath(absolute := os.path.realpath(os.path.join(start, text)), root)
