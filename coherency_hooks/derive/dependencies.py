@@ -1,5 +1,6 @@
 """The field `dependencies`: the licence, the manifests and what they declare."""
 
+import re
 from posixpath import dirname
 
 from coherency_hooks.derive.inventory import Groups, Inventory
@@ -29,12 +30,18 @@ def _keep_own_and_inherited(found: Inventory, package: str) -> None:
     """The package's own come first. It inherits from the folders above it, and only in its own ecosystems."""
     mine = {tool.ecosystem for tool, path in found.tools if is_within(package, path)}
     above = [(tool, path) for tool, path in found.tools if tool.ecosystem in mine and is_within(dirname(path), package)]
-    found.groups["direct"] = [item for item in found.groups["direct"] if item.get("scope") not in _FOR_OTHERS]
+    reach = {path: max(tool.inherited for tool, each in above if each == path) for _, path in above}
+
+    def is_inherited(group: str, item: Item) -> bool:
+        if group != "direct" or not (which := reach.get(item["source"])):
+            return group != "direct" and item["source"] in reach
+        return which == "all" or not re.match(r"$|build$|extra ", item.get("scope", ""))
+
     for group in ("manifests", "lock_files", "direct"):
-        inherited = {path for tool, path in above if group != "direct" or tool.ecosystem != "rust"}
-        own = [item for item in found.groups[group] if is_within(package, item["source"])]
-        others = (item for item in found.groups[group] if not is_within(package, item["source"]))
-        found.groups[group] = [*own, *(item for item in others if item["source"] in inherited)]
+        items = [item for item in found.groups[group] if item.get("scope") not in _FOR_OTHERS]
+        own = [item for item in items if is_within(package, item["source"])]
+        others = (item for item in items if not is_within(package, item["source"]))
+        found.groups[group] = [*own, *(item for item in others if is_inherited(group, item))]
 
 
 def _rank(item: Item) -> tuple[bool, bool, int]:

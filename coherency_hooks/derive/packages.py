@@ -14,6 +14,8 @@ from coherency_hooks.ecosystems import Item, Rule
 from coherency_hooks.manifest import View
 
 _USUAL_PLACE = re.compile(r"(?:packages|crates|src|libs?|apps?)(?:/|$)", re.I)
+_BESIDE_MEMBERS = re.compile(r"(?:packages|crates|plugins)/[^/]+", re.I)
+"""A package here is real even if the workspace does not list it, unless it excludes it."""
 
 
 class Package(NamedTuple):
@@ -114,6 +116,7 @@ def _candidates(view: View, found: Inventory) -> Iterator[tuple[str, _Candidate]
             is_real &= path in names and (
                 is_member or path in with_needs or not beside[folder].isdisjoint(tool.languages)
             )
+        is_real |= bool(name and has_source and _BESIDE_MEMBERS.fullmatch(folder)) and not is_member
         # Without a name, it may be a stub that sets a module's type, or a list of tools.
         is_whole = has_source and (not is_nested or (path in names and path in busy))
         is_copy = is_nested and name and name == names.get(basename(path))  # such as a link to the root's manifest

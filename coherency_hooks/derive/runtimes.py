@@ -72,12 +72,18 @@ def _add_from_ci(view: View, found: Inventory, languages: list[str], kinds: dict
     """Only for the languages that no other file gives a version for, so that an edit to CI seldom changes the value."""
     for path in pipelines(view, found):
         given = [pin for pin in found.groups["runtimes"] if "version" in pin and kinds.get(pin["source"]) != _CONTAINER]
+        given = [pin for pin in given if found.package is not None or not _is_range_of_one_package(pin)]
         missing = set(languages).difference(*(_languages().get(pin["name"], ()) for pin in given))
         if not (wanted := [name for name, spoken in _languages().items() if missing.intersection(spoken)]):
             break
         kinds[path] = _MANIFEST
         with found.reading(path):
             reader_named("toolchains.ci_pins")(Document(view, path, found), wanted)
+
+
+def _is_range_of_one_package(pin: Item) -> bool:
+    """What one package accepts does not say what the repository is developed with."""
+    return "/" in pin["source"] and pin["source"][0] != "." and bool(_RANGE.search(pin["version"]))
 
 
 def pipelines(view: View, found: Inventory) -> list[str]:

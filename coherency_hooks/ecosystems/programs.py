@@ -48,6 +48,8 @@ class Program(NamedTuple):
     """Options that stop a formatter from rewriting files."""
     writes: str = ""
     """Options that make it rewrite files. A formatter that has any rewrites nothing without one."""
+    files: str = ""
+    """What to pass if a command names no files, since it then does nothing."""
     formats: bool = False
     """A linter that also formats, when it rewrites files."""
     once: str = ""

@@ -20,7 +20,7 @@ The keys of a rule are the members of `Rule`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 lazy from pathlib import Path
 
 from coherency_hooks.base import formats
@@ -62,8 +62,8 @@ class Rule(NamedTuple):
     """Files count even among tests, examples and docs."""
     dev: bool = False
     """A framework, data store or API style counts even as a development dependency."""
-    inherited: bool = False
-    """A package below this manifest can use its dependencies."""
+    inherited: Literal["", "all", "tools"] = ""
+    """Which of a manifest's dependencies the packages below it can use: all, or those for development."""
     inert: bool = False
     state: bool = False
     """These two are set for the patterns under `[known]`."""

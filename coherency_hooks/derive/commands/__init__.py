@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from coherency_hooks.derive.commands import typed
-from coherency_hooks.derive.commands.answers import NAMES, Answer, Chooser, Run
+from coherency_hooks.derive.commands.answers import Answer, Chooser, Run
 from coherency_hooks.derive.commands.items import item_of
 from coherency_hooks.derive.commands.parts import Parts
 from coherency_hooks.derive.commands.shell import program_name
 from coherency_hooks.derive.commands.tracing import Trace, Tracer
+from coherency_hooks.derive.facts import ANSWERS
 from coherency_hooks.derive.inventory import Inventory
 from coherency_hooks.ecosystems import MAJOR, TOOLING, Files, Item, Project, quoted, read_knowledge, step_reader
 from coherency_hooks.manifest import View
@@ -27,20 +28,22 @@ def choose_commands(view: View, found: Inventory) -> list[Item]:
     files, top = Files(view, found), found.package or ""
     tracer = Tracer(files, read_knowledge())
     runs = list(_runs(files, found, tracer))
-    starts = [[*call.launcher, *call.words] for run in runs for call in run.trace.calls if call.source == run.job[0]]
+    calls = [call for run in runs for call in run.trace.calls if call.source == run.job[0]]
+    starts = [words for call in calls for words in ([*call.launcher, *call.words], call.words)]
     parts = Parts(files, found, {" ".join([program_name(words[0]), *words[1:n]]) for words in starts for n in (1, 2)})
     projects = parts.of_repository() if found.package is None else parts.in_folder(top)
     chosen = _answers([*projects, parts.without_manifest(top)], top, tracer, runs)
     if top:
         _inherit(*next(iter(chosen.items())), parts, tracer, runs)
-    answers: dict[tuple[str, str], Answer] = {}
-    for name, each in product(NAMES, chosen.values()):
-        if name in each:  # one task may answer for several parts
+    answers, main = dict[tuple[str, str], Answer](), next(iter(chosen.values()))
+    for name, each in product(ANSWERS, chosen.values()):
+        # One task may answer for several parts, and the main part says what it is for.
+        if name in each and (each is main or each[name].line not in (answer.line for answer in main.values())):
             answers.setdefault((name, each[name].line), each[name])
     items = [item_of(view, name, answer) for (name, _), answer in answers.items()]
     lines = {line for _, line in answers}
     others = [
-        item_of(view, answer.line if name in NAMES else name, answer)
+        item_of(view, answer.line if name in ANSWERS else name, answer)
         for folder in dict.fromkeys([top, *(project.folder for project in chosen)])
         for name, answer in _tasks(folder, parts, tracer)
         if answer.line not in lines

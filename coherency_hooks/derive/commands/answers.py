@@ -7,9 +7,8 @@ from typing import NamedTuple
 from coherency_hooks.derive.commands import typed
 from coherency_hooks.derive.commands.shell import has_option, program_name
 from coherency_hooks.derive.commands.tracing import Trace, Tracer
+from coherency_hooks.derive.facts import ANSWERS
 from coherency_hooks.ecosystems import Call, Project, Task
-
-NAMES = ("install", "test", "test one", "lint", "format", "build")
 
 # For each answer, the names that say what a task does, then those that count only if its commands show it.
 # A name is compared with `:` in the place of `-` and `_`.
@@ -57,14 +56,15 @@ class Run(NamedTuple):
 class Chooser:
     def __init__(self, project: Project, tracer: Tracer, runs: Sequence[Run], *, is_main: bool) -> None:
         self._project, self._tracer, self._runs, self._is_main = project, tracer, runs, is_main
-        self._in_ci = {(task.source, task.invoke) for run in runs for task, _ in run.trace.tasks}
+        ran = [task for run in runs for task, _ in run.trace.tasks]
+        self._in_ci = {(task.source, text) for task in ran for text in (task.invoke, task.script) if text}
 
     def answers(self) -> dict[str, Answer]:
         found = {name: self._choose(name) for name in ("test", "lint", "format", "build")}
         found["lint"] = found["lint"] or self._check_in_ci()
         found["test one"] = self._one_test(found["test"])
         found["install"] = self._install(found)
-        return {name: answer for name in NAMES if (answer := found[name])}
+        return {name: answer for name in ANSWERS if (answer := found[name])}
 
     def _choose(self, name: str) -> Answer | None:
         tasks = self._tasks(name)
@@ -118,7 +118,8 @@ class Chooser:
         if not any(map(self._owns, calls)) and not self._is_own(trace):
             return False
         if name == "format":
-            return bool(self._formats(trace) or ((by_name or calls) and not trace.doing("check", "test")))
+            only_checks = trace.doing("check", "test") or (trace.doing("lint") and not calls)
+            return bool(self._formats(trace) or ((by_name or calls) and not only_checks))
         if name == "install":
             return any(map(self._owns, calls)) and not trace.doing("system", "test")
         return by_name or (bool(calls) and not (name == "lint" and trace.doing("test")))
@@ -138,6 +139,11 @@ class Chooser:
         if name == "format":
             is_named = _key(task) in _TASK_NAMES[name][0].split()
             return task.fallback or not (self._formats(answer.trace) or is_named)
+        if name == "lint" and not self._is_in_ci(task) and (in_ci := self._from_ci(name)) and not in_ci.task:
+            # A task that CI has left behind may name a linter that is no longer in use.
+            linters, theirs = answer.trace.doing("lint", "fix", "check"), in_ci.trace and in_ci.trace.calls[0].program
+            is_other = all(self._owns(call) and call.program != theirs for call in linters)
+            return task.fallback or (bool(linters) and is_other)
         is_heavy = answer.trace.doing("system") or _is_isolated(answer.trace)
         if name == "test" and _key(task) not in _TASK_NAMES[name][0].split():
             is_heavy = is_heavy or answer.trace.doing("lint", "check")
@@ -246,7 +252,7 @@ class Chooser:
         return bool(trace.doing("format")) or any(call.program and call.program.formats for call in trace.doing("fix"))
 
     def _is_in_ci(self, task: Task) -> bool:
-        return (task.source, task.invoke) in self._in_ci
+        return not self._in_ci.isdisjoint([(task.source, task.invoke), (task.source, task.script)])
 
     def _prefers_usual(self, name: str, task: Task) -> bool:
         return self._project.prefers_usual(name, task, in_ci=self._is_in_ci(task))

@@ -1,5 +1,6 @@
 """Follows a script through launchers and tasks to the programs that it runs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -14,7 +15,7 @@ from coherency_hooks.ecosystems import DEFAULT, Call, Files, Knowledge, Program,
 _MOST_COMMANDS = 50_000
 """For one value. Tasks that call each other could otherwise take quadratic time."""
 _MOST_DEPTH = 30
-_WATCHES = ("--watch", "--watchAll", "--watch=true", "--ui", "--looponfail")
+_WATCHES = ("--watch", "--watchAll", "--watch=true", "--looponfail")
 _HARMLESS = frozenset(("echo", "printf", "set", "test", "[", "[[", "exit", "true", "mkdir", "rm", "cat", "which"))
 
 
@@ -177,7 +178,8 @@ def _names(runner: Runner, words: Sequence[str]) -> Iterable[str]:
         names = [name for _, value in values_of(words, runner.selects) for name in bare(value).split(",")]
         # The name of an environment may have a version after it, or be a version.
         stems = [name.partition("-")[0] for name in names if "$" in name or name[-1:].isdigit()]
-        return [*names, *stems, *[DEFAULT] * (not names or any(name.startswith(("py", "$")) for name in names))]
+        has_version = any(re.search(r"^\$|\bpy(?:[\d$]|\b|thon|py)", name) for name in names)
+        return [*names, *stems, *[DEFAULT] * (has_version or not names)]
     names = [bare(word) for word in words if word[0] != "-" and "=" not in word and not word.isdigit()]
     return (names or [DEFAULT]) if runner.many else names[:1]
 

@@ -69,6 +69,8 @@ def whole(call: Call, project: Project, *, rewriting: bool = False) -> str:
         if not any(word[0] != "-" for word in rest):
             return ""  # its files were computed
         rest.insert(0, program.writes.split()[0])
+    if program.files and not any(word[0] != "-" for word in rest):
+        rest.append(program.files)
     if program.once and not has_option(rest, program.once):
         rest.insert(0, program.once.split()[0])
     return _typed(call, project, " ".join([*(program.instead.split() or start), *rest]))

@@ -17,10 +17,10 @@ class Commands(Project):
         self.offer("install", f"dotnet restore{target}", source, at_root=True)
         if solutions or not self.folder or "test" in source.lower():
             self.offer("test", f"dotnet test{target}", source, at_root=True)
-            self.offer("test one", f"dotnet test{target} --filter <Name>", source, at_root=True)
+            one = " <project>" if solutions else target  # a project in which no test matches may count as failed
+            self.offer("test one", f"dotnet test{one} --filter <Name>", source, at_root=True)
         if settings := self.file(".csharpierrc*"):
             self.offer("lint", "dotnet csharpier check .", settings)
             self.offer("format", "dotnet csharpier format .", settings)
-        self.offer("lint", f"dotnet format{target} --verify-no-changes", source, at_root=True)
         self.offer("format", f"dotnet format{target}", source, at_root=True)
         self.offer("build", f"dotnet build{target}", source, at_root=True)

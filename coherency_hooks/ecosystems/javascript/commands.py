@@ -1,4 +1,4 @@
-"""The commands of npm, pnpm, Yarn and Bun."""
+"""The commands of npm, pnpm, Yarn, Bun and Nub."""
 
 import posixpath
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from coherency_hooks.ecosystems.project import MINOR, TOOLING, Call, Project, Us
 from coherency_hooks.ecosystems.tasks import Task, quoted
 
 _FILES = {"pnpm": "pnpm-lock.yaml pnpm-workspace.yaml", "yarn": "yarn.lock .yarnrc.yml", "bun": "bun.lock bun.lockb"}
-_FILES |= {"npm": "package-lock.json npm-shrinkwrap.json"}
-_PREFIXES = {"npm": "npx ", "pnpm": "pnpm ", "yarn": "yarn ", "bun": "bunx "}
+_FILES |= {"npm": "package-lock.json npm-shrinkwrap.json", "nub": "nub.lock"}
+_PREFIXES = {"npm": "npx ", "pnpm": "pnpm ", "yarn": "yarn ", "bun": "bunx ", "nub": "nub exec "}
 _MEMBER = {"npm": "npm --workspace", "pnpm": "pnpm --filter", "yarn": "yarn workspace"}
 _TOOLS = {
     "vitest": {"test": "vitest run", "test one": "vitest run <file>"},
@@ -30,11 +30,15 @@ _TOOLS = {
 
 def run_script(manager: str, name: str) -> str:
     """Without `run` only for the names that no manager has a command of its own for."""
-    short = {"npm": ("test", "start"), "bun": ()}.get(manager, ("test", "start", "lint", "format", "build", "dev"))
+    short = {"npm": ("test", "start"), "bun": (), "nub": ()}.get(
+        manager, ("test", "start", "lint", "format", "build", "dev")
+    )
     return f"{manager} {name}" if name in short else f"{manager} run {quoted(name)}"
 
 
 class Commands(Project):
+    _is_manager_unknown = False
+
     def prepare(self) -> None:
         self._manager, self._evidence = self._find_manager()
         manifest = self.file("package.json")
@@ -47,8 +51,11 @@ class Commands(Project):
         self.weight = MINOR if is_product or has_scripts else TOOLING
         top = self.folder if self.place.workspace is None else self.place.workspace
         if self._evidence or not self.file("deno.json deno.jsonc"):
-            self.offer("install", in_folder(top, f"{self._manager} install"), self._evidence, at_root=True)
-            self.offer_tools(_TOOLS)
+            if not self._is_manager_unknown:
+                self.offer("install", in_folder(top, f"{self._manager} install"), self._evidence, at_root=True)
+            # npx and bunx fetch a tool that the project only configures.
+            fetches = self._manager in ("npm", "bun")
+            self.offer_tools({tool: each for tool, each in _TOOLS.items() if fetches or self.mentions(tool)})
         for tool, commands in _TOOLS.items():
             if tool in self.place.members_use and "test one" in commands:
                 line = f"cd <package> && {self.launch(commands['test one'])}"
@@ -62,8 +69,9 @@ class Commands(Project):
             named = (
                 data["packageManager"].text().partition("@")[0] or data["devEngines"]["packageManager"]["name"].text()
             )
-            if named in _FILES:
-                return named, manifest
+            if named:
+                self._is_manager_unknown = named not in _FILES  # its scripts still run with npm
+                return named if named in _FILES else "npm", manifest
             for manager, names in _FILES.items():
                 if found := self.files.named(folder, names):
                     return manager, found[0]

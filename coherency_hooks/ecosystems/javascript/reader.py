@@ -7,7 +7,7 @@ from coherency_hooks.ecosystems.document import Document, Node
 
 _SCOPES = {"dependencies": "", "peerDependencies": "peer", "optionalDependencies": "optional", "devDependencies": "dev"}
 _ENGINES = {"node": "Node.js", "bun": "Bun", "deno": "Deno"}
-_MANAGERS = {"npm": "npm", "pnpm": "pnpm", "yarn": "Yarn", "bun": "Bun"}
+_MANAGERS = {"npm": "npm", "pnpm": "pnpm", "yarn": "Yarn", "bun": "Bun", "nub": "Nub"}
 _SETTINGS = {"eslintConfig": "eslint", "prettier": "prettier", "jest": "jest", "ava": "ava", "xo": "xo"}
 
 

@@ -22,6 +22,8 @@ def scripts(file: Document) -> Iterator[Task]:
             for pattern in re.findall(r"[\w:.*-]+", re.sub(r"\b(?:npm|pnpm|yarn|bun):", " ", words))[:20]:
                 start, star, _ = pattern.partition("*")
                 matches = (each for each in islice(found, 500) if each.startswith(start)) if star else [pattern]
+                # One `*` stands for one part of a name such as `test:unit:watch`.
+                matches = (each for each in matches if "**" in pattern or each.count(":") == pattern.count(":"))
                 needs += [each for each in matches if each in found and each != name]
         shell = data["wireit"][name]["command"].text() if script == "wireit" else None
         is_real = name != "install" and not _STUB.fullmatch(script)

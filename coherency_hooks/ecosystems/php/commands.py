@@ -11,6 +11,7 @@ _TOOLS = {
     "php-cs-fixer": {"format": "php-cs-fixer fix"},
     "php_codesniffer": {"lint": "phpcs", "format": "phpcbf"},
 }
+_SEPARATE = {"php-cs-fixer": "cs-fixer", "pint": "pint", "psalm": "psalm", "phpstan": "stan"}
 
 
 class Commands(Project):
@@ -18,7 +19,9 @@ class Commands(Project):
         folder = self.files.data(self.place.manifest)["config"]["bin-dir"].text().strip("./")
         self.prefix = f"{folder}/" if folder.replace("/", "").isalnum() else "vendor/bin/"
         self.offer("install", "composer install")
-        self.offer_tools(_TOOLS)
+        # Many projects configure these, and leave it to the contributor to install them.
+        absent = {tool for tool, word in _SEPARATE.items() if not self.mentions(word)}
+        self.offer_tools({tool: commands for tool, commands in _TOOLS.items() if tool not in absent})
 
     def launch(self, line: str) -> str:
         program, space, rest = line.partition(" ")

@@ -55,15 +55,16 @@ class Commands(Project):
         ]
         if locks:
             return min(locks, key=lambda each: each[0] not in self.place.in_ci)
-        tool = self._data["tool"]
+        tool, has_pip = self._data["tool"], "pip install" in self.place.in_ci or "uv pip" in self.place.in_ci
         uses: dict[str, object] = {
             "poetry": tool["poetry"],
-            "uv": tool["uv"] and self._data["project"] and "pip install" not in self.place.in_ci,
+            "uv": tool["uv"] and self._data["project"] and not has_pip,
             "pdm": tool["pdm"]["dev-dependencies"],
         }
         runs = "uv run" in self.place.in_ci and "pip install" not in self.place.in_ci
         in_ci = self._data["project"] and ("uv sync" in self.place.in_ci or runs)
-        uses["uv"] = uses["uv"] or in_ci or self.place.workspace is not None or self.place.has_members
+        is_workspace = self.place.workspace is not None or self.place.has_members
+        uses["uv"] = uses["uv"] or in_ci or (is_workspace and not has_pip)
         return next((manager for manager, used in uses.items() if used), "pip"), self.place.manifest
 
     def launch(self, line: str) -> str:

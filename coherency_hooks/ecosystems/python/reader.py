@@ -15,6 +15,8 @@ lazy from coherency_hooks.ecosystems.syntax import expand
 _DEVELOPMENT = re.compile(r"dev(?!ice)|(?<!la)test|lint|doc(?!ker)|typing|mypy|(?<![a-z])ci(?![a-z])|build|bench")
 _SETUP_SCOPES = {"install_requires": "", "setup_requires": "build", "tests_require": "test"}
 _PIPFILE_SETTINGS = ("source", "requires", "scripts", "pipenv", "pipfile")
+_FOR_ANY_MANAGER = {"pdm": ("build", "version"), "uv": ("build-backend", "dependency-groups", "pip")}
+"""Settings of a tool that do not show that it manages the project."""
 
 
 def pyproject(file: Document) -> None:
@@ -36,8 +38,7 @@ def pyproject(file: Document) -> None:
     file.workspaces(tool["uv"]["workspace"]["members"].texts())
     file.workspaces("!" + folder for folder in tool["uv"]["workspace"]["exclude"].texts())
     for name, table in tool.items():
-        # PDM's build backend has settings here too, and works with any package manager.
-        if name != "pdm" or any(key not in ("build", "version") for key, _ in table.items()):
+        if name not in _FOR_ANY_MANAGER or any(key not in _FOR_ANY_MANAGER[name] for key, _ in table.items()):
             file.uses(name)
     if tool["hatch"]["envs"]["default"] or tool["hatch"]["envs"]["test"]:
         file.add("package_managers", "Hatch")

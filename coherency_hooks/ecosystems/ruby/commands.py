@@ -17,6 +17,8 @@ class Commands(Project):
             self.offer("install", "bundle install", gemfile)
         if self.file(".rubocop.yml") and not self.file(".standard.yml"):  # it may take Standard's rules
             self.offer_tools({"rubocop": _TOOLS["rubocop"]})
+        if self.file("rakefile") and not self.file(".rspec bin/rails"):  # RSpec may only supply its mocks
+            self.offer_tools({"minitest": _MINITEST, "test-unit": _MINITEST})
         self.offer_tools(_TOOLS)
         if rails := self.file("bin/rails"):
             self.offer("test", "bin/rails test", rails)

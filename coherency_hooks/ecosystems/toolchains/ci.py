@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from coherency_hooks.base import formats
-from coherency_hooks.base.errors import BadInput
 from coherency_hooks.ecosystems.document import Document, Node
-lazy from coherency_hooks.ecosystems.deployment import fastyaml
+from coherency_hooks.ecosystems.tasks import lenient
 
 # By runtime: the names of the actions that set it up, the inputs for its version, its images, and its key in Travis CI.
 _RUNTIMES = {
@@ -86,12 +84,14 @@ def _versions(file: Document, name: str) -> list[str]:
     actions, inputs, images, travis = (each.split() for each in _RUNTIMES[name])
     text = file.view.text(file.path)
     if file.name == ".travis.yml":
-        return [node.text() for key in travis if key in text for node in _parsed(file)[key].each()]
+        return [
+            node.text() for key in travis if key in text for node in lenient(file.data("yaml-text").value)[key].each()
+        ]
     # Parsing YAML is slow, so the text is searched first.
     if any(re.search(rf"uses:.{{1,100}}/{action}@", text) for action in actions) and (
         name == "Rust" or any(each in text for each in inputs)
     ):
-        data = _parsed(file)
+        data = lenient(file.data("yaml-text").value)
         jobs = data["jobs"].items() or [("", data["runs"])]
         found = {key: list(islice(_in_job(file, data, job, actions, inputs), _MAX)) for key, job in jobs[:_MAX]}
         tests = [each for key, versions in found.items() if "test" in key.lower() for each in versions]
@@ -103,14 +103,6 @@ def _versions(file: Document, name: str) -> list[str]:
     ):
         return versions
     return [each for image in images for each in _of_image(image, code)]
-
-
-def _parsed(file: Document) -> Node:
-    """Any value may be an expression, so one of an unexpected shape is no problem."""
-    try:
-        return Node(formats.bounded(fastyaml.load(file.text())), "", lambda _: None)
-    except ValueError as error:
-        raise BadInput(f"not valid YAML: {error}") from None
 
 
 def _of_image(image: str, code: str) -> Iterator[str]:
