@@ -8,7 +8,8 @@ commands.py     A subclass of `Project`, if its usual commands depend on more th
 tasks.py        Functions that read the tasks in a file, if `commands.toml` names any.
 """
 
-lazy from .document import Document, Findings, Item, Problem, reader_named, why_unreadable, without_conflict
+lazy from .document import Document, reader_named, without_conflict
+lazy from .findings import Findings, Item, Problem, why_unreadable
 lazy from .programs import Knowledge, Program, Runner, read_knowledge
 lazy from .project import MAJOR, TOOLING, Call, Files, Place, Project, Usual, in_folder, project_at
 lazy from .references import find_references

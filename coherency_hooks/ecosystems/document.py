@@ -1,110 +1,25 @@
-"""What a reader works with: one file, ways to parse it, and the findings that it reports."""
+"""What a reader works with: one file, ways to parse it, and ways to report what is in it."""
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from importlib import import_module
-from typing import NamedTuple, NotRequired, Protocol, TypedDict, Unpack, cast
+from typing import NamedTuple, Protocol, Unpack, cast
 lazy from xml.etree.ElementTree import Element
 
 lazy from defusedxml import ElementTree
 
 from coherency_hooks.base import formats
-from coherency_hooks.base.errors import BadInput, UndeclaredInput
+from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.files import leads_outside
-from coherency_hooks.base.text import word
+from coherency_hooks.ecosystems.findings import Defined, Details, Findings
+from coherency_hooks.ecosystems.node import Node
 lazy from coherency_hooks.ecosystems import licences
 
-_ABSENT = ""  # also what YAML gives for a key with nothing after it
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _MAX_CHAIN = 20  # files that inherit from one another
 _COMMENTS = {"#": r"#[^\n]*", "//": r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"}
-
-
-class Details(TypedDict, total=False):
-    """What an item can have besides its name. `schemas/` says which details each group takes."""
-
-    version: str
-    specifier: str
-    scope: str
-    run: str
-    invoke: str
-    implied: bool
-    folder: str
-    detail: str
-    definition: str
-    description: str
-    digest: str
-    transport: str
-    url: str
-    env: list[str]
-    headers: list[str]
-    disabled: bool
-    unshown: object
-    """Never part of the value, but a change to it counts."""
-
-
-class Item(Details, total=False):
-    name: str
-    source: str
-    """The file in which it was found."""
-
-
-class Problem(TypedDict):
-    source: str
-    message: str
-    """It never quotes the file."""
-    broken: NotRequired[bool]
-    """The file could not be read at all."""
-
-
-class Defined(NamedTuple):
-    """A package that a manifest of the repository defines."""
-
-    name: str
-    """It is "" if no file names the package."""
-    manifest: str
-
-
-class Findings:
-    """Holds the files' own text, so it may hold secrets."""
-
-    def __init__(self) -> None:
-        self.groups: defaultdict[str, list[Item]] = defaultdict(list)
-        self.problems: list[Problem] = []
-        self.defined: list[Defined] = []
-        self.shared: dict[tuple[object, str], object] = {}
-        """The results of `Document.shared`, by function and path."""
-        self.chain = 0
-        """How many calls of `Document.shared` are under way."""
-
-    def add(self, group: str, name: str, source: str, **details: Unpack[Details]) -> None:
-        if name:
-            given = cast(Details, {key: value for key, value in details.items() if value})
-            self.groups[group].append({"name": name, **given, "source": source})
-
-    @contextmanager
-    def reading(self, path: str) -> Iterator[None]:
-        """A file that cannot be read becomes a problem in the value. Other files are still read."""
-        try:
-            yield
-        except UndeclaredInput:
-            raise
-        except BadInput as error:
-            self.problems.append({"source": path, "message": why_unreadable(error, path), "broken": True})
-        except RecursionError:
-            self.problems.append({"source": path, "message": "nested too deeply", "broken": True})
-
-    def keep_first(self, *groups: str) -> None:
-        """Keeps one item for each name, since a monorepo has the same tool in every package."""
-        for group in groups:
-            first: dict[str, Item] = {}
-            for item in self.groups[group]:
-                if len(item) > len(first.setdefault(item["name"], item)):
-                    first[item["name"]] = item  # this one also has a version
-            self.groups[group] = list(first.values())
 
 
 class Readable(Protocol):
@@ -123,61 +38,6 @@ class Package(NamedTuple):
     name: str
     specifier: str
     scope: str
-
-
-class Node:
-    """Parsed data of any shape. Asking for the wrong shape reports a problem and gives nothing."""
-
-    def __init__(self, value: object, where: str, complain: Callable[[str], None]) -> None:
-        self.value, self._where, self._complain = _ABSENT if value is None else value, where, complain
-
-    def __bool__(self) -> bool:
-        return self.value != _ABSENT
-
-    def __getitem__(self, key: str) -> Node:
-        where = f"{self._where}.{key}".lstrip(".")
-        return Node(self._table().get(key, _ABSENT), where, self._complain)
-
-    @property
-    def is_table(self) -> bool:
-        return isinstance(self.value, dict)
-
-    def items(self) -> list[tuple[str, Node]]:
-        return [(key, self._child(value)) for key, value in self._table().items()]
-
-    def each(self) -> list[Node]:
-        """The items of a list. A lone string counts as a list of one."""
-        if isinstance(self.value, list):
-            return [self._child(value) for value in self.value]
-        if not isinstance(self.value, str):
-            self._expected("a list")
-        return [self] if self and isinstance(self.value, str) else []
-
-    def text(self) -> str:
-        if isinstance(self.value, str) or type(self.value) in (int, float):
-            return str(self.value)
-        self._expected("a string")
-        return ""
-
-    def texts(self) -> list[str]:
-        return [text for node in self.each() if (text := node.text())]
-
-    def text_or(self, *keys: str) -> str:
-        """The string or, if this is a table, the value of the first of these keys that it has."""
-        return next((self[key].text() for key in keys if self[key]), "") if self.is_table else self.text()
-
-    def _table(self) -> dict[str, object]:
-        if isinstance(self.value, dict):
-            return self.value
-        self._expected("a table")
-        return {}
-
-    def _child(self, value: object) -> Node:
-        return Node(value, self._where + ".*", self._complain)  # a problem must not quote the key
-
-    def _expected(self, shape: str) -> None:
-        if self:
-            self._complain(f"{self._where or 'the top level'} is not {shape}")
 
 
 class Document:
@@ -324,13 +184,6 @@ def without_conflict(text: str) -> str:
     if formats.has_conflict(text):
         raise BadInput(formats.CONFLICT)
     return text
-
-
-def why_unreadable(error: BadInput, path: str) -> str:
-    """Why a file cannot be read, without the parser's own message, which may quote the file."""
-    why, _, detail = str(error).replace(word(path), "", 1).partition(": ")
-    line = re.search(r"\bline \d+", detail)
-    return why.strip().removeprefix("is ").removesuffix("; resolve it") + (f" ({line[0]})" if line else "")
 
 
 def reader_named(name: str) -> Callable[..., None]:

@@ -7,9 +7,11 @@ from importlib.util import find_spec
 from itertools import chain
 from typing import NamedTuple
 
-from coherency_hooks.ecosystems.document import Document, Findings, Node, Readable
+from coherency_hooks.ecosystems.document import Document, Readable
+from coherency_hooks.ecosystems.findings import Findings
+from coherency_hooks.ecosystems.node import Node, lenient
 from coherency_hooks.ecosystems.programs import Knowledge, Program
-from coherency_hooks.ecosystems.tasks import Task, lenient, quoted
+from coherency_hooks.ecosystems.tasks import Task, quoted
 
 TOOLING, MINOR, MAJOR = range(3)
 """How much of a repository a project is: only its tools, possibly a part beside another, or its main part."""

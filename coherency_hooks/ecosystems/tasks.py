@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from coherency_hooks.base.digests import digest
-from coherency_hooks.ecosystems.document import Document, Node
+from coherency_hooks.ecosystems.document import Document
 
 DEFAULT = "default"
 """The name of the task that a runner starts if it is given none."""
@@ -64,11 +64,6 @@ def step_reader(name: str) -> Callable[[Document], Iterable[Step]]:
     ecosystem, _, function = name.partition(".")
     reader: Callable[[Document], Iterable[Step]] = getattr(import_module(f"{__package__}.{ecosystem}.ci"), function)
     return reader
-
-
-def lenient(value: object) -> Node:
-    """Data in which a part of an unexpected shape is no problem."""
-    return Node(value, "", lambda _: None)
 
 
 def quoted(word: str) -> str:

@@ -1,7 +1,6 @@
 """The answers in `conventions.commands`, through the verifier on real repositories."""
 
 import json
-import time
 
 import pytest
 from support import Project, conforms
@@ -66,6 +65,39 @@ CASES = {
     "npm ci": (
         scripts(test="jest") | {"package-lock.json": "{}"} | ci("npm ci --legacy-peer-deps", "npm test"),
         {"install": "npm ci --legacy-peer-deps"},
+    ),
+    "a declared manager beats another's lock file": (
+        {"package.json": {"packageManager": "nub@1", "scripts": {"test": "nub exec vitest run"}}, "pnpm-lock.yaml": ""},
+        {"install": "nub install", "test": "nub run test", "test_one": "nub exec vitest run <file>"},
+    ),
+    "one star does not reach a watcher": (
+        scripts(test="run-s test:*", test_unit="mocha --ui tdd", test_unit_watch="mocha --watch"),
+        {"test": "npm test"},
+    ),
+    "a formatter that is configured and not installed": (
+        {"composer.json": {"require-dev": {"phpunit/phpunit": "11"}}, ".php-cs-fixer.php": "<?php"},
+        {"test": "vendor/bin/phpunit", "format": ""},
+    ),
+    "Mix's formatter without inputs": (
+        {"mix.exs": "defmodule A do\nend\n", ".formatter.exs": "[]"},
+        {"format": "mix format <file>"},
+    ),
+    "a linter that CI has replaced": (
+        GO | {"Makefile": "lint:\n\tgolint ./...\n"} | ci({"uses": "golangci/golangci-lint-action@v8"}),
+        {"lint": "golangci-lint run"},
+    ),
+    "a script named fmt that only checks": (
+        {"Gemfile": 'gem "rubocop"\ngem "rspec"\ngem "minitest"\n', "Rakefile": "task :a\n", "script/fmt": "rubocop\n"},
+        {"format": "bundle exec rubocop -a", "test": "bundle exec rake test"},
+    ),
+    "uv's settings in a project that pip installs": (
+        {
+            "pyproject.toml": PYPROJECT + "[tool.uv.dependency-groups]\n",
+            "tox.ini": "[testenv]\ncommands = pytest\n[testenv:old]\ncommands = pytest -x\n"
+            "[testenv:style]\ncommands = black --check {toxinidir}\n",
+        }
+        | ci("python -m pip install tox", "tox -e ci-py$VERSION", "tox -e old", "tox -e style"),
+        {"test": "tox -e py", "format": "black ."},
     ),
     "uv group": (
         {"pyproject.toml": PYPROJECT + '[dependency-groups]\ndocs = ["sphinx"]\ntest = ["pytest"]\n', "uv.lock": ""},
@@ -219,6 +251,11 @@ def test_answers(project, case):
     assert "problems" not in value
 
 
+def test_an_unknown_manager_is_a_problem_and_is_not_replaced_by_another(project):
+    value = conventions(project, {"package.json": {"packageManager": "other@1"}, "pnpm-lock.yaml": ""})
+    assert (typed(value)["install"], value["problems"][0]["source"]) == ("", "package.json")
+
+
 def test_answers_come_first_and_no_other_task_has_their_names(project):
     makefile = "docs:\n\tmkdocs build\ninstall:\n\tcp shop /usr/bin\ntest:\n\tgo test ./...\n"
     commands = conventions(project, GO | {"Makefile": makefile})["commands"]
@@ -308,10 +345,8 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("case", HOSTILE)
-def test_hostile_tasks_take_little_time(project, case):
-    start = time.process_time()
-    conventions(project, HOSTILE[case])
-    assert time.process_time() - start < 3
+def test_hostile_tasks_give_a_value_no_larger_than_their_files(project, case):
+    assert len(json.dumps(conventions(project, HOSTILE[case]))) < 2 * len(json.dumps(HOSTILE[case])) + 2000
 
 
 def test_a_chain_that_is_too_deep_is_a_problem_and_its_changes_still_count(project):

@@ -16,6 +16,15 @@ def named(name, **more):
 
 # The files, and each listed package as NAME@FOLDER.
 PACKAGES = {
+    "a plugin that the workspace does not list": (
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["core"]\n',
+            "core/Cargo.toml": crate("core"),
+            "plugins/pay/Cargo.toml": crate("pay"),
+            "plugins/pay/src/lib.rs": "",
+        },
+        "core@core pay@plugins/pay",
+    ),
     "one package": ({"Cargo.toml": crate("shop"), "src/lib.rs": ""}, "shop@."),
     "a copy of the root's manifest": ({"package.json": named("a"), "pin/package.json": named("a")}, "a@."),
     "a root without a name": ({"requirements.txt": "attrs", "a.py": ""}, ""),

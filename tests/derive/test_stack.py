@@ -44,6 +44,12 @@ LANGUAGES = [
 JS = NPM | {"a.js": ""}
 MATRIX = "strategy: {matrix: {node: [22, 20], include: [{node: 24}]}}"
 RUNTIMES = [
+    (
+        "Node.js 24",
+        JS
+        | {"package.json": {"workspaces": ["b"]}, "b/package.json": {"name": "b", "engines": {"node": ">=16"}}}
+        | setup("actions/setup-node", "node-version", 24),
+    ),
     ("Node.js 22.3; Node.js >=20", JS | {"package.json": {"engines": {"node": ">=20"}}, ".nvmrc": "22.3"}),
     ("Rust 1.85; Rust 1.70", {"Cargo.toml": '[package]\nrust-version = "1.70"', "rust-toolchain": "1.85", "a.rs": ""}),
     ("Go 1.23; Node.js 22", {"go.mod": "module a\ngo 1.23", "a.go": "", ".nvmrc": "22"}),

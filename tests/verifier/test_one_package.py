@@ -72,6 +72,23 @@ def test_another_ecosystems_package_inherits_no_dependency(shop):
     assert [each["name"] for each in values["stack"]["package_managers"]] == ["Cargo"]
 
 
+ROOT_PACKAGES = {
+    "Cargo.toml": ('[workspace]\nmembers = ["a"]\n[package]\nname = "r"\n[dev-dependencies]\nb = "1"\n', "package", []),
+    "pyproject.toml": (
+        '[project]\nname = "r"\ndependencies = ["b"]\n[dependency-groups]\ndev = ["pytest"]\n',
+        "project",
+        ["pytest"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ROOT_PACKAGES)
+def test_it_inherits_only_what_its_ecosystem_passes_down(tmp_path, name):
+    root, table, inherited = ROOT_PACKAGES[name]
+    project = Project.create(tmp_path / "project", {name: root, f"a/{name}": f'[{table}]\nname = "a"\n'})
+    assert [each["name"] for each in project.verifier().get(package="a").values["dependencies"]["direct"]] == inherited
+
+
 @pytest.mark.parametrize("change", OTHERS)
 def test_a_change_to_another_package_leaves_it_current(shop, change):
     ticket = shop.verifier().get(package="@shop/ui").ticket

@@ -6,7 +6,8 @@ from coherency_hooks.base import formats
 from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.secrets import redact
 from coherency_hooks.base.text import HIDDEN
-from coherency_hooks.ecosystems.document import Document, Node, without_conflict
+from coherency_hooks.ecosystems.document import Document, without_conflict
+from coherency_hooks.ecosystems.node import Node
 
 _SERVER_KEYS = ("mcpServers", "mcp_servers", "servers", "mcp", "context_servers", "amp.mcpServers")
 _COMMAND_FOLDER = re.compile(r".*?(?:^|/)(?:commands?|prompts|workflows)/", re.I)

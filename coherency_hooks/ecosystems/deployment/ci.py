@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from coherency_hooks.ecosystems.document import Document, Node
-from coherency_hooks.ecosystems.tasks import Step, Variables, lenient
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.node import Node, lenient
+from coherency_hooks.ecosystems.tasks import Step, Variables
 
 _NEVER = re.compile(
     r"(?<![a-z])(?:docs?|documentation|pages|website|site|bench\w*|codspeed|perf\w*|fuzz\w*|codeql|stale|label\w*"

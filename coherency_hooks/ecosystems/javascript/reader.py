@@ -3,7 +3,8 @@
 import re
 from itertools import chain
 
-from coherency_hooks.ecosystems.document import Document, Node
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.node import Node
 
 _SCOPES = {"dependencies": "", "peerDependencies": "peer", "optionalDependencies": "optional", "devDependencies": "dev"}
 _ENGINES = {"node": "Node.js", "bun": "Bun", "deno": "Deno"}

@@ -2,8 +2,9 @@
 
 import re
 
-from coherency_hooks.ecosystems.document import Document, Node
+from coherency_hooks.ecosystems.document import Document
 from coherency_hooks.ecosystems.jvm.expressions import Variables, alias, each
+from coherency_hooks.ecosystems.node import Node
 
 
 def catalog(file: Document) -> None:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from coherency_hooks.ecosystems.document import Document
-from coherency_hooks.ecosystems.tasks import DEFAULT, Task, Variables, lenient, quoted, shell_script, without_comments
+from coherency_hooks.ecosystems.node import lenient
+from coherency_hooks.ecosystems.tasks import DEFAULT, Task, Variables, quoted, shell_script, without_comments
 
 _ASSIGNMENT = re.compile(r"(?:(?:export|override) ++)*+([\w.-]++)[ \t]*+(:{0,3}=|[?+!]=)[ \t]*+(.*)")
 _RULE = re.compile(r"(?!\$\(\w+ )([^\s:=#][^:=#]*+)::?(?!=)([^;#]*+)(?:;(.*))?")

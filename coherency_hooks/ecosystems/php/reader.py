@@ -1,6 +1,7 @@
 """PHP: composer.json."""
 
-from coherency_hooks.ecosystems.document import Document, Node
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.node import Node
 
 
 def composer(file: Document) -> None:

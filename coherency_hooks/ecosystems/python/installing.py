@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from coherency_hooks.ecosystems.document import Node
+from coherency_hooks.ecosystems.node import Node
 from coherency_hooks.ecosystems.project import Call, Files
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*+) *+(?:\[([^\[\]]*+)\])?")

@@ -7,7 +7,8 @@ lazy import configparser
 from packaging.utils import canonicalize_name
 
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.ecosystems.document import Document, Node
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.node import Node
 from coherency_hooks.ecosystems.python.requirements import read_file, read_files, require
 lazy from coherency_hooks.ecosystems.python import setup_script
 lazy from coherency_hooks.ecosystems.syntax import expand

@@ -8,8 +8,9 @@ lazy import configparser
 lazy import warnings
 
 from coherency_hooks.base.errors import BadInput
-from coherency_hooks.ecosystems.document import Document, Node
-from coherency_hooks.ecosystems.tasks import DEFAULT, Task, lenient, quoted, without_comments
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.node import Node, lenient
+from coherency_hooks.ecosystems.tasks import DEFAULT, Task, quoted, without_comments
 
 _TOX_SETTINGS = ("changedir", "change_dir", "setenv", "set_env", "commands_pre")
 _FACTOR = re.compile(r"([\w!,.{}-]++): ++(.*)")

@@ -3,7 +3,8 @@
 import posixpath
 from fnmatch import fnmatchcase
 
-from coherency_hooks.ecosystems.document import Document, Node
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.node import Node
 
 _SCOPES = {"dependencies": "", "dev-dependencies": "dev", "build-dependencies": "build"}
 _SCOPES |= {"dev_dependencies": "dev", "build_dependencies": "build"}  # until the edition of 2024

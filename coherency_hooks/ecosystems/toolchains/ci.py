@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from coherency_hooks.ecosystems.document import Document, Node
-from coherency_hooks.ecosystems.tasks import lenient
+from coherency_hooks.ecosystems.document import Document
+from coherency_hooks.ecosystems.node import Node, lenient
 
 # By runtime: the names of the actions that set it up, the inputs for its version, its images, and its key in Travis CI.
 _RUNTIMES = {
