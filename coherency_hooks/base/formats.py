@@ -75,17 +75,22 @@ def bounded(value: object) -> Any:
         budget -= 1 + (len(item) >> 6 if isinstance(item, str) else 0)
         if depth > MAX_DEPTH or budget < 0:
             raise ValueError(f"it exceeds the limit of {MAX_DEPTH} levels or {MAX_ITEMS:,} items")
+        if isinstance(item, str):
+            return item
         if isinstance(item, dict):
-            keys = (copy(key, depth) for key in item)
-            names = (key if isinstance(key, str) else json.dumps(key) for key in keys)
-            return {name: copy(each, depth + 1) for name, each in zip(names, item.values(), strict=True)}
+            return {name(key, depth): copy(each, depth + 1) for key, each in item.items()}
         if isinstance(item, list | tuple):
             return [copy(each, depth + 1) for each in item]
-        if item is None or isinstance(item, str | int) or (isinstance(item, float) and math.isfinite(item)):
+        if item is None or isinstance(item, int) or (isinstance(item, float) and math.isfinite(item)):
             return item
         if hasattr(item, "isoformat"):
             return item.isoformat()
         raise ValueError(f"JSON cannot hold {item if isinstance(item, float) else type(item).__name__}")
+
+    def name(key: object, depth: int) -> str:
+        if type(key) is str and len(key) < 64:  # nearly every key, and its value is counted
+            return key
+        return found if isinstance(found := copy(key, depth), str) else json.dumps(found)
 
     return copy(value, 0)
 

@@ -1,6 +1,7 @@
 """Makes a value of what the readers found: complete, without secrets and in a stable order."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 from coherency_hooks.base.secrets import redact
 from coherency_hooks.base.text import HIDDEN, plain
@@ -52,12 +53,19 @@ def _detail(key: str, value: object, private: bool) -> object:
         return [_detail(key, each, private) for each in value]
     if not isinstance(value, str):
         return value
+    return _remembered(key, value) if len(value) < 100 else _clean(key, value)
+
+
+def _clean(key: str, value: str) -> str:
     if key in ("run", "invoke", "detail"):  # the spaces and lines of a command can matter
         return _escaped(redact.command(value.strip()))
     if key in ("source", "folder", "digest"):
         return _escaped(value)
     value = " ".join(value.split())
     return _escaped(redact.text(redact.prose(value) if key in ("description", "definition") else value))
+
+
+_remembered = lru_cache(maxsize=1 << 12)(_clean)  # the packages of a workspace repeat the same names and versions
 
 
 def _escaped(text: str) -> str:

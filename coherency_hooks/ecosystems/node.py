@@ -8,6 +8,8 @@ _ABSENT = ""  # also what YAML gives for a key with nothing after it
 class Node:
     """Parsed data of any shape. Asking for the wrong shape reports a problem and gives nothing."""
 
+    __slots__ = ("_complain", "_where", "value")
+
     def __init__(self, value: object, where: str, complain: Callable[[str], None]) -> None:
         self.value, self._where, self._complain = _ABSENT if value is None else value, where, complain
 
@@ -15,8 +17,8 @@ class Node:
         return self.value != _ABSENT
 
     def __getitem__(self, key: str) -> Node:
-        where = f"{self._where}.{key}".lstrip(".")
-        return Node(self._table().get(key, _ABSENT), where, self._complain)
+        table = self.value if isinstance(self.value, dict) else self._table()
+        return Node(table.get(key), f"{self._where}.{key}", self._complain)
 
     @property
     def is_table(self) -> bool:
@@ -44,7 +46,9 @@ class Node:
 
     def text_or(self, *keys: str) -> str:
         """The string or, if this is a table, the value of the first of these keys that it has."""
-        return next((self[key].text() for key in keys if self[key]), "") if self.is_table else self.text()
+        if not isinstance(table := self.value, dict):
+            return self.text()
+        return next((self[key].text() for key in keys if table.get(key) not in (None, _ABSENT)), "")
 
     def _table(self) -> dict[str, object]:
         if isinstance(self.value, dict):
@@ -57,7 +61,7 @@ class Node:
 
     def _expected(self, shape: str) -> None:
         if self:
-            self._complain(f"{self._where or 'the top level'} is not {shape}")
+            self._complain(f"{self._where.removeprefix('.') or 'the top level'} is not {shape}")
 
 
 def lenient(value: object) -> Node:

@@ -16,8 +16,9 @@ _MANY_FILES = 10
 _PACKAGE_NAME = re.compile(r"/src/(?:main|\w+/(?:java|kotlin|scala))/")
 _WILD = re.compile(r"[*?\[\\]")
 
-type _Pattern = tuple[str, int, str]
-"""Its regular expression, or "" if its key in the index is enough for a match; its rule's number; its text."""
+type _Pattern = tuple[str, int, str, str, str]
+"""Its regular expression, or "" if its key in the index is enough for a match; its rule's number; its text;
+and two literals that every match has, which save compiling most expressions."""
 type _Names = tuple[frozenset[str], str]
 """Plain names, and one regular expression for those with wildcards."""
 
@@ -70,8 +71,8 @@ class Rules:
         candidates = (*get("=" + name, ()), *get("$" + suffix, ()), *get("^" + name[:3], ()), *get("", ()))
         matched = tuple(
             (rule, pattern)
-            for regex, rule, pattern in candidates + self._folder(folder).patterns
-            if not regex or patterns.compiled(regex).fullmatch(path)
+            for regex, rule, pattern, one, other in candidates + self._folder(folder).patterns
+            if not regex or (one in path and other in path and patterns.compiled(regex).fullmatch(path))
         )
         key = (matched, self._languages.get(suffix, ""))
         return self._kinds.get(key) or self._kinds.setdefault(key, self._combine(*key))
@@ -126,7 +127,7 @@ class Rules:
 
     @cached_property
     def _keys_with_role(self) -> dict[str, set[str]]:
-        keys = [key for key, found in self._index.items() if any(self.rules[number].role for _, number, _ in found)]
+        keys = [key for key, found in self._index.items() if any(self.rules[number].role for _, number, *_ in found)]
         # A pattern that is indexed by nothing can match any name, and every name ends in "".
         return {kind: {key[1:] for key in keys if (key[:1] or "$") == kind} for kind in "=^$/"}
 
@@ -215,7 +216,9 @@ def _add_pattern(compiled: Compiled, pattern: str, rule: Rule) -> None:
         key = "" if _WILD.search(name[:3]) else "^" + name[:3]
     key_is_enough = folders == ["**"] and (key[:1] == "=" or name == "*" + key[1:]) and key != ""
     regex = "" if key_is_enough else patterns.translate(whole, check=False)
-    compiled["index"].setdefault(key, []).append((regex, len(compiled["rules"]), pattern))
+    literals = [] if re.search(r"[\[\\]", pattern) else re.split(r"[*?/]+", pattern)
+    one, other, *_ = sorted([*(text for text in literals if text != key[1:]), "", ""], key=len, reverse=True)
+    compiled["index"].setdefault(key, []).append((regex, len(compiled["rules"]), pattern, one, other))
     for folder in literal if rule.feeds else ():
         # The closing "" matches no name, so the folders below the pattern's own are not read.
         compiled["folders"].setdefault(folder, []).append([*parts[:-1], ""])
