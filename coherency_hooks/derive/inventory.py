@@ -176,8 +176,8 @@ def _read(tool: Rule, file: Document) -> list[_Use]:
 
 def _shows(scope: str, tool: Rule) -> bool:
     """Whether a dependency of this scope shows that the project uses the tool."""
-    if tool.role == "package_managers":  # a program that runs one is not managed by it
-        return scope not in ("", "peer") and not scope.startswith("extra")
+    if tool.role == "package_managers":  # a project that depends on one may only run it
+        return scope == "settings"
     return scope in ("", "peer") or tool.role not in _RUN_TIME_ROLES or tool.dev
 
 

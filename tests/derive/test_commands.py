@@ -76,7 +76,7 @@ CASES = {
     ),
     "a formatter that is configured and not installed": (
         {"composer.json": {"require-dev": {"phpunit/phpunit": "11"}}, ".php-cs-fixer.php": "<?php"},
-        {"test": "vendor/bin/phpunit", "format": ""},
+        {"test": "vendor/bin/phpunit", "format": "php-cs-fixer fix"},
     ),
     "Mix's formatter without inputs": (
         {"mix.exs": "defmodule A do\nend\n", ".formatter.exs": "[]"},
@@ -98,6 +98,26 @@ CASES = {
         }
         | ci("python -m pip install tox", "tox -e ci-py$VERSION", "tox -e old", "tox -e style"),
         {"test": "tox -e py", "format": "black ."},
+    ),
+    "Ruff that only lints": (
+        {"pyproject.toml": PYPROJECT + "[tool.ruff]\n"} | ci("python -m ruff check"),
+        {"lint": "ruff check", "format": ""},
+    ),
+    "Kotlin Multiplatform": (
+        {
+            "gradlew": "",
+            "settings.gradle.kts": 'include(":a")',
+            "a/build.gradle.kts": 'plugins { kotlin("multiplatform") }',
+        },
+        {"test": "./gradlew check", "test_one": "./gradlew :<project>:jvmTest --tests <Class>"},
+    ),
+    "a task that installs, in a workspace that CI builds first": (
+        {
+            "package.json": {"workspaces": ["a"], "scripts": {"setup": "npm ci", "build": "tsc", "test": "jest"}},
+            "a/package.json": {"name": "a"},
+        }
+        | ci("npm run setup", "npm run build", "npm test"),
+        {"install": "npm run setup && npm run build"},
     ),
     "uv group": (
         {"pyproject.toml": PYPROJECT + '[dependency-groups]\ndocs = ["sphinx"]\ntest = ["pytest"]\n', "uv.lock": ""},

@@ -201,16 +201,19 @@ class Chooser:
     def _install(self, found: dict[str, Answer | None]) -> Answer | None:
         programs = {name: _programs(answer) for name, answer in found.items() if answer}
         for_tests = programs.get("test", [])
-        for answer in self._tasks("install"):
-            assert answer.trace
-            is_inside = self._tracer.runners[answer.trace.tasks[0].task.runner].installed
-            if not is_inside and self._project.is_enough(answer.trace.doing("install"), for_tests):
-                return answer
-        needed = list(dict.fromkeys(program for each in programs.values() for program in each))
-        usual = self._project.install(self._installs(), needed)
-        if usual and (build := found["build"]) and self._builds_before_tests(build, found["test"]):
-            return Answer(f"{usual.line} && {build.line}", usual.source, usual.implied)
-        return Answer(*usual) if usual else None
+        is_enough = (
+            answer
+            for answer in self._tasks("install")
+            if answer.trace and not self._tracer.runners[answer.trace.tasks[0].task.runner].installed
+            if self._project.is_enough(answer.trace.doing("install"), for_tests)
+        )
+        if not (install := next(is_enough, None)):
+            needed = list(dict.fromkeys(program for each in programs.values() for program in each))
+            install = (usual := self._project.install(self._installs(), needed)) and Answer(*usual)
+        if install and (build := found["build"]) and self._builds_before_tests(build, found["test"]):
+            is_included = install.trace and any(task == build.task for task, _ in install.trace.tasks)
+            return install if is_included else install._replace(line=f"{install.line} && {build.line}")
+        return install
 
     def _builds_before_tests(self, build: Answer, test: Answer | None) -> bool:
         """Whether CI always does."""

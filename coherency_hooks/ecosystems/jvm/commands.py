@@ -57,7 +57,11 @@ class Commands(Project):
         start = f"{gradle}{quoted(f':{path}:')}" if self._is_member else gradle
         text = self.files.text(build)
         test = "test"
-        if self._is_member and "multiplatform" in text.lower():
+        is_multiplatform = "kotlin multiplatform" in {**self.place.uses, **self.place.members_use}
+        if is_multiplatform and not self._is_member:  # such a project has no task `test`
+            self.offer("test", f"{start}check", build)
+            test = "jvmTest"
+        elif self._is_member and "multiplatform" in text.lower():
             test = "jvmTest"
         elif "com.android." in text or "plugins.android" in text:
             test = "testDebugUnitTest" if self._is_member else test

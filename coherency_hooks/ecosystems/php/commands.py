@@ -22,6 +22,8 @@ class Commands(Project):
         # Many projects configure these, and leave it to the contributor to install them.
         absent = {tool for tool, word in _SEPARATE.items() if not self.mentions(word)}
         self.offer_tools({tool: commands for tool, commands in _TOOLS.items() if tool not in absent})
+        if source := self.place.uses.get("php-cs-fixer"):
+            self.offer("format", "php-cs-fixer fix", source)
 
     def launch(self, line: str) -> str:
         program, space, rest = line.partition(" ")

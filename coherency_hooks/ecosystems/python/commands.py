@@ -40,8 +40,11 @@ class Commands(Project):
                 self.offer(name, self.launch(line), manage)
         if source := self.place.uses.get("black"):
             self.offer("format", self.launch("black ."), source)
-        elif source := self.place.uses.get("ruff-format") or self.place.uses.get("ruff"):
-            self.offer("format", self.launch("ruff format"), source)
+        elif source := self.place.uses.get("ruff"):
+            # A project whose CI lints with Ruff and never checks its format may have another style.
+            in_ci = self.place.in_ci
+            if data["tool"]["ruff"]["format"] or "ruff format" in in_ci or "ruff check" not in in_ci:
+                self.offer("format", self.launch("ruff format"), source)
         if data["build-system"] and self._manager in ("uv", "poetry", "pdm"):
             self.offer("build", f"{self._manager} build")
 

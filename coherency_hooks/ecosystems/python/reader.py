@@ -40,7 +40,7 @@ def pyproject(file: Document) -> None:
     file.workspaces("!" + folder for folder in tool["uv"]["workspace"]["exclude"].texts())
     for name, table in tool.items():
         if name not in _FOR_ANY_MANAGER or any(key not in _FOR_ANY_MANAGER[name] for key, _ in table.items()):
-            file.uses(name)
+            file.uses(name, "settings")
     if tool["hatch"]["envs"]["default"] or tool["hatch"]["envs"]["test"]:
         file.add("package_managers", "Hatch")
     if tool["ruff"]["format"]:

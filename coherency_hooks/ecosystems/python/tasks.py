@@ -18,7 +18,7 @@ _FACTOR = re.compile(r"([\w!,.{}-]++): ++(.*)")
 
 def declared(file: Document) -> Iterator[Task]:
     data = lenient(file.data("toml").value)
-    tool = data["tool"] if file.name == "pyproject.toml" else file.node({file.name.removesuffix(".toml"): data.value})
+    tool = data["tool"] if file.name == "pyproject.toml" else lenient({file.name.removesuffix(".toml"): data.value})
     yield from _table(file, tool["pdm"]["scripts"], "pdm", "pdm run ")
     yield from _table(file, tool["poe"]["tasks"], "poe", "poe ")
     yield from _table(file, tool["taskipy"]["tasks"], "taskipy", "task ")
