@@ -119,11 +119,6 @@ class Project:
         """The first file in the project's folder that has one of these names."""
         return next(iter(self.files.named(self.folder, patterns)), "")
 
-    def mentions(self, word: str) -> bool:
-        """Whether its manifest or its workspace's has this word, as it does if it installs a tool of that name."""
-        name, folders = self.place.manifest.rpartition("/")[2].lower(), {self.folder, self.place.workspace or ""}
-        return any(word in self.files.text(path) for folder in folders for path in self.files.named(folder, name))
-
     def offer(self, name: str, line: str, source: str = "", *, at_root: bool = False) -> None:
         """The first offer for each name stands."""
         self.usual.setdefault(name, Usual(line if at_root else self.here(line), source or self.place.manifest))

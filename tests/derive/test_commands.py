@@ -119,6 +119,28 @@ CASES = {
         | ci("npm run setup", "npm run build", "npm test"),
         {"install": "npm run setup && npm run build"},
     ),
+    "the value of an unknown option is no package": (
+        {"pyproject.toml": PYPROJECT} | ci("uv pip install --system --resolution lowest -U pytest -e .", "pytest"),
+        {"install": "pip install -e . pytest"},
+    ),
+    "tox in the root": (
+        {"setup.py": "setup()", "tox.ini": "[testenv:lint]\nchangedir = {toxinidir}\ncommands = black --check src\n"},
+        {"format": "black src"},
+    ),
+    "a lock file beats another manager's settings": (
+        scripts(test="jest") | {"package-lock.json": "{}", "pnpm-workspace.yaml": "allowBuilds: {}"},
+        {"test": "npm test"},
+    ),
+    "settings for a formatter that is gone": (
+        {"package.json": {"prettier": {"semi": False}}, "pnpm-lock.yaml": ""},
+        {"format": ""},
+    ),
+    "a setup for users": (scripts(setup="npm ci --omit dev"), {"install": "npm install"}),
+    "a setup that leaves the branch": (scripts(setup="git checkout 2.5 && npm ci"), {"install": "npm install"}),
+    "settings that only nightly rustfmt knows": (
+        CRATE | {"rustfmt.toml": "wrap_comments = true\n"} | ci("cargo +nightly fmt --check"),
+        {"format": "cargo +nightly fmt"},
+    ),
     "uv group": (
         {"pyproject.toml": PYPROJECT + '[dependency-groups]\ndocs = ["sphinx"]\ntest = ["pytest"]\n', "uv.lock": ""},
         {"install": "uv sync --group test", "test": "uv run pytest", "test_one": "uv run pytest <file>::<test>"},

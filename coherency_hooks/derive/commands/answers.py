@@ -121,7 +121,8 @@ class Chooser:
             only_checks = trace.doing("check", "test") or (trace.doing("lint") and not calls)
             return bool(self._formats(trace) or ((by_name or calls) and not only_checks))
         if name == "install":
-            return any(map(self._owns, calls)) and not trace.doing("system", "test")
+            is_whole = any(self._owns(call) and not typed.is_partial(call) for call in calls)
+            return is_whole and not trace.doing("system", "test")
         return by_name or (bool(calls) and not (name == "lint" and trace.doing("test")))
 
     def _is_own(self, trace: Trace) -> bool:

@@ -39,7 +39,7 @@ def commands_in(script: str, folder: str) -> Iterator[Command]:
             continue
         if words and words[0] in ("cd", "pushd"):
             # A folder that is computed is nearly always the script's way to the root.
-            target = bare(words[-1])
+            target = bare(words[-1]) if words[1:] else "."
             folder = folder if re.search("[$`]", target) else joined(folder, target)
         elif words and all(map(is_assignment, words)):
             for name, _, value in (word.partition("=") for word in words):

@@ -8,8 +8,9 @@ from coherency_hooks.base.files import folders_above
 from coherency_hooks.ecosystems.project import MINOR, TOOLING, Call, Project, Usual, in_folder
 from coherency_hooks.ecosystems.tasks import Task, quoted
 
-_FILES = {"pnpm": "pnpm-lock.yaml pnpm-workspace.yaml", "yarn": "yarn.lock .yarnrc.yml", "bun": "bun.lock bun.lockb"}
+_FILES = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock bun.lockb"}
 _FILES |= {"npm": "package-lock.json npm-shrinkwrap.json", "nub": "nub.lock"}
+_SETTINGS = {"pnpm": "pnpm-workspace.yaml", "yarn": ".yarnrc.yml"}  # a lock file is better evidence
 _PREFIXES = {"npm": "npx ", "pnpm": "pnpm ", "yarn": "yarn ", "bun": "bunx ", "nub": "nub exec "}
 _MEMBER = {"npm": "npm --workspace", "pnpm": "pnpm --filter", "yarn": "yarn workspace"}
 _TOOLS = {
@@ -53,13 +54,19 @@ class Commands(Project):
         if self._evidence or not self.file("deno.json deno.jsonc"):
             if not self._is_manager_unknown:
                 self.offer("install", in_folder(top, f"{self._manager} install"), self._evidence, at_root=True)
-            # npx and bunx fetch a tool that the project only configures.
-            fetches = self._manager in ("npm", "bun")
-            self.offer_tools({tool: each for tool, each in _TOOLS.items() if fetches or self.mentions(tool)})
+            self.offer_tools({tool: each for tool, each in _TOOLS.items() if self._installs(tool)})
+            if self._manager in ("npm", "bun"):  # these fetch a tool that the project only configures
+                self.offer_tools(_TOOLS)
         for tool, commands in _TOOLS.items():
             if tool in self.place.members_use and "test one" in commands:
                 line = f"cd <package> && {self.launch(commands['test one'])}"
                 self.offer("test one", line, manifest)
+
+    def _installs(self, tool: str) -> bool:
+        folders = (self.folder, self.place.workspace or "")
+        manifests = (self.files.data(posixpath.join(folder, "package.json")) for folder in folders)
+        needs = (data[key] for data in manifests for key in ("dependencies", "devDependencies"))
+        return any(each[tool] or each[f"@biomejs/{tool}"] for each in needs)
 
     def _find_manager(self) -> tuple[str, str]:
         """The nearest folder that names one decides."""
@@ -72,7 +79,7 @@ class Commands(Project):
             if named:
                 self._is_manager_unknown = named not in _FILES  # its scripts still run with npm
                 return named if named in _FILES else "npm", manifest
-            for manager, names in _FILES.items():
+            for manager, names in (*_FILES.items(), *_SETTINGS.items()):
                 if found := self.files.named(folder, names):
                     return manager, found[0]
         used = (name for name in ("npm", "pnpm", "yarn", "bun") if name in self.place.in_ci)

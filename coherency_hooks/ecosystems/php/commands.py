@@ -20,7 +20,7 @@ class Commands(Project):
         self.prefix = f"{folder}/" if folder.replace("/", "").isalnum() else "vendor/bin/"
         self.offer("install", "composer install")
         # Many projects configure these, and leave it to the contributor to install them.
-        absent = {tool for tool, word in _SEPARATE.items() if not self.mentions(word)}
+        absent = {tool for tool, word in _SEPARATE.items() if word not in self.files.text(self.place.manifest)}
         self.offer_tools({tool: commands for tool, commands in _TOOLS.items() if tool not in absent})
         if source := self.place.uses.get("php-cs-fixer"):
             self.offer("format", "php-cs-fixer fix", source)

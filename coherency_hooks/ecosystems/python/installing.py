@@ -18,7 +18,8 @@ _KINDS: dict[str, Kind] = {
     "--requirement": "file",
 }
 _KINDS |= dict.fromkeys(("--group", "--only-group", "--with", "--only", "-G", "-dG"), "group")
-_WITH_VALUE = ("-c", "--constraint", "--python", "-p", "-i", "--index-url", "--extra-index-url", "-f", "--no-binary")
+# Any other option may take a value, which is then no package.
+_FLAG = re.compile(r"-[Uqv]+|--(?:upgrade|user|pre|system|quiet|verbose|force-reinstall|no-[\w-]+)")
 
 type Kind = Literal["main", "extra", "group", "file", "package"]
 
@@ -84,8 +85,9 @@ class Sources:
                 found.append(Source("file", word[2:]))
             elif local := re.fullmatch(r"(?:-e ?)?\./?(?:\[(.*)\])?", word):
                 found += [MAIN, *(Source("extra", name.strip()) for name in (local[1] or "").split(","))]
-            elif "pip" in " ".join(call.words[:2]) and before not in _WITH_VALUE and not re.search(r"[$/]|^-", word):
-                found += [Source("package", normal(name[1])) for name in [_NAME.match(word)] if name]
+            elif "pip" in " ".join(call.words[:2]) and not re.search(r"[$/]|^-", word):
+                is_value = before.startswith("-") and not _FLAG.fullmatch(before)
+                found += [Source("package", normal(name[1])) for name in [_NAME.match(word)] if name and not is_value]
         found = [Source("file", posixpath.normpath(each.name)) if each.kind == "file" else each for each in found]
         return [source for source in found if source.kind == "package" or source in self]
 
