@@ -97,6 +97,8 @@ def summary(changes: Sequence[Change], room: int, git_command: str = "") -> str:
 def for_a_terminal(changes: Iterable[Change], room: int) -> str:
     """For a person: the most important in full, in about `room` characters, and the next few by name."""
     ranked, said = once(sorted(changes, key=_rank)), list[str]()
+    if any((change.group, change.name) == ("command", "test") for change in ranked):
+        ranked = [change for change in ranked if (change.group, change.name) != ("command", "test one")]  # it follows
     for change in ranked:
         text, (old, new) = sentence(change), (change.old or "", change.new or "")
         if (word(old), word(new)) == (old, new):  # single words need no quotes
@@ -106,7 +108,7 @@ def for_a_terminal(changes: Iterable[Change], room: int) -> str:
         said.append(text)
     rest = list(dict.fromkeys(map(_subject, ranked[len(said) :])))
     more = f" and {len(rest) - _MOST_OF_A_KIND} more" if len(rest) > _MOST_OF_A_KIND else ""
-    return "; ".join(said) + (f"; also {', '.join(rest[:_MOST_OF_A_KIND])}{more}" if rest else "")
+    return "; ".join(said) + (f"; also changed: {', '.join(rest[:_MOST_OF_A_KIND])}{more}" if rest else "")
 
 
 def named_paths(paths: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ _RANGE = re.compile(r"[<>^~*|]")
 _VERSION_FILE, _MANIFEST, _CONTAINER = range(3)  # a container may be only one way to run the project
 _KINDS = {"runtimes": _VERSION_FILE, "toolchains": _VERSION_FILE, "deployment": _CONTAINER}
 _TESTING = (r"^(?:ci|tests?|main|build)\.", r"test|\bci\b|check|build", "")
-_NOT_TESTING = re.compile(r"release|publish|deploy|docs|pages|codeql|nightly|\.lock\.")
+_NOT_TESTING = re.compile(r"release|publish|deploy|docs|pages|example|codeql|nightly|\.lock\.")
 
 
 class _Pin(NamedTuple):
@@ -51,7 +51,8 @@ def choose_runtimes(view: View, found: Inventory, main: list[str]) -> list[Item]
         name, version = pin.key
         is_far = not pin.is_near and found.package is None  # one package does follow the root's pin
         is_range, usual = bool(_RANGE.search(version or "*")), 0 if pin.is_near else -counts[pin.key]
-        return pin.language, name not in _languages(), pin.kind == _CONTAINER, is_far, is_range, pin.kind, usual
+        is_other = name not in _languages() or not version
+        return pin.language, is_other, pin.kind == _CONTAINER, is_far, is_range, pin.kind, usual
 
     chosen: dict[tuple[str, str], Item] = {}
     for pin in sorted(sorted(pins, key=_nearest_then_newest), key=rank):

@@ -89,6 +89,8 @@ class Place(NamedTuple):
     workspace: str | None
     """The folder of the workspace that it is a member of."""
     has_members: bool
+    members: Sequence[str]
+    """The folders of its workspace's members."""
     uses: Mapping[str, str]
     """Its tools and dependencies, in lower case, each with the file that shows it."""
     members_use: Mapping[str, str]

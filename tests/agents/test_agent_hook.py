@@ -371,7 +371,10 @@ def test_instruction_files_are_reported_although_a_put_has_replaced_the_conventi
     assert verifier.put({"conventions": held.values["conventions"] | {"instruction_files": []}}, ticket=held.ticket)
     agent = started(project)
     project.write({"AGENTS.md": "Use tabs.\n"})
-    assert agent.turn() == "[coherency] Changed: instruction file AGENTS.md: changed."
+    assert agent.turn() == (
+        "[coherency] Changed: instruction file AGENTS.md: changed; "
+        "profile.conventions: a stored correction no longer applies."
+    )
 
 
 @pytest.mark.parametrize("occasion", ["start", "init"])

@@ -141,6 +141,21 @@ CASES = {
         CRATE | {"rustfmt.toml": "wrap_comments = true\n"} | ci("cargo +nightly fmt --check"),
         {"format": "cargo +nightly fmt"},
     ),
+    "only the members have scripts": (
+        {
+            "package.json": {"workspaces": ["a"], "devDependencies": {"mocha": "11"}},
+            "a/package.json": {"name": "a", "scripts": {"test": "mocha test/index.js"}},
+        },
+        {"test": "npm run test --workspaces --if-present", "test_one": "cd <package> && npx mocha <file>"},
+    ),
+    "a job that needs its own compiler flags": (
+        CRATE | ci({"run": "cargo test --features h3", "env": {"RUSTFLAGS": "--cfg h3"}}),
+        {"test": "cargo test"},
+    ),
+    "a task for a tox that is gone": (
+        {"pyproject.toml": PYPROJECT + "[tool.pytest]\n", "Makefile": "test:\n\ttox -e py310\n"},
+        {"test": "pytest"},
+    ),
     "uv group": (
         {"pyproject.toml": PYPROJECT + '[dependency-groups]\ndocs = ["sphinx"]\ntest = ["pytest"]\n', "uv.lock": ""},
         {"install": "uv sync --group test", "test": "uv run pytest", "test_one": "uv run pytest <file>::<test>"},

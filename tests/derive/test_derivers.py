@@ -201,6 +201,12 @@ def test_no_credential_enters_a_value(derived):
     assert "hunter2" not in json.dumps([profile, capabilities])
 
 
+def test_a_bracket_in_an_elixir_sigil_is_no_bracket(derived):
+    text = 'def a, do: ~r|^(\\[x|\ndef project, do: [deps: deps()]\ndefp deps, do: [{:jason, "~> 1.4"}]\n'
+    found = derived({"mix.exs": text})["dependencies"]
+    assert (names(found["direct"]), found.get("problems")) == (["jason"], None)
+
+
 def test_capabilities(derived):
     files = {
         ".codex/config.toml": '[mcp_servers.docs]\ncommand = "docs-server"\n',

@@ -71,6 +71,7 @@ RUNTIMES = [
     ("Python 3.12.1", PYTHON | {"runtime.txt": "python-3.12.1\n"}),
 ]
 MANAGERS = [
+    ("uv", PYTHON | workflow("run: uv run pytest")),
     ("pip", PYTHON | {"test-requirements.txt": "uv\n"}),
     ("pip", PYTHON),
     ("uv", PYTHON | {"uv.lock": "", "pyproject.toml": "[tool.pdm.scripts]\n[tool.poetry]\n"}),

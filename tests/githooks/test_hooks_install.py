@@ -151,7 +151,7 @@ def test_an_overwritten_script_is_found_and_nothing_is_lost(project):
     script(hook, "echo second")
     assert "overwritten" in findings(project, 1)[0]["detail"]
     assert "displaced-post-commit" in project.cli("init").stdout
-    assert commit(project, needs("koa")).endswith(")\nsecond\n")
+    assert commit(project, needs("koa")).endswith("dependency express\nsecond\n")
     project.cli("uninstall")
     assert "second" in hook.read_text() and "first" in next(hook.parent.glob("displaced-*")).read_text()
 

@@ -63,7 +63,7 @@ def records_once(project):
     before = len(events(project))
     project.write(needs(f"package-{before}"))
     done = project.run("git", "commit", "-qm", "change", "package.json")
-    assert (done.stdout + done.stderr).count("coherency: invalidated") == 1
+    assert len([line for line in (done.stdout + done.stderr).splitlines() if "dependency package-" in line]) == 1
     project.git("switch", "-q", "--detach", "HEAD~")
     project.git("switch", "-q", "-")
     assert events(project)[before:] == ["post-commit", "post-checkout", "post-checkout"]
@@ -191,7 +191,7 @@ def test_a_hooks_path_inside_the_git_directory(project):
     project.git("config", "core.hooksPath", f"{project.root}/.git/mine/")
     script(project / ".git/mine/post-commit", "echo mine")
     assert {hook["route"] for hook in routes(project).values()} == {"script"}
-    assert commit(project, needs("koa")).endswith(")\nmine\n")
+    assert commit(project, needs("koa")).endswith("dependency express\nmine\n")
 
 
 def test_an_older_git_skips_config_based_hooks_and_doctor_says_so(old_git, new_git, project, tmp_path):

@@ -91,7 +91,7 @@ def test_a_plain_install_gives_the_receipts_of_init(project, source, tmp_path, r
     native = project.clone(tmp_path / "native")
     native.cli("init")
     work(native)
-    assert work(project).count("coherency: invalidated") == 5
+    assert work(project).count("coherency: test command") == 5
     assert story(project) == story(native)
     assert events(project) == [
         *("post-commit", "post-commit", "post-checkout", "post-merge", "post-checkout", "post-rewrite")

@@ -62,7 +62,7 @@ def test_it_covers_every_folder_that_the_derivers_import():
         ("base/package.py", '__version__ = "', '__version__ = "1', False),
         ("cli/output.py", "0.3", "0.4", False),
         ("ecosystems/go/reader.py", "Go toolchain", "toolchain", True),
-        ("ecosystems/go/table.toml", "go test ./...", "go test", True),
+        ("ecosystems/go/commands.toml", "go test ./...", "go test", True),
         ("base/text.py", '"***"', '"****"', True),
     ],
 )

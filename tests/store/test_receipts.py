@@ -58,6 +58,7 @@ def test_securesystemslib_checks_every_receipt_and_entry(logged):
 
 
 def test_an_invalidation_names_fields_paths_and_commits_and_stays_small(api):
+    api.commit({f"api/a{number}.py": "" for number in range(10)})  # Python is then already the most used language
     api.cli("init")
     before = api.commit({"src/index.js": "2"})
     assert len(api.json("log")) == 1

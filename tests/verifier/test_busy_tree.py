@@ -57,7 +57,7 @@ def during_first_read(monkeypatch, act):
 def test_get_gives_values(project, write):
     project.commit({".coherency/app.schema.json": schema(package={"x-file": "package.json", "x-inputs": ["**"]})})
     with busy(project, write):
-        assert project.json("get")["values"]["conventions"]["commands"][0]["run"] == "jest"
+        assert project.json("get")["values"]["conventions"]["commands"][1]["run"] == "jest"
         assert project.json("get", "-s", "app")["values"]["package"]["name"] == "shop"
 
 
@@ -79,7 +79,7 @@ def test_the_hook_is_silent_and_denies_nothing_until_a_value_changes(project, wr
 def test_a_change_to_a_file_that_is_read_starts_the_derivation_again(project, monkeypatch):
     during_first_read(monkeypatch, lambda: project.write(VITEST))
     report = project.verifier().get("conventions")
-    assert report.values["conventions"]["commands"][0]["run"] == "vitest run"
+    assert report.values["conventions"]["commands"][1]["run"] == "vitest run"
     assert project.verifier().verify(ticket=report.ticket).proceed
 
 

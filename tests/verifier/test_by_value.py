@@ -162,7 +162,7 @@ def test_each_field_of_a_ticket_keeps_its_own_tolerance(project):
 
 def test_the_hook_says_what_really_changed(project):
     project.cli("init")
-    assert commit(project, VITEST).startswith("coherency: test command: jest -> vitest (package.json); test one")
+    assert commit(project, VITEST) == "coherency: test command: jest -> vitest (package.json)\n"
     many = {f"d{number}": "1" for number in range(50)} | FILES["package.json"]["dependencies"]
     said = commit(project, package(scripts={"test": "vitest"}, dependencies=many))
     assert said.startswith('coherency: dependency d0: added, "1"') and "more\n" in said and len(said) < 300

@@ -55,7 +55,7 @@ class Parts:
         declared, uses = self._found.ownership.workspaces.by_ecosystem.get(ecosystem, {}), self._uses[ecosystem]
         top = next((top for top in folders_above(folder) if top in declared and declared[top].includes(folder)), None)
         own = declared.get(folder)
-        members = [tools for there, tools in uses.items() if own and own.includes(there)]
+        members = {there: tools for there, tools in uses.items() if own and own.includes(there)}
         return Place(
             self._files,
             folder,
@@ -63,7 +63,8 @@ class Parts:
             name=next((name for name, path in self._found.defined if name and path in manifests), ""),
             workspace=top,
             has_members=bool(own and own.decides),
+            members=list(members),
             uses=(uses.get(top, {}) if top is not None else {}) | uses.get(folder, {}),
-            members_use={name: path for tools in reversed(members) for name, path in tools.items()},
+            members_use={name: path for tools in reversed(members.values()) for name, path in tools.items()},
             in_ci=self._in_ci,
         )

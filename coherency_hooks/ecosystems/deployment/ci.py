@@ -18,7 +18,7 @@ _SHIPS = re.compile(r"releas|publish|deploy|(?<![a-z])(?:cd|wheels?|docker|image
 _UNUSUAL = re.compile(
     r"windows|macos|bsd|wasm|wasi|android|(?<![a-z])(?:ios|win|arm|cross|[atm]san)(?![a-z])|nightly|miri|msrv|minim"
     r"|sanitiz|valgrind|e2e|(?<!continuous.)integration|acceptance|smoke|browser|graal|pypy|loom"
-    r"|compat|legacy|canary|lowest|oldest|free.?thread"
+    r"|compat|legacy|canary|lowest|oldest|free.?thread|unstable|experimental|--cfg"
 )
 _ON_CHANGE = re.compile(r"\b(?:push|pull_request|merge_group|workflow_call)\b")
 _SCRIPT_KEYS = ("install", "before_script", "script", "run", "command", "commands", "bash")
@@ -41,7 +41,8 @@ def github(file: Document) -> Iterator[Step]:
             continue
         folder = next((f for each in (job, data) if (f := each["defaults"]["run"]["working-directory"].text())), "")
         toolchains = [step["uses"].text().partition("@")[2] + step["with"]["toolchain"].text() for step in steps]
-        unusual = bool(_UNUSUAL.search(f"{stem} {name} {job['runs-on'].value} {toolchains}".lower()))
+        flags = [each["env"]["RUSTFLAGS"].text() for each in (job, *steps)]
+        unusual = bool(_UNUSUAL.search(f"{stem} {name} {job['runs-on'].value} {toolchains} {flags}".lower()))
         variables = Variables(r"\$(\w++)")
         for key, value in (*data["env"].items()[:100], *job["env"].items()):
             variables.define(key, value.text())

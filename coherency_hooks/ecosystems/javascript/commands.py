@@ -13,6 +13,13 @@ _FILES |= {"npm": "package-lock.json npm-shrinkwrap.json", "nub": "nub.lock"}
 _SETTINGS = {"pnpm": "pnpm-workspace.yaml", "yarn": ".yarnrc.yml"}  # a lock file is better evidence
 _PREFIXES = {"npm": "npx ", "pnpm": "pnpm ", "yarn": "yarn ", "bun": "bunx ", "nub": "nub exec "}
 _MEMBER = {"npm": "npm --workspace", "pnpm": "pnpm --filter", "yarn": "yarn workspace"}
+_IN_EVERY_MEMBER = {"npm": "npm run {} --workspaces --if-present", "pnpm": "pnpm -r run {}"}
+_OF_MEMBERS = {
+    "test": ("test", "vitest.* jest.config.* .mocharc*"),
+    "lint": ("lint", "eslint.config.* .eslintrc* biome.json* .oxlintrc*"),
+    "format": ("format:fix", ".prettierrc* prettier.config.* biome.json* .oxfmtrc*"),
+}
+"""By answer: the members' script, and the settings with which the root runs the tool itself."""
 _TOOLS = {
     "vitest": {"test": "vitest run", "test one": "vitest run <file>"},
     "jest": {"test": "jest", "test one": "jest <file>"},
@@ -54,6 +61,7 @@ class Commands(Project):
         if self._evidence or not self.file("deno.json deno.jsonc"):
             if not self._is_manager_unknown:
                 self.offer("install", in_folder(top, f"{self._manager} install"), self._evidence, at_root=True)
+            self._offer_members_scripts()
             self.offer_tools({tool: each for tool, each in _TOOLS.items() if self._installs(tool)})
             if self._manager in ("npm", "bun"):  # these fetch a tool that the project only configures
                 self.offer_tools(_TOOLS)
@@ -61,6 +69,17 @@ class Commands(Project):
             if tool in self.place.members_use and "test one" in commands:
                 line = f"cd <package> && {self.launch(commands['test one'])}"
                 self.offer("test one", line, manifest)
+
+    def _offer_members_scripts(self) -> None:
+        """A tool at a workspace's root often serves only the members' scripts, unless it is configured there."""
+        manifests = (posixpath.join(folder, "package.json") for folder in self.place.members[:20])
+        declared = {name for path in manifests for name, _ in self.files.data(path)["scripts"].items()}
+        declared -= {name for name, _ in self.files.data(self.place.manifest)["scripts"].items()}
+        for name, (script, settings) in _OF_MEMBERS.items():
+            if script in declared and self._manager in _IN_EVERY_MEMBER and not self.file(settings):
+                self.offer(name, _IN_EVERY_MEMBER[self._manager].format(script))
+                if name == "test" and (tool := next(filter(self._installs, ("vitest", "jest", "mocha", "ava")), "")):
+                    self.offer("test one", f"cd <package> && {self.launch(_TOOLS[tool]['test one'])}")
 
     def _installs(self, tool: str) -> bool:
         folders = (self.folder, self.place.workspace or "")

@@ -73,7 +73,8 @@ def pins(file: Document, wanted: list[str]) -> None:
 def manager(file: Document, usual: str) -> str:
     """The package manager that the file installs the project with, of `usual` and its rivals. "" if it uses none."""
     code = re.sub(r"#.*", "", file.view.text(file.path)) if usual in _INSTALLS else ""
-    return next((name for name, command in _INSTALLS.get(usual, {}).items() if re.search(command, code)), "")
+    found = (name for name, command in _INSTALLS.get(usual, {}).items() if re.search(command, code))
+    return next(found, "uv" if usual == "pip" and "uv run " in code else "")
 
 
 def _lowest_first(version: str) -> tuple[bool, list[int]]:
