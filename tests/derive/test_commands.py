@@ -156,6 +156,17 @@ CASES = {
         {"pyproject.toml": PYPROJECT + "[tool.pytest]\n", "Makefile": "test:\n\ttox -e py310\n"},
         {"test": "pytest"},
     ),
+    "the root only starts the members' tests": (
+        {
+            "package.json": {"workspaces": ["a"], "scripts": {"test": "turbo test"}, "devDependencies": {"jest": "30"}},
+            "a/package.json": {"name": "a", "scripts": {"test": "jest"}},
+        },
+        {"test": "npm test", "test_one": "cd <package> && npx jest <file>"},
+    ),
+    "Maven with integration tests": (
+        {"pom.xml": "<project><!-- maven-failsafe-plugin --></project>"},
+        {"install": "mvn install -DskipTests -DskipITs"},
+    ),
     "uv group": (
         {"pyproject.toml": PYPROJECT + '[dependency-groups]\ndocs = ["sphinx"]\ntest = ["pytest"]\n', "uv.lock": ""},
         {"install": "uv sync --group test", "test": "uv run pytest", "test_one": "uv run pytest <file>::<test>"},

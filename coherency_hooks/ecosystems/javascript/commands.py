@@ -74,10 +74,11 @@ class Commands(Project):
         """A tool at a workspace's root often serves only the members' scripts, unless it is configured there."""
         manifests = (posixpath.join(folder, "package.json") for folder in self.place.members[:20])
         declared = {name for path in manifests for name, _ in self.files.data(path)["scripts"].items()}
-        declared -= {name for name, _ in self.files.data(self.place.manifest)["scripts"].items()}
+        own = self.files.data(self.place.manifest)
         for name, (script, settings) in _OF_MEMBERS.items():
-            if script in declared and self._manager in _IN_EVERY_MEMBER and not self.file(settings):
-                self.offer(name, _IN_EVERY_MEMBER[self._manager].format(script))
+            if script in declared and not (self.file(settings) or own["main"] or own["exports"]):
+                if self._manager in _IN_EVERY_MEMBER:
+                    self.offer(name, _IN_EVERY_MEMBER[self._manager].format(script))
                 if name == "test" and (tool := next(filter(self._installs, ("vitest", "jest", "mocha", "ava")), "")):
                     self.offer("test one", f"cd <package> && {self.launch(_TOOLS[tool]['test one'])}")
 

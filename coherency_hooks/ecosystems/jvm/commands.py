@@ -46,7 +46,8 @@ class Commands(Project):
         mvn += f" -pl {quoted(self.folder)} -am" if self._is_member else ""
         # Without this option, Maven fails in each module that does not have the class.
         others = " -Dsurefire.failIfNoSpecifiedTests=false" * (self._is_member or self.place.has_members)
-        goals = {"install": "install -DskipTests", "test": "test", "test one": f"test -Dtest=<Class>{others}"}
+        install = "install -DskipTests" + " -DskipITs" * ("maven-failsafe-plugin" in self.files.text(pom))
+        goals = {"install": install, "test": "test", "test one": f"test -Dtest=<Class>{others}"}
         for name, goal in (goals | {"build": "package"}).items():
             self.offer(name, f"{mvn} {goal}", pom, at_root=self._is_member)
         self._plugins(_MAVEN_PLUGINS, f"{mvn} ", [pom])
