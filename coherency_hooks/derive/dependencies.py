@@ -3,6 +3,8 @@
 import re
 from posixpath import dirname
 
+from coherency_hooks.base import formats
+from coherency_hooks.base.errors import BadInput
 from coherency_hooks.derive.inventory import Groups, Inventory
 from coherency_hooks.derive.ownership import is_within
 from coherency_hooks.ecosystems import Item
@@ -23,7 +25,18 @@ def dependencies(view: View, found: Inventory) -> Groups:
     found.groups["direct"].sort(key=_rank)
     if found.package is not None:
         _keep_own_and_inherited(found, package)
+    for path in (item["source"] for item in found.groups["lock_files"] if item["source"] in view):
+        if _has_conflict(view, path):
+            found.problems.append({"source": path, "message": formats.CONFLICT, "broken": True})
     return found.chosen("licenses", "manifests", "lock_files", "direct")
+
+
+def _has_conflict(view: View, path: str) -> bool:
+    """Nothing else is read from a lock file, so one that is too large to read is no problem."""
+    try:
+        return b"<<<<<<<" in view.read(path) and formats.has_conflict(view.text(path))
+    except BadInput:
+        return False
 
 
 def _keep_own_and_inherited(found: Inventory, package: str) -> None:
@@ -44,9 +57,10 @@ def _keep_own_and_inherited(found: Inventory, package: str) -> None:
         found.groups[group] = [*own, *(item for item in others if is_inherited(group, item))]
 
 
-def _rank(item: Item) -> tuple[bool, bool, int]:
-    """What is needed at run time comes first, since only the start of the list is shown."""
-    return item.get("scope") in _FOR_OTHERS, "scope" in item, _depth(item)
+def _rank(item: Item) -> tuple[bool, bool, int, str, str, str]:
+    """What is needed at run time comes first, since only the start of the list is shown. A file's order is no fact."""
+    scope = item.get("scope", "")
+    return scope in _FOR_OTHERS, bool(scope), _depth(item), item["source"], scope, item["name"]
 
 
 def _depth(item: Item) -> int:

@@ -15,6 +15,8 @@ from coherency_hooks.ecosystems import Document, Findings, Item, Rule, reader_na
 from coherency_hooks.manifest import UNKNOWN_FEEDS, View, builtin_rules
 
 _RUN_TIME_ROLES = ("frameworks", "data_stores", "api_styles")  # a development dependency does not count for these
+_UNORDERED = (*_RUN_TIME_ROLES, "build_tools", "test_tools", "linters", "formatters", "git_hooks")
+"""The order in which a file names these is no fact, so a new order is no change."""
 _VERSION = re.compile(r"[<>=^~!v\[( ]*\d")
 
 type Groups = Mapping[str, Sequence[Item | str]]
@@ -103,6 +105,8 @@ def take_inventory(view: View, package: str | None = None, field: str = "") -> I
             found.add_tool(used, path, version)
     _drop_trial_apps(found)
     for group in found.groups.keys() - {"direct", "workspaces"}:
+        if group in _UNORDERED:
+            found.groups[group].sort(key=lambda item: item["name"].lower())
         found.groups[group].sort(key=lambda item: shallowest_first(item["source"]))
     return found
 

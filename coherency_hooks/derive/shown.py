@@ -58,7 +58,7 @@ def _detail(key: str, value: object, private: bool) -> object:
 
 def _clean(key: str, value: str) -> str:
     if key in ("run", "invoke", "detail"):  # the spaces and lines of a command can matter
-        return _escaped(redact.command(value.strip()))
+        return "\n".join(map(_escaped, redact.command(value.strip()).split("\n")))
     if key in ("source", "folder", "digest"):
         return _escaped(value)
     value = " ".join(value.split())

@@ -63,7 +63,7 @@ def _managers(view: View, found: Inventory, main: list[str]) -> list[Item]:
     with_dependencies = {item["source"] for item in found.groups["direct"]}
     for tool, path in found.tools:
         is_needed = path in with_dependencies and not found.ownership.depth(path)
-        if tool.manager and (is_needed or not tool.languages or set(tool.languages) & set(main)):
+        if tool.manager and (is_needed or not (tool.languages and main) or set(tool.languages) & set(main)):
             note(Item(name=tool.manager, source=path), 3, [tool])
     order = sorted(evidence, key=lambda ecosystem: _rank(spoken[ecosystem], main))
     chosen = [item for ecosystem in order for item in _best(evidence[ecosystem])]

@@ -167,6 +167,12 @@ CASES = {
         {"pom.xml": "<project><!-- maven-failsafe-plugin --></project>"},
         {"install": "mvn install -DskipTests -DskipITs"},
     ),
+    "the tests' settings import the build": (
+        scripts(build="tsc", test="vitest run")
+        | {"vitest.config.ts": "import a from './lib/a.js'"}
+        | ci("npm install", "npm run build", "npm test"),
+        {"install": "npm install && npm run build"},
+    ),
     "uv group": (
         {"pyproject.toml": PYPROJECT + '[dependency-groups]\ndocs = ["sphinx"]\ntest = ["pytest"]\n', "uv.lock": ""},
         {"install": "uv sync --group test", "test": "uv run pytest", "test_one": "uv run pytest <file>::<test>"},

@@ -34,7 +34,8 @@ def test_no_list_is_cut_but_the_text_of_get_is(empty):
 
 def test_a_long_chain_of_included_files_is_followed(empty):
     files = {f"c{n}.txt": f"d{n}\n-r c{n + 1}.txt" for n in range(1100)} | {"c1100.txt": "last"}
-    assert derived(empty, files | {"requirements.txt": "-r c0.txt"})["dependencies"]["direct"][-1]["name"] == "last"
+    direct = derived(empty, files | {"requirements.txt": "-r c0.txt"})["dependencies"]["direct"]
+    assert len(direct) == 1101 and "last" in [each["name"] for each in direct]
 
 
 def test_what_exceeds_the_limit_of_a_value_is_a_problem_and_still_counts(empty, monkeypatch):

@@ -136,6 +136,40 @@ def test_a_file_that_cannot_be_read_does_not_proceed(project, content):
     assert stale(project.verifier().verify(ticket=ticket)) == ["stack", "dependencies", "topology", "conventions"]
 
 
+def test_a_lock_file_counts_only_by_a_conflict(project):
+    project.write({"package-lock.json": {"lockfileVersion": 2}})
+    ticket = project.verifier().get().ticket
+    project.write({"package-lock.json": {"lockfileVersion": 3}})
+    assert project.verifier().verify(ticket=ticket).proceed
+    project.write({"package-lock.json": "<<<<<<< HEAD\n{}\n=======\n{}\n>>>>>>> other\n"})
+    assert stale(project.verifier().verify(ticket=ticket)) == ["dependencies"]
+
+
+def test_the_order_of_a_manifests_keys_is_no_change(project):
+    tables = {"scripts": {"b": "1", "a": "2"}, "dependencies": {"vue": "3", "koa": "2", "jest": "30", "ava": "6"}}
+    project.write({"package.json": tables})
+    ticket = project.verifier().get().ticket
+    project.write({"package.json": {key: dict(reversed(table.items())) for key, table in reversed(tables.items())}})
+    assert project.verifier().verify(ticket=ticket).proceed
+
+
+CI = "on: push\njobs:\n  a:\n    steps:\n      - run: ./tools/suite.sh\n"
+BEHIND_A_COMMAND = {
+    "a pattern rule": lambda runner: {"Makefile": f"check: check-unit\ncheck-%:\n\t{runner}\n"},
+    "a pattern rule of another task": lambda runner: {"Makefile": f"site: a.html\n%.html:\n\t{runner}\n"},
+    "a script of a recipe": lambda runner: {"Makefile": "check:\n\tbash tools/suite.sh\n", "tools/suite.sh": runner},
+    "a script of CI": lambda runner: package(scripts={}) | {".github/workflows/ci.yml": CI, "tools/suite.sh": runner},
+}
+
+
+@pytest.mark.parametrize("case", BEHIND_A_COMMAND)
+def test_a_change_behind_a_command_counts(project, case):
+    project.write(BEHIND_A_COMMAND[case]("npx jest\n"))
+    ticket = project.verifier().get().ticket
+    project.write(BEHIND_A_COMMAND[case]("npx mocha\n"))
+    assert stale(project.verifier().verify(ticket=ticket)) == ["conventions"]
+
+
 def test_capabilities_are_judged_by_value_too(project):
     project.write({".mcp.json": {"mcpServers": {"db": {"command": "db-server"}}}})
     ticket = project.verifier("capabilities").get().ticket

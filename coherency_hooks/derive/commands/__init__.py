@@ -52,7 +52,7 @@ def choose_commands(view: View, found: Inventory) -> list[Item]:
         # With its digest, any change to the file is a change to the value.
         version = "" if view.is_private(path) else f" (version {view.digest(path)[:10]})"
         files.document(path).problem(f"its tasks are too many or too deeply nested to follow{version}")
-    return items + sorted(others, key=lambda item: not _COMMON.match(item["name"]))
+    return items + sorted(others, key=lambda item: (not _COMMON.match(item["name"]), item["name"]))
 
 
 def _runs(files: Files, found: Inventory, tracer: Tracer) -> Iterator[Run]:
@@ -115,11 +115,12 @@ def _inherit(package: Project, own: Answers, parts: Parts, tracer: Tracer, runs:
 
 
 def _tasks(folder: str, parts: Parts, tracer: Tracer) -> Iterator[tuple[str, Answer]]:
-    """Each task that one can type. A change to a task that it calls shows in that task's own item."""
+    """Each task that one can type. A change to a task that it calls shows in that task's own item, if it has one."""
     projects = [*parts.in_folder(folder), parts.without_manifest(folder)]
     for task in tracer.tasks_in(folder).values():
         if task.listed and not task.fallback:
             project = next((each for each in projects if each.ecosystem == tracer.ecosystems[task.runner]), projects[0])
             trace = tracer.of_task(task, folder)
-            own = Trace([call for call in trace.calls if call.source == task.source], trace.tasks[:1])
+            unlisted = [each for each in trace.tasks[1:] if not each.task.listed or each.task.runner == "script"]
+            own = Trace([call for call in trace.calls if call.source == task.source], [*trace.tasks[:1], *unlisted])
             yield task.name, Answer(typed.task(trace, project, tracer), task.source, trace=own)

@@ -83,7 +83,10 @@ class Tracer:
     def of_script(self, script: str, folder: str, source: str) -> Iterator[Trace]:
         """One trace for each command."""
         for command in shell.commands_in(script, folder):
-            if (key := (source, command.folder, *command.words)) not in self._traces:
+            words = command.words
+            if any(runner.many for _, runner in self._starts.get(words[0], ())):
+                words = [word for word in words if "=" not in word]  # CI starts one target with many settings
+            if (key := (source, command.folder, *words)) not in self._traces:
                 self._follow(self._traces.setdefault(key, Trace([], [])), command, source, 0)
             yield self._traces[key]
 

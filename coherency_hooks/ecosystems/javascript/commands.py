@@ -1,6 +1,7 @@
 """The commands of npm, pnpm, Yarn, Bun and Nub."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from itertools import chain
 
@@ -54,7 +55,9 @@ class Commands(Project):
             return
         data, self.prefix = self.files.data(manifest), _PREFIXES[self._manager]
         is_product = any(data[key] for key in ("main", "exports", "bin", "workspaces")) or self.place.has_members
-        self.may_need_build = self.place.has_members and not (data["main"] or data["exports"])
+        settings = self.files.text(self.file("vitest.config.* jest.config.*"))
+        imports_build = re.search(r"""from ["']\./(?:lib|dist|build)/""", settings) is not None
+        self.may_need_build = imports_build or (self.place.has_members and not (data["main"] or data["exports"]))
         has_scripts = any(data["scripts"][key] for key in ("test", "build", "dev", "start"))
         self.weight = MINOR if is_product or has_scripts else TOOLING
         top = self.folder if self.place.workspace is None else self.place.workspace

@@ -1,4 +1,4 @@
-"""The references in Make, just and CMake files."""
+"""The references in Make, just and CMake files, and the scripts that any task starts."""
 
 import re
 
@@ -19,6 +19,12 @@ def make(text: str) -> Mentions:
 @only_with("import", "mod")
 def just(text: str) -> Mentions:
     return mentions(matches(rf"^(?:import\??|mod\?? +\w+) +{STRING}", text), "native.just")
+
+
+@only_with(".sh")
+def scripts(text: str) -> Mentions:
+    names = matches(r"(?<![\w./$})*~-])(\.{0,2}[\w/-][\w./-]{0,200}+)", text)
+    return mentions([name for name in names if name.endswith(".sh") and name[0] != "/"], start="either")
 
 
 @only_with("include", "INCLUDE", "READ", "STRINGS")

@@ -29,7 +29,7 @@ def make(file: Document) -> Iterator[Task]:
             source,
             # Each line has a shell of its own, so a `cd` ends with its line.
             shell="\n".join(f"({line.lstrip('@')})" for line in shell.split("\n") if line),
-            needs=makefile.variables.expand(" ".join(needs)).split(),
+            needs=makefile.with_patterns(makefile.variables.expand(" ".join(needs)).split()),
             context="\n".join(filter(None, [makefile.variables.used_by(written), *makefile.settings.get(name, ())])),
             listed=re.fullmatch(r"\w[\w:-]*", name) is not None,
         )
@@ -49,12 +49,22 @@ class _Makefile:
         self.variables.values["MAKE"] = "make"
         self._top, self._seen = file, {file.path}
         self._read(file)
+        self._patterns = [name.partition("%")[::2] for name in self.rules if "%" in name and name != "%"][:100]
         # A rule such as `%: common-%` gives each `common-X` the name `X` too.
         for pattern in self.rules.get("%", ("", [""], []))[1][:1]:
             start = pattern.removesuffix("%")
             for name, (source, _, _) in list(self.rules.items()) if pattern.endswith("%") and start else ():
                 if name.startswith(start):
                     self.rules.setdefault(name.removeprefix(start), (source, [name], []))
+
+    def with_patterns(self, needs: list[str]) -> list[str]:
+        """The targets, and the rules such as `test-%` that make those which have no recipe of their own."""
+        bare = [name for name in needs[:100] if not any(self.rules.get(name, ("", [], []))[2])]
+        return needs + [
+            f"{start}%{end}"
+            for start, end in self._patterns
+            if any(name.startswith(start) and name.endswith(end) for name in bare)
+        ]
 
     def _read(self, file: Document) -> None:
         recipes: list[list[str]] = []
