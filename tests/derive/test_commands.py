@@ -443,3 +443,11 @@ def test_a_broken_file_of_tasks_is_a_problem_that_does_not_quote_it(project, nam
 def test_every_function_that_a_table_of_commands_names_exists():
     for knowledge in read_knowledge():
         assert all(callable(task_reader(knowledge.ecosystem, name)) for name in knowledge.tasks.values())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_answers_however_the_files_were_saved(tmp_path, encoding):
+    for number, (files, expected) in enumerate(list(CASES.values())[::3]):
+        texts = {name: each if isinstance(each, str) else json.dumps(each) for name, each in files.items()}
+        saved = {name: text.replace("\n", "\r\n").encode(encoding) for name, text in texts.items()}
+        assert typed(conventions(Project.create(tmp_path / str(number), None), saved)).items() >= expected.items()
