@@ -141,6 +141,4 @@ def shell_script(file: Document, typed: str) -> Iterator[Task]:
         invoke = f"{shell[0] if shell else 'bash'} {quoted(typed)}"
     script = without_comments(file.text().split("\n"))
     name = posixpath.basename(typed).removesuffix(".sh")
-    # A longer one is nearly always generated, as `configure` is. Its text still counts.
-    is_followed = (shell or not first) and len(script) <= 30_000
-    yield Task("script", name, invoke, script, file.path, shell=None if is_followed else "", is_program=True)
+    yield Task("script", name, invoke, script, file.path, shell=None if shell or not first else "", is_program=True)

@@ -45,7 +45,7 @@ class View:
         self._listed = list(listed)
         self._shown: Iterable[str] = files
         self.facts = frozenset(facts)
-        """The tree's shape, such as `language:Go`, `top:docs` or `source:cmd/server`."""
+        """The tree's shape, such as `language:Go`, `top:docs` or `source:cmd/server (Go)`."""
         self.ignored = frozenset(ignored)
         """For the shipped derivers: the inputs that Git ignores, or that link to a file that it ignores."""
 

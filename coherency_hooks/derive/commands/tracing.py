@@ -15,6 +15,8 @@ from coherency_hooks.ecosystems import DEFAULT, Call, Files, Knowledge, Program,
 _MOST_COMMANDS = 50_000
 """For one value. Tasks that call each other could otherwise take quadratic time."""
 _MOST_DEPTH = 30
+_LONGEST_SCRIPT = 30_000
+"""In characters. A longer one is nearly always generated, as `configure` is, and counts as a program."""
 _WATCHES = ("--watch", "--watchAll", "--watch=true", "--looponfail")
 _HARMLESS = frozenset(("echo", "printf", "set", "test", "[", "[[", "exit", "true", "mkdir", "rm", "cat", "which"))
 
@@ -43,6 +45,7 @@ class Tracer:
         self.actions = {name: line for each in knowledge for name, line in each.actions.items()}
         self._tasks: dict[str, dict[tuple[str, str], Task]] = {}
         self._commands_in = cache(lambda script, folder: list(shell.commands_in(script, folder)))
+        self._script = cache(self._read_script)
         self.unfollowed: set[str] = set()
         """The files with tasks or commands that a limit kept from being followed."""
         self._traces: dict[tuple[str, ...], Trace] = {}
@@ -156,11 +159,16 @@ class Tracer:
                 return at
         return 0
 
+    def _read_script(self, folder: str, typed: str) -> list[Task]:
+        if 0 < len(self._files.text(path := joined(folder, typed))) <= _LONGEST_SCRIPT:
+            with (file := self._files.document(path)).reading():
+                return list(shell_script(file, joined("", typed)))
+        return []
+
     def _tasks_called(self, name: str, words: Sequence[str], folder: str) -> Iterator[Located]:
         is_path = ("/" in words[0] or name.endswith(".sh")) and name not in self._programs and name not in self._starts
-        if is_path and self._files.text(path := joined(folder, bare(words[0]))):
-            with (file := self._files.document(path)).reading():
-                yield from (Located(task, folder) for task in shell_script(file, joined("", bare(words[0]))))
+        if is_path:
+            yield from (Located(task, folder) for task in self._script(folder, bare(words[0])))
         for start, runner in self._starts.get(name, ()):
             own = list(words[1 : words.index("--") if "--" in words else None])
             moves = [bare(value) for _, value in values_of(own, runner.folder)]
