@@ -42,12 +42,16 @@ def _has_conflict(view: View, path: str) -> bool:
 def _keep_own_and_inherited(found: Inventory, package: str) -> None:
     """The package's own come first. It inherits from the folders above it, and only in its own ecosystems."""
     mine = {tool.ecosystem for tool, path in found.tools if is_within(package, path)}
-    above = [(tool, path) for tool, path in found.tools if tool.ecosystem in mine and is_within(dirname(path), package)]
-    reach = {path: max(tool.inherited for tool, each in above if each == path) for _, path in above}
+    reach: dict[str, str] = {}
+    for tool, path in found.tools:
+        if tool.ecosystem in mine and is_within(dirname(path), package):
+            reach[path] = max(tool.inherited, reach.get(path, ""))
 
     def is_inherited(group: str, item: Item) -> bool:
-        if group != "direct" or not (which := reach.get(item["source"])):
-            return group != "direct" and item["source"] in reach
+        if group != "direct":
+            return item["source"] in reach
+        if not (which := reach.get(item["source"])):
+            return False
         return which == "all" or not re.match(r"$|build$|extra ", item.get("scope", ""))
 
     for group in ("manifests", "lock_files", "direct"):

@@ -9,12 +9,11 @@ from coherency_hooks.manifest import View
 
 def view_of_package(view: View, topology: View, folder: str, folders: Collection[str]) -> View:
     """`folders` are those of all packages. A file that the package's own files refer to can still be read."""
-    above = set(folders_above(folder))
-    others = set(folders) - above - {folder}
+    others = set(folders) - {folder, *folders_above(folder)}
 
     @cache
     def is_shown(parent: str) -> bool:
-        return not any(each in others for each in (parent, *folders_above(parent)) if each not in above)
+        return others.isdisjoint((parent, *folders_above(parent)))
 
     def shows(path: str) -> bool:
         return may_concern(path, folder) and is_shown(path.rpartition("/")[0])

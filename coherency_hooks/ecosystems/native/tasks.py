@@ -158,11 +158,11 @@ def just(file: Document) -> Iterator[Task]:
 
 
 def taskfile(file: Document) -> Iterator[Task]:
-    data = lenient(file.data().value)
+    data = file.data()
     shared = Variables(r"\{\{ *+\.(\w++) *+\}\}")
-    for key, value in data["vars"].items():
+    for key, value in lenient(data.value)["vars"].items():
         shared.define(key, value.text(), f"{key} = {json.dumps(value.value)}")
-    for name, task in file.data()["tasks"].items():
+    for name, task in data["tasks"].items():
         task = lenient(task.value)
         steps = (task["cmds"].each() or task["cmd"].each()) if task.is_table else task.each()
         lines = [f"task {step['task'].text()}" if step["task"] else step.text_or("cmd") for step in steps]
