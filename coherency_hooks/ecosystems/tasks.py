@@ -83,6 +83,8 @@ class Variables:
         self._room = _MOST_IN_FILE
         self.values: dict[str, str] = {}
         self.definitions: dict[str, list[str]] = {}
+        self.exported: set[str] = set()
+        """The names of those that reach every task, whether or not its recipe names them."""
 
     def define(self, name: str, value: str, written: str = "") -> None:
         self.values[name] = value[:_MOST_CHARACTERS]
@@ -112,9 +114,18 @@ class Variables:
         """Of all the definitions. It stands for those that a text uses, once there is no room to list them."""
         return digest(repr(self.definitions).encode(errors="backslashreplace"))[:16]
 
+    @cached_property
+    def _environment(self) -> str:
+        """A digest, so that many tasks do not each hold a copy of the exported variables."""
+        written = self._defining(sorted(self.exported))
+        return written and digest(written.encode(errors="backslashreplace"))[:16]
+
     def used_by(self, text: str) -> str:
-        """The definitions of the variables that a text uses, and of those that they use."""
-        names = list(dict.fromkeys(self._reference.findall(text)))
+        """What decides the variables that a text uses, and the exported ones."""
+        return self._environment + self._defining(list(dict.fromkeys(self._reference.findall(text))))
+
+    def _defining(self, names: list[str]) -> str:
+        """The definitions of these variables, and of those that they use."""
         seen, found = set(names), list[str]()
         for name in names:  # the loop appends to it
             for written in self.definitions.get(name, ()):

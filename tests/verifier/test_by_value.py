@@ -170,6 +170,41 @@ def test_a_change_behind_a_command_counts(project, case):
     assert stale(project.verifier().verify(ticket=ticket)) == ["conventions"]
 
 
+AROUND_A_RECIPE = {
+    "an export": ("Makefile", "export MODE = @@\ntest:\n\tpytest\n"),
+    "an export by name": ("Makefile", "BASE = @@\nMODE = $(BASE)\nexport MODE\ntest:\n\tpytest\n"),
+    "an export of everything": ("Makefile", "export\nMODE = @@\ntest:\n\tpytest\n"),
+    "the shell": ("Makefile", "SHELL = @@\ntest:\n\tpytest\n"),
+    "a condition in a recipe": ("Makefile", "test:\nifeq ($(A),@@)\n\tpytest\nendif\n"),
+    "a condition around a rule": ("Makefile", "ifdef @@\nelse\nifdef B\ntest:\n\tpytest\nendif\nendif\n"),
+    "a condition around a variable": ("Makefile", "ifdef @@\nARGS = -x\nendif\ntest:\n\tpytest $(ARGS)\n"),
+    "a long chain of conditions": ("Makefile", "ifdef @@\n" + "else ifdef B\n" * 200 + "test:\n\tpytest\nendif\n"),
+    "a variable of a condition": ("Makefile", "A = @@\ntest:\nifeq ($(A),one)\n\tpytest\nendif\n"),
+    "a variable of a target's variable": ("Makefile", "A = @@\ntest: B = $(A)\ntest:\n\tpytest $(B)\n"),
+    "an export of just": ("justfile", 'export MODE := "@@"\ntest:\n  pytest\n'),
+    "an export of everything in just": ("justfile", 'set export\nMODE := "@@"\ntest:\n  pytest\n'),
+    "a setting of just": ("justfile", 'set shell := ["@@", "-c"]\ntest:\n  pytest\n'),
+    "the environment of Task": ("Taskfile.yml", "env: {MODE: @@}\ntasks:\n  test:\n    cmds: [pytest]\n"),
+}
+
+
+@pytest.mark.parametrize("case", AROUND_A_RECIPE)
+def test_a_change_around_a_recipe_counts(project, case):
+    name, text = AROUND_A_RECIPE[case]
+    project.write(package(scripts={}) | {name: text.replace("@@", "one")})
+    ticket = project.verifier().get().ticket
+    project.write({name: text.replace("@@", "two")})
+    assert stale(project.verifier().verify(ticket=ticket)) == ["conventions"]
+
+
+def test_an_ended_condition_and_a_target_named_export_do_not_count(project):
+    text = "ifdef @@\nUNUSED = 1\nelse\nUNUSED = 2\nendif\nexport:\ntest:\n\tpytest\n"
+    project.write(package(scripts={}) | {"Makefile": text.replace("@@", "one")})
+    ticket = project.verifier().get().ticket
+    project.write({"Makefile": text.replace("@@", "two")})
+    assert stale(project.verifier().verify(ticket=ticket)) == []
+
+
 def test_capabilities_are_judged_by_value_too(project):
     project.write({".mcp.json": {"mcpServers": {"db": {"command": "db-server"}}}})
     ticket = project.verifier("capabilities").get().ticket
