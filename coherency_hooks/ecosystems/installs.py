@@ -8,10 +8,19 @@ from typing import Any, NamedTuple
 lazy import json
 lazy from importlib import import_module
 
+lazy import tomli
+
 lazy from coherency_hooks.base import formats
+lazy from coherency_hooks.base.files import folders_above
 
 _CHECKS = {
     "javascript.installs": ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"),
+    "python.installs": (
+        *("uv.lock", "poetry.lock", "requirements.txt", "requirements"),
+        *("requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt"),
+        *("requirements-test.txt", "test-requirements.txt"),
+    ),
+    "php.installs": ("composer.lock",),
 }
 """A module is imported only for a folder that has one of its names. Its `behind` is given those that are there."""
 
@@ -28,7 +37,7 @@ class Install(NamedTuple):
     lock: str
     """The lock file's path, relative to the root of the worktree."""
     command: str
-    """What mends it, when typed in the folder that was asked about."""
+    """What mends it, when typed in the lock file's folder."""
     lags: list[Lag]
     """Direct dependencies first. Empty only if `is_absent`."""
     is_absent: bool
@@ -45,7 +54,7 @@ def installs_behind(root: str, folder: str, watch: Callable[[str], None]) -> lis
         if locks := [name for name in names if place.has(name)]:
             try:
                 found += import_module(f"{__package__}.{module}").behind(place, locks)
-            except OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError:
+            except OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError:
                 continue  # a file cannot be read, or has not the shape that its manager writes
     return found
 
@@ -67,13 +76,21 @@ class Folder:
         return path
 
     def has(self, name: str) -> bool:
-        return os.path.exists(self.watched(name))
+        return os.path.lexists(self.watched(name))
 
     def text(self, name: str) -> str:
         return read_text(self.watched(name))
 
     def json(self, name: str) -> Any:
-        return json.loads(self.text(name) or "{}")
+        return read_json(self.watched(name))
+
+    def toml(self, name: str) -> Any:
+        return tomli.loads(self.text(name))
+
+    def above(self) -> Iterator[tuple[Folder, str]]:
+        """Each folder of the worktree above this one, with the path from there to here."""
+        for path in folders_above(self.relative):
+            yield Folder(self.root, path, self._watch), self.relative.removeprefix(path).lstrip("/")
 
     def behind(self, lock: str, command: str, lags: Iterable[Lag]) -> list[Install]:
         """No install if there is no lag."""
@@ -98,6 +115,10 @@ def read_text(path: str) -> str:
     if ("<<<<<<<" in text or ">>>>>>>" in text) and formats.has_conflict(text):
         raise ValueError(path)
     return text
+
+
+def read_json(path: str) -> Any:
+    return json.loads(read_text(path) or "{}")
 
 
 def reachable[T](starts: Iterable[T], needs: Callable[[T], Iterable[T]]) -> Iterator[T]:

@@ -1,0 +1,119 @@
+"""Compares `uv.lock` with the project's virtual environment."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+
+lazy import tomli
+
+from coherency_hooks.base.formats import Json
+from coherency_hooks.ecosystems.installs import Folder, Install, Lag, reachable, short_commit
+from coherency_hooks.ecosystems.python.environment import Environment, Group, canonical, mending
+
+LOCK, COMMAND = "uv.lock", "uv sync --frozen"
+_LOCAL = ("editable", "directory", "virtual")
+
+type _Node = tuple[int, str]
+"""A package's position in the lock file, and one of its extras or none."""
+
+
+def absent(folder: Folder) -> list[Install]:
+    """For a folder without `.venv`. Nothing if there is a sign that the environment is elsewhere."""
+    if (
+        os.path.basename(os.environ.get("VIRTUAL_ENV") or ".venv") != ".venv"  # `.venv` is another project's
+        or os.environ.get("CONDA_DEFAULT_ENV", "base") != "base"
+        or os.environ.get("UV_PROJECT_ENVIRONMENT")
+        or any("UV_PROJECT_ENVIRONMENT" in folder.text(name) for name in (".envrc", "mise.toml", ".mise.toml"))
+        or any(f'= "{path}" }}' in above.text(LOCK) for above, path in folder.above())  # a workspace's member
+        or not folder.has("pyproject.toml")
+    ):
+        return []
+    needed = any("virtual" not in package["source"] for package in _read(folder)["package"])
+    return folder.absent(LOCK, COMMAND) if needed else []
+
+
+def behind(folder: Folder, environment: Environment) -> list[Install]:
+    lock = _read(folder)
+    groups = list(_Lock(lock, environment).groups(folder.toml("pyproject.toml")))
+    chosen = environment.in_use(groups)
+    if not environment.installer():  # an empty environment
+        chosen = [group for group in groups if group.is_default and not group.options]
+    options, lags = mending(chosen, every_option="conflicts" in lock)
+    return folder.behind(LOCK, f"{COMMAND} --inexact{options}", lags)
+
+
+def _read(folder: Folder) -> Json:
+    # The lists of files are most of the text.
+    lock = tomli.loads(re.sub(r'\n(?:    \{ url = "|sdist = \{ ).*\},?(?=\n)', "", folder.text(LOCK)))
+    if lock["version"] != 1:
+        raise KeyError("version")
+    return lock
+
+
+class _Lock:
+    def __init__(self, lock: Json, environment: Environment) -> None:
+        self.packages: list[Json] = lock["package"]
+        self.manifest, self.environment = lock.get("manifest", {}), environment
+        self.named: dict[str, list[int]] = {}
+        for position, package in enumerate(self.packages):
+            self.named.setdefault(package["name"], []).append(position)
+        # --no-install-workspace and --no-install-local leave out all local packages.
+        self.has_local = any(_path(each) and each["name"] in environment.versions for each in self.packages)
+
+    def groups(self, project: Json) -> Iterator[Group]:
+        defaults = project.get("tool", {}).get("uv", {}).get("default-groups", ["dev"])
+
+        def dev_groups(groups: Json, member: tuple[str, ...]) -> Iterator[Group]:
+            for name, needs in groups.items():
+                is_default = not member and (defaults == "all" or name in map(canonical, defaults))
+                options = () if is_default else (*member, f" --group {shlex.quote(name)}")
+                yield self._group(options, is_default, self._nodes(needs))
+
+        for position, package in enumerate(self.packages):
+            is_root = _path(package) == "."
+            if is_root or package["name"] in self.manifest.get("members", ()):
+                # Without a project at the root, `uv sync` installs every member.
+                member = () if is_root or "project" not in project else (" --all-packages",)
+                nodes = [(position, ""), *self._nodes(package.get("dependencies", ()))]
+                is_installed = package["name"] in self.environment.versions
+                yield self._group(member, not member or is_installed, nodes)
+                for name, needs in package.get("optional-dependencies", {}).items():
+                    yield self._group((*member, f" --extra {shlex.quote(name)}"), False, self._nodes(needs))
+                yield from dev_groups(package.get("dev-dependencies", {}), () if is_root else (" --all-packages",))
+        yield from dev_groups(self.manifest.get("dependency-groups", {}), ())
+
+    def _group(self, options: tuple[str, ...], is_default: bool, nodes: Iterable[_Node]) -> Group:
+        starts = list(nodes)
+        found = (self.packages[position] for position, _ in reachable(starts, self._needs))
+        direct = [self.packages[position]["name"] for position, _ in starts]
+        return Group(options, is_default, direct, {package["name"]: self._lag(package) for package in found})
+
+    def _needs(self, node: _Node) -> Iterator[_Node]:
+        package, extra = self.packages[node[0]], node[1]
+        needs = package.get("optional-dependencies", {}).get(extra) if extra else package.get("dependencies")
+        return self._nodes(needs or ())
+
+    def _nodes(self, needs: Iterable[Json]) -> Iterator[_Node]:
+        for need in needs:
+            if self.environment.holds(need.get("marker", "")):
+                keys = need.keys() & {"version", "source"}
+                found = [
+                    position
+                    for position in self.named.get(need["name"], ())
+                    if all(self.packages[position].get(key) == need[key] for key in keys)
+                ]
+                if len(found) == 1:
+                    yield from ((found[0], extra) for extra in ("", *need.get("extra", ())))
+
+    def _lag(self, package: Json) -> Lag | None:
+        path, source = _path(package), package["source"]
+        if path and (path == "." or "virtual" in source or not self.has_local):
+            return None
+        commit = short_commit(source.get("git", ""))
+        return self.environment.lag(package["name"], package.get("version", ""), commit, fits=bool(path))
+
+
+def _path(package: Json) -> str:
+    """The folder of a local package."""
+    return next((package["source"][kind] for kind in _LOCAL if kind in package["source"]), "")
