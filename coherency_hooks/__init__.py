@@ -6,6 +6,7 @@ This is the public API, and every other module is private. The imports are lazy 
 lazy from coherency_hooks.base.clock import Instant
 lazy from coherency_hooks.base.errors import BadInput, CoherencyError, Unverifiable
 lazy from coherency_hooks.base.package import __version__
+lazy from coherency_hooks.changes import FileChange
 lazy from coherency_hooks.library import Verifier
 lazy from coherency_hooks.manifest import View
 lazy from coherency_hooks.verdict import Difference, FieldReport, Report, Verdict
@@ -16,6 +17,7 @@ __all__ = [
     "CoherencyError",
     "Difference",
     "FieldReport",
+    "FileChange",
     "Instant",
     "PutResult",
     "Report",

@@ -12,12 +12,12 @@ from coherency_hooks.git.repo import NoRepository, locate
 from coherency_hooks.schema import NOTES, seconds
 from coherency_hooks.verdict import FieldReport, Holding, Report, Ticket, Verdict, decode_ticket, encode_ticket
 from coherency_hooks.verifier import Holder, Wanted, Worktree, get, hand_out, package_id, verify
-lazy from coherency_hooks.changes import differences
+lazy from coherency_hooks.changes import FileChange, HeldFiles, differences
 lazy from coherency_hooks.verifier import CommandHolder, Deriver, PutResult, caller, invalidate, put
 
 
 class Verifier:
-    """Hands out a schema's values, and says whether they are still current.
+    """Hands out a schema's values, and says whether they and the files that the caller read are still current.
 
     Keep one for as long as you like: every call looks at the disk again. Bad arguments, schemas and
     settings raise BadInput. Whatever cannot be checked is reported as UNVERIFIABLE.
@@ -87,6 +87,32 @@ class Verifier:
         with self._lock:
             return invalidate(self._open(), self.schema, fields, reason)
 
+    def hold(self, *paths: str | os.PathLike[str], text: str | None = None) -> None:
+        """Record that the caller has read or written these files. A relative path starts from this one's `path`.
+
+        `text` is what it was given of one file. Without that, the file may change between its read and this call.
+        """
+        with self._lock:
+            self._files().hold([os.fspath(path) for path in paths], text)
+
+    def release(self, *paths: str | os.PathLike[str]) -> None:
+        """Stop following these files."""
+        with self._lock:
+            self._files().release([os.fspath(path) for path in paths])
+
+    def changes(self) -> list[FileChange]:
+        """What has happened to the held files. Each change is returned once."""
+        with self._lock:
+            return self._files().changes()
+
+    def is_current(self, path: str | os.PathLike[str]) -> bool:
+        """Whether a file is held and has not changed since `hold`, so that writing all of it would destroy nothing."""
+        with self._lock:
+            return self._files().is_current(os.fspath(path))
+
+    def _files(self) -> HeldFiles:
+        return HeldFiles(self._open(), self._holder, self.path)
+
     def _get(self, wanted: Wanted, derive: Deriver | None, old: Holder | None, old_package: str | None) -> Report:
         """`old` has the values to compare with. `old_package` is the id of its ticket's package, if it has a ticket."""
         with self._lock:
@@ -148,7 +174,9 @@ class ClientVerifier(Verifier):
 
     def get_again(self, *fields: str, package: str | None) -> Report:
         """Like `get`, with what differs from the values that the client was given before."""
-        has_values = any(thing.name.partition(".")[0] == self.schema for thing in self._holder.holdings)
+        has_values = any(
+            kind == "value" and name.partition(".")[0] == self.schema for kind, name in self._holder.holdings
+        )
         return self._get(self._wanted(fields, package), None, self._holder if has_values else None, None)
 
     def put_held(self, values: Mapping[str, Any]) -> PutResult:

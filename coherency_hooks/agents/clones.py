@@ -6,7 +6,8 @@ clone can be moved, and no file in a repository can choose a key or a program.
 
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 lazy import shutil
 
@@ -33,14 +34,16 @@ class Clone(NamedTuple):
     def shown(self) -> str:
         return self.common_dir.removesuffix("/.git")
 
-    def adopt_environment(self) -> None:
+    @contextmanager
+    def environment_adopted(self) -> Iterator[None]:
         """An agent that a desktop launcher starts has none of the shell's variables."""
-        for name, value in self.environment.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-        os.environ["PATH"] = os.pathsep.join(filter(None, [self.git_folder, os.environ.get("PATH", os.defpath)]))
+        path = os.pathsep.join(filter(None, [self.git_folder, os.environ.get("PATH", os.defpath)]))
+        before = {name: os.environ.get(name) for name in (*self.environment, "PATH")}
+        _set_variables(self.environment | {"PATH": path})
+        try:
+            yield
+        finally:
+            _set_variables(before)
 
     def is_in_place(self) -> bool:
         return os.path.exists(_marker(self.common_dir, self.name))
@@ -106,6 +109,14 @@ def unenrol(repo: Repo) -> None:
     if clone := find(repo):
         _remove_marker(repo, clone.name)
         clone.delete_record()
+
+
+def _set_variables(variables: Mapping[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def _unmark_copy(repo: Repo) -> None:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 lazy import subprocess
 
 from coherency_hooks.agents import clones
-from coherency_hooks.agents.adapters.protocol import NO_TRANSCRIPT, Call, ConversationId, Occasion
+from coherency_hooks.agents.adapters.protocol import ConversationId, Occasion
 from coherency_hooks.base import files
 from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.base.digests import digest
@@ -17,14 +17,13 @@ from coherency_hooks.changes import INSTRUCTION_FILES
 from coherency_hooks.store import Store
 from coherency_hooks.verdict import Holding
 from coherency_hooks.verifier import Holder
+lazy from coherency_hooks.changes import COPY_FOLDERS
 lazy from coherency_hooks.verifier import KEEP_SECONDS
 
-RECORDS: CacheFile[tuple[dict[str, object], Dump], Dump] = CacheFile("conversations", format=3)
+RECORDS: CacheFile[tuple[dict[str, object], Dump], Dump] = CacheFile("conversations", format=4)
 """First a record's members and holdings, then its copies. The folder's other files are pruned with these."""
 _FIRST_RECORDS: CacheFile[object] = CacheFile(RECORDS.name, format=1)
-_STARTS: CacheFile[Dump] = CacheFile(RECORDS.name, format=2)
-_RUNNING: CacheFile[tuple[str, set[str]]] = CacheFile(RECORDS.name, format=1)
-"""The id given to a subagent, and the delegations that are under way."""
+_STARTS: CacheFile[Dump] = CacheFile(RECORDS.name, format=3)
 _LOCK_SECONDS = 20
 _DAY = 86400
 _TRACE_SECONDS = 365 * _DAY
@@ -33,7 +32,7 @@ _TRACE_SECONDS = 365 * _DAY
 class Record:
     def __init__(self, holder: Holder, saved: Mapping[str, object]) -> None:
         self.holder = holder
-        """The conversation is taken to hold all that it could have got in its worktree."""
+        """Beside the files that it read, the conversation is taken to hold all that it could have got there."""
         self.new = True
         self.lost = False
         """It had an earlier record, and has not yet been told that this is gone."""
@@ -48,8 +47,18 @@ class Record:
         """The entries in the settings that have delivered its last start."""
         self.transcript_read = 0
         """How many bytes of its transcript have been searched for a compaction."""
-        self.denial = ""
-        """The notice with which the next tool call is to be denied."""
+        self.denial: list[str] = []
+        """The notices with which the next tool call is to be denied."""
+        self.waiting: list[str] = []
+        """Notices that were found before a tool call, or that did not fit into the last answer."""
+        self.untold: list[str] = []
+        """The files that those notices are about."""
+        self.works_here = False
+        """False in a worktree beside its own in which it has only read files. Only those files are compared there."""
+        self.differences: dict[str, set[str]] = {}
+        """By the root of another worktree: the differences from it that the conversation has been told of."""
+        self.last_call = ("", "")
+        """The id of its last call, and the entry in the settings that delivered it."""
         vars(self).update(saved)
 
     @property
@@ -153,36 +162,13 @@ class Conversation:
         return False
 
 
-def attribute_to_subagent(store: Store, call: Call) -> Call:
-    """For an agent whose subagents' calls carry their parent's id, as in Gemini CLI. Returns the call with its holder.
-
-    A tool call between the start and the end of a delegation is taken to be the subagent's. It may be the parent's,
-    if the user refused the delegation. So the subagent's record starts as a copy of the parent's, and whoever makes
-    the call misses no change.
-    """
-    name = _RUNNING / f"delegations-{digest(json.dumps(call.conversation).encode())[:32]}"
-    subagent, running = store.local.get(name) or ("", set())
-    if running and call.tool_call and not call.delegation:
-        own = call.conversation._replace(subagent=subagent)
-        return call._replace(conversation=own, parent=call.conversation, inherits="all", transcript=NO_TRANSCRIPT)
-    if running or call.delegation:
-        with Conversation(store, call.conversation).locked():
-            subagent, running = store.local.get(name) or ("", set())
-            if not call.delegation:
-                running = set()  # a prompt ends the delegations that were cancelled
-            elif call.occasion == "gate":
-                subagent, running = subagent if running else os.urandom(8).hex(), running | {call.delegation}
-            else:
-                running -= {call.delegation}
-            store.local.save(name, (subagent, running))
-    return call
-
-
 def clean_up(store: Store) -> None:
-    """At the start of a conversation: prunes old records, and once a day runs `gc` so that nobody has to."""
+    """At a start: prunes old records and copies, and once a day runs `gc` so that nobody has to."""
     with suppress(OSError, Unverifiable):
         _daily(store)
-        for folder in {cache.folder(RECORDS) for cache in (store.shared, store.local)}:
+        for folder in {
+            cache.folder(each) for cache in (store.shared, store.local) for each in (RECORDS, *COPY_FOLDERS)
+        }:
             _prune(folder, KEEP_SECONDS)
 
 

@@ -3,18 +3,20 @@
 They state facts, since an agent may mistake an order for a prompt injection.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from coherency_hooks.agents.adapters.protocol import MOST_CHARACTERS
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.changes import Change, summary, without_outside_paths
-from coherency_hooks.derive import outline
+lazy from coherency_hooks.changes import BRANCH, Change, in_paragraphs, overwritten, summary, without_outside_paths
+lazy from coherency_hooks.derive import outline
 
 PREFIX = "[coherency] "
-MOST_CHARACTERS = 7000
-"""Below the smallest of the agents' limits, which is about 2,500 tokens."""
 
-_ROOM, _ROOM_ELSEWHERE = 500, 300
+_FRAME = re.compile(r"(?i)<(?=\s*/?\s*(?:system|hook[_-]|untrusted_|function_|tool_(?:re|use|call)|\|))")
+"""The start of a tag such as those that the agents put around a notice. A quoted one must not end that frame."""
+_ROOM_ELSEWHERE = 300
 _NOTES_ROOM = 2500
 _GIT_COMMANDS = ("merge", "pull", "rebase", "checkout", "reset", "cherry-pick", "revert", "commit")
 
@@ -29,8 +31,32 @@ LOST_TRACK = (
 )
 
 
-def changed(changes: Sequence[Change], git_command: str) -> str:
-    return f"{PREFIX}Changed: {summary(changes, _ROOM, git_command)}." if changes else ""
+def changed(changes: Sequence[Change], git_command: str = "") -> list[str]:
+    return [PREFIX + each for each in in_paragraphs(changes, git_command)] if changes else []
+
+
+def moved(changes: Sequence[Change], other_root: str) -> list[str]:
+    """Each worktree has a branch of its own, so that alone is no news."""
+    lead = f"This worktree differs from {word(other_root, 300)}, where you were. "
+    said = in_paragraphs(changes, is_move=True) if any(each.group != BRANCH for each in changes) else []
+    return [PREFIX + lead * (number == 0) + each for number, each in enumerate(said)]
+
+
+def overwrite(changes: Sequence[Change]) -> str:
+    return PREFIX + overwritten(changes) if changes else ""
+
+
+def in_worktree(said: str, root: str) -> str:
+    """For a worktree that the agent is not in. The paths in a notice start from its root."""
+    return f"{PREFIX}In {word(root, 300)}:\n{said}" if said else ""
+
+
+def gone(root: str) -> str:
+    return f"{PREFIX}The worktree {word(root, 300)} is gone, with the files that you read there."
+
+
+def dropped(root: str, most: int) -> str:
+    return f"{PREFIX}At most {most} worktrees are followed. {word(root, 300)} no longer is, until you use a file there."
 
 
 def elsewhere(changes: Sequence[Change]) -> list[str]:
@@ -76,11 +102,17 @@ def brief(values: Mapping[str, Mapping[str, Any]]) -> list[str]:
     return lines
 
 
-def joined(lines: Sequence[str]) -> str:
-    """Whole lines only, so that no quote is left open."""
-    kept, left = [], MOST_CHARACTERS
-    for line in filter(None, lines):
-        if len(line) < left:
+def fitted(lines: Sequence[str], room: int) -> tuple[str, list[str]]:
+    """The text of as many lines as fit, and the others. Whole lines only, so that no quote is left open."""
+    kept, rest = [], []
+    for line in (_FRAME.sub(r"\\u003c", line) for line in lines if line):
+        if len(line) < room:
             kept.append(line)
-            left -= len(line) + 1
-    return "\n".join(kept)
+            room -= len(line) + 1
+        elif len(line) < MOST_CHARACTERS - 500:
+            rest.append(line)
+    return "\n".join(kept), rest
+
+
+def joined(lines: Sequence[str]) -> str:
+    return fitted(lines, MOST_CHARACTERS)[0]

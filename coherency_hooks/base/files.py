@@ -120,6 +120,13 @@ def leads_outside(path: str) -> bool:
     return path.startswith(("../", "~/", "/"))
 
 
+def nearest_folder(path: str) -> str:
+    """The path if it is a folder, or else the nearest one above it that exists."""
+    while not os.path.isdir(path):
+        path = os.path.dirname(path)
+    return path
+
+
 def folders_above(path: str) -> Iterator[str]:
     """The nearest first. The last is the root, whose path is empty."""
     while path:

@@ -4,6 +4,7 @@ import os
 from functools import cache
 from typing import NamedTuple
 lazy import fcntl
+lazy import re
 lazy import subprocess
 
 
@@ -45,6 +46,25 @@ def oldest_in_session() -> Process | None:
     while oldest and oldest.parent and (parent := process(oldest.parent)) and parent.session == oldest.session:
         oldest = parent
     return oldest
+
+
+def processes_in(folder: str, command: re.Pattern[str]) -> dict[int, dict[str, str]] | None:
+    """The environment of each process that runs in a folder and whose command line matches. None without /proc."""
+    if not os.path.exists("/proc/self/cwd"):
+        return None
+    found = {}
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            if f"{os.readlink(f'/proc/{pid}/cwd')}/".startswith(folder + "/") and command.search(_proc(pid, "cmdline")):
+                found[int(pid)] = dict(each.partition("=")[::2] for each in _proc(pid, "environ").split("\0"))
+        except OSError:
+            pass  # it has ended, or is another user's
+    return found
+
+
+def _proc(pid: str, name: str) -> str:
+    with open(f"/proc/{pid}/{name}", "rb") as stream:
+        return os.fsdecode(stream.read())
 
 
 @cache

@@ -26,7 +26,7 @@ def word(text: str, limit: int = 120) -> str:
     return text if simple else quoted(text, limit)
 
 
-def some(names: Sequence[str], most: int = 3) -> str:
+def some(names: Sequence[str], most: int = 3, limit: int = 120) -> str:
     """The first few names, and a count of the rest."""
-    shown = ", ".join(map(word, names[:most]))
+    shown = ", ".join(word(name, limit) for name in names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown

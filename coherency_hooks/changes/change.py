@@ -13,6 +13,13 @@ WHOLE = "whole value"
 NOTE = "note"
 INSTRUCTIONS = "instruction file"
 FIXED = "fixed file"
+INSTRUCTION_TEXT = "instructions"
+"""An instruction file in this worktree. The group INSTRUCTIONS is for its digest in a value."""
+FILE = "file"
+BRANCH = "branch"
+CONFLICTS = "conflicts"
+INSTALL = "install"
+MIGRATION = "migration"
 DETAIL = "detail"
 """A shipped value differs, although all of its facts are the same."""
 
@@ -34,6 +41,9 @@ type Cause = Literal[
     "void",  # the value was revoked, or its signer or log is gone
     "unverifiable",
     "undefined",
+    "renamed",
+    "keeps changing",  # this is the last notice of a file until it is read again
+    "not followed",  # the holder has more files than the limit
 ]
 
 
@@ -48,18 +58,30 @@ class Change(NamedTuple):
     file: str = ""
     """The file that declares the fact."""
     paths: tuple[str, ...] = ()
-    """The inputs that differ, where no one file is known."""
+    """The inputs that differ, where no one file is known. For a file that was renamed, its new name."""
     source: str = ""
     """Empty for this worktree; else ORIGIN, or the name of a branch."""
     reason: str = ""
-    """Why, if the cause is "void" or "unverifiable"."""
+    """Why, if the cause is "void" or "unverifiable". For a file: why there is no diff, or the limit that it is past."""
     is_from_files: bool = False
     """Whether files in this worktree caused it, so that a merge or a checkout may explain it."""
+    inputs: tuple[str, ...] = ()
+    """For a value, all the inputs that differ."""
+    lags: tuple[tuple[str, str, str], ...] = ()
+    """For an install: each package that is behind, its locked version, and the installed one or ""."""
+    diff: tuple[str, ...] = ()
+    ranges: str = ""
+    """These two are for a file's text, as in `files.diffs.Diff`."""
 
     @property
     def is_elsewhere(self) -> bool:
         """Whether it is on another branch, and so not yet true for the holder."""
         return self.source not in ("", ORIGIN)
+
+    @property
+    def has_paragraph(self) -> bool:
+        """Whether a notice gives its group a paragraph. Other changes are one sentence each."""
+        return self.group in (BRANCH, CONFLICTS, INSTRUCTION_TEXT, FILE, INSTALL, MIGRATION)
 
     def dump(self) -> Dump:
         thing, *rest = self

@@ -4,23 +4,29 @@ That value may have been replaced by a `put`, come from the origin, or be unavai
 broken. In each case an agent still reads the files in its own worktree.
 """
 
+import os
 from collections.abc import Mapping
 
-from coherency_hooks.base.cache import CacheFile
+from coherency_hooks.base.cache import CacheFile, Dump
 from coherency_hooks.changes.things import Things
 from coherency_hooks.verdict import Thing
 from coherency_hooks.verifier import Holder
-lazy from coherency_hooks.base.formats import Json
-lazy from coherency_hooks.changes.change import Change
-lazy from coherency_hooks.changes.facts import between_values
+lazy from coherency_hooks.base.files import leads_outside
+lazy from coherency_hooks.changes.change import INSTRUCTION_TEXT, Change
+lazy from coherency_hooks.changes.files.comparing import Files
+lazy from coherency_hooks.changes.files.content import ABSENT
+lazy from coherency_hooks.changes.packages import touched_folders
 lazy from coherency_hooks.derive import instruction_files
 
 CONVENTIONS = "profile.conventions"
 """The field whose version covers every instruction file, and every file that one imports."""
 INSTRUCTION_FILES = Thing("instructions", CONVENTIONS)
 
-_LAST: CacheFile[tuple[str, Json]] = CacheFile("instructions", format=1)
-"""A version and its instruction files, which the conversations of a worktree share."""
+type _Listed = dict[str, Dump]
+"""By path: the file's version, the folders that it applies to, and the path of its text. Files outside the
+repository are one entry, under ""."""
+_LAST: CacheFile[tuple[str, _Listed]] = CacheFile("instructions", format=2)
+"""A version of the field and its instruction files, which the conversations of a worktree share."""
 
 
 class Instructions(Things):
@@ -35,16 +41,39 @@ class Instructions(Things):
         return False
 
     def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
-        cache, versions = self.look.store.local, self.look.versions
+        cache, files = self.look.store.local, Files(self.worktree)
         version, new = cache.get(_LAST) or ("", {})
-        if version != versions.fields[CONVENTIONS]:
+        if version != self.found[INSTRUCTION_FILES]:
             try:
-                version = versions.fields[CONVENTIONS]
-                new = {"instruction_files": instruction_files(versions.view(CONVENTIONS))}
+                version, new = self.found[INSTRUCTION_FILES], self._listed(files)
             except Exception:
                 return []  # the next call tries again, and a lasting failure is reported for the profile
             cache.save(_LAST, (version, new))
         old, holder.copies[INSTRUCTION_FILES] = holder.copies.get(INSTRUCTION_FILES, new), new
         holder.hold(INSTRUCTION_FILES, self.holding(version))
-        found = between_values(self.look.definitions.fields[CONVENTIONS], old, new) if old != new else []
-        return [change._replace(is_from_files=True) for change in found]
+        found, touched = [], touched_folders(holder)
+        for path in sorted(old.keys() | new.keys()):
+            _, folders, target = new.get(path) or old[path]
+            before, after = (each[path][0] if path in each else ABSENT for each in (old, new))
+            if before != after and (CONVENTIONS in self.look.definitions.settings.enforce or touched & set(folders)):
+                change = Change(Thing.value(CONVENTIONS), "changed", old=before, new=after, is_from_files=True)
+                if after == ABSENT:
+                    change = change._replace(cause="removed")
+                elif target:
+                    change = files.describe(target, before, files.on_disk(target))._replace(thing=change.thing)
+                found.append(change._replace(group=INSTRUCTION_TEXT, name=path, file=target))
+        return found
+
+    def _listed(self, files: Files) -> _Listed:
+        """Also keeps a copy of each text."""
+        root, found = self.worktree.repo.root, instruction_files(self.look.versions.view(CONVENTIONS))
+        targets = {each.path: os.path.relpath(os.path.realpath(f"{root}/{each.path}"), root) for each in found}
+        targets = {path: target for path, target in targets.items() if path and not leads_outside(target)}
+        files.copies.classify(targets.values())
+        listed: _Listed = {}
+        for path, version, folders in found:
+            if target := targets.get(path, ""):
+                version = (now := files.on_disk(target)).version
+                files.copies.keep(target, now)
+            listed[path] = (version, folders, target)
+        return listed

@@ -27,7 +27,6 @@ class _Known(TypedDict):
     branch: tuple[str, str]
     """The remote and the branch that the settings name."""
     signatures: dict[str, stats.Signature | None]
-    head: str
     fork: Dump | None
     changes: dict[str, Dump]
 
@@ -39,8 +38,6 @@ _MOST_FORKS = 200
 
 class MainBranch(Things):
     kind, announces_new = "main", True
-    head: str | None = None
-    """This worktree's commit. None if Git could not be asked."""
 
     def versions(self) -> Mapping[Thing, str]:
         origin, cache = self.look.definitions.settings.origin, self.look.store.local
@@ -51,7 +48,7 @@ class MainBranch(Things):
                 cache.save(_KNOWN, known := self._ask_git(branch, known))
             except Unverifiable:
                 return {}
-        self.head, self._changes = known["head"], known["changes"]
+        self._changes = known["changes"]
         return {Thing(self.kind, name): name for name in self._changes}
 
     def is_gone(self, thing: Thing) -> bool:
@@ -73,7 +70,7 @@ class MainBranch(Things):
         with suppress(Exception):
             if fork:
                 changes = before["changes"] if before and before["fork"] == fork else _changes(self.look.store, fork)
-        return _Known(branch=branch, signatures=signatures, head=head, fork=fork and tuple(fork), changes=changes)
+        return _Known(branch=branch, signatures=signatures, fork=fork and tuple(fork), changes=changes)
 
 
 def _changes(store: Store, fork: history.Fork) -> dict[str, Dump]:

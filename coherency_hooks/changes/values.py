@@ -47,7 +47,7 @@ class Values(Things):
         self._fields: dict[str, LiveField] = {}
         self._defined: set[str] = set()
         self._failed: set[str] = set()  # schemas
-        local, remote = self.look.definitions, self.look.announced
+        local, remote, self.now = self.look.definitions, self.look.announced, self.look.now
         scoped = [field.schema for field in remote.definitions.fields.values() if field.origin] if remote else []
         for schema in dict.fromkeys([*local.documents, *local.errors, *scoped]):
             try:
@@ -159,7 +159,8 @@ def _update_field(holder: Holder, lookup: Lookup, name: str) -> list[Change]:
 
     omitted = (DETAIL, FIXED, None if live.origin else INSTRUCTIONS)  # `Instructions` reports those of this worktree
     is_from_files = bool(held and held.version != live.version and not live.origin)
-    return [change._replace(is_from_files=is_from_files) for change in found if change.group not in omitted]
+    inputs = tuple(look.changed(live, held)) if held and found and is_from_files else ()
+    return [each._replace(is_from_files=is_from_files, inputs=inputs) for each in found if each.group not in omitted]
 
 
 def _compare(lookup: Lookup, name: str, held: Holding | None, copy: _Copy | None) -> tuple[list[Change], _Copy | None]:

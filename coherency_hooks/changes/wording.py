@@ -32,7 +32,7 @@ _PHRASES: Mapping[Cause, str] = {
 }
 _OUTSIDE = "a file outside the repository"
 _ROOM, _NOTE_ROOM = 90, 400
-_MOST_OF_A_KIND, _MOST_COUNTS, _MOST_NAMED = 3, 4, 8
+_MOST_OF_A_KIND, _MOST_NAMED = 3, 12
 
 
 def sentence(change: Change, git_command: str = "") -> str:
@@ -45,7 +45,7 @@ def once(changes: Iterable[Change], preferred: Collection[Thing] = ()) -> list[C
     """Drops repeats, as when several fields report one broken file. A change to a `preferred` thing is kept."""
     kept: dict[object, Change] = {}
     for change in changes:
-        said = (sentence(change), change.old, change.new, change.is_elsewhere)
+        said = change if change.has_paragraph else (sentence(change), change.old, change.new, change.is_elsewhere)
         if said not in kept or change.thing in preferred:
             kept[said] = change
     return list(kept.values())
@@ -60,11 +60,11 @@ def as_differences(changes: Iterable[Change]) -> list[Difference]:
 
 
 def summary(changes: Sequence[Change], room: int, git_command: str = "") -> str:
-    """The most important in full, in about `room` characters, and the rest as counts. `git_command` appears once."""
+    """The most important in full, in about `room` characters, and the rest by name. `git_command` appears once."""
     groups: dict[str, list[Change]] = {}
     for change in sorted(changes, key=_rank):
         groups.setdefault(_group(change), []).append(change)
-    # Of many version bumps none matters more than the others.
+    # Of many dependencies none matters more than the others.
     listed = [
         found if group in (INSTRUCTIONS, WHOLE) else found[:_MOST_OF_A_KIND]
         for group, found in groups.items()
@@ -78,19 +78,13 @@ def summary(changes: Sequence[Change], room: int, git_command: str = "") -> str:
             break
         shown.add(change)
 
-    said, counted = [], []
+    said, named = [], []
     for group, found in groups.items():
         for change in (each for each in found if each in shown):
             said.append(sentence(change, git_command if change.is_from_files else ""))
             git_command = "" if change.is_from_files else git_command
-        if rest := [change for change in found if change not in shown]:
-            if group in (INSTRUCTIONS, WHOLE):
-                said.append(_named(group, rest))
-            else:
-                counted.append((len(rest), _count(group, rest, more=len(rest) < len(found))))
-    if len(counted) > _MOST_COUNTS:
-        counted[_MOST_COUNTS - 1 :] = [(0, f"{sum(n for n, _ in counted[_MOST_COUNTS - 1 :])} other changes")]
-    text = "; ".join(said + [count for _, count in counted])
+        named += _named(group, [change for change in found if change not in shown])
+    text = "; ".join(said + named)
     return f"{text} ({git_command})" if git_command and any(change.is_from_files for change in changes) else text
 
 
@@ -196,14 +190,16 @@ def _items(text: str) -> dict[str, None]:
         return {}
 
 
-def _named(group: str, changes: Sequence[Change]) -> str:
-    names = [_subject(change).removeprefix(group + " ") for change in changes[:_MOST_NAMED]]
-    others = f" and {len(changes) - len(names)} more" if len(changes) > len(names) else ""
-    return f"{_PLURALS.get(group, group + 's')} that changed too: {', '.join(names)}{others}"
-
-
-def _count(group: str, changes: Sequence[Change], *, more: bool) -> str:
-    noun = (group or "value") if len(changes) == 1 else _PLURALS.get(group, group + "s")
-    added, removed = (sum(getattr(change, side) is None for change in changes) for side in ("old", "new"))
-    kinds = ", ".join(f"{n} {verb}" for n, verb in ((added, "added"), (removed, "removed")) if n)
-    return f"{len(changes)} {'more ' * more}{noun}" + (f" ({kinds})" if kinds else "")
+def _named(group: str, changes: Sequence[Change]) -> list[str]:
+    """Such as `dependencies added: a, b`, for each of the causes."""
+    by_verb: dict[str, dict[str, None]] = {}
+    for change in changes:
+        name = word(change.name, 60) if group not in (WHOLE, DETAIL, "") and change.name else _subject(change)
+        if group == "dependency" and change.cause == "changed":
+            name += " " + word((change.new or "").partition(" (")[0].lstrip("^=") or "any", 20)
+        by_verb.setdefault(change.cause if change.cause in ("added", "removed") else "changed", {})[name] = None
+    found = []
+    for verb, names in by_verb.items():
+        others = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        found.append(f"{_PLURALS.get(group, group + 's')} {verb}: {', '.join(list(names)[:_MOST_NAMED])}{others}")
+    return found

@@ -10,6 +10,8 @@ from coherency_hooks.base.digests import digest
 from coherency_hooks.git import history, program
 from coherency_hooks.git.repo import Repo, at
 
+_MOST_ARGUMENTS = 100
+
 
 class Tracked(NamedTuple):
     """What Git's index lists."""
@@ -41,6 +43,27 @@ def ignored(repo: Repo, paths: list[str]) -> set[str]:
     args = ("check-ignore", "--no-index", "--stdin", "-z")
     output = program.run(repo, *args, stdin=stdin, ok=(0, 1), env={"GIT_FLUSH": "0"})
     return {path[2:] for path in program.fields(output)}
+
+
+def ignored_and_untracked(repo: Repo, paths: list[str]) -> set[str]:
+    """The paths that Git ignores. It does not ignore a tracked file, whatever rule matches it."""
+    matched = ignored(repo, paths)
+    if not matched or len(matched) > _MOST_ARGUMENTS:
+        return matched and matched - set(tracked(repo).paths)
+    return matched - set(program.fields(program.run(repo, "--literal-pathspecs", "ls-files", "-z", "--", *matched)))
+
+
+def untracked(repo: Repo) -> list[str]:
+    """Without those that Git ignores."""
+    return program.fields(program.run(repo, "ls-files", "--others", "--exclude-standard", "-z"))
+
+
+def added_since(repo: Repo, commit: str) -> list[str]:
+    """The files in the index that a commit lacks. Without a commit, all of them."""
+    if not commit:
+        return tracked(repo).paths
+    options = ("--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z")
+    return program.fields(program.run(repo, "diff-index", *options, commit, "--", ok=(0, 128)))
 
 
 def ignore_sources(repo: Repo) -> set[str]:

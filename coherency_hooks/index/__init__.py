@@ -4,4 +4,4 @@ lazy from .commit import CommitIndex
 lazy from .inputs import explanation_of, has_private_input, possibly_deleted_inputs, written_since
 lazy from .origin import OriginIndex
 lazy from .versions import Versions
-lazy from .worktree import WorktreeIndex
+lazy from .worktree import REREAD_SECONDS, WorktreeIndex

@@ -54,6 +54,8 @@ class Versions(NamedTuple):
     """In a working tree: a number that changes when an input is written, even with the same bytes."""
     newest: int = 0
     """In a working tree: the latest ctime. A file with a later one was written since."""
+    listing: str = ""
+    """In a working tree: a text that changes whenever a file is added."""
     contacts: Mapping[str, Instant] = frozendict()
     """At the origin: when the contact began that showed the version, unless it was made in this call."""
 

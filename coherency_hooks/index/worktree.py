@@ -50,6 +50,7 @@ class Snapshot(NamedTuple):
     newest: int = 0
     hashed: tuple[float, float, str] = (0, 0, "")
     """The instant since which every watched path has been read."""
+    listing: str = ""
 
 
 class _State:
@@ -98,6 +99,7 @@ class WorktreeIndex:
             lambda: (self.updater.tree, self.updater.manifest),
             stamps=snapshot.stamps,
             newest=snapshot.newest,
+            listing=snapshot.listing,
         )
 
     def reread(self, now: Instant) -> None:
@@ -229,6 +231,8 @@ class Updater:
         for key, bit in manifest.matcher.bits.items():
             if paths := [path for path, (content, listed, _) in lost if (content | listed) & bit]:
                 self.state.lost_inputs[key] = (listed_at, paths[:20])
+        if diff.added or not snapshot.listing:
+            snapshot = snapshot._replace(listing=os.urandom(8).hex())
         if redefined or changed or diff.added or diff.removed or diff.touched - manifest.table.keys():
             watch.keep_only(self.tree.watched() | manifest.watched() | self.state.definition_hops)
         return snapshot._replace(versions=dict(manifest.versions), problems=manifest.problems(self.tree.unreadable()))

@@ -16,7 +16,7 @@ from mcp.types import ToolAnnotations
 from coherency_hooks.base.errors import BadInput, CoherencyError
 from coherency_hooks.base.package import __version__
 from coherency_hooks.base.text import plain, quoted, word
-from coherency_hooks.changes import named_paths
+from coherency_hooks.changes import HeldFiles, named_paths
 from coherency_hooks.derive import cut, size
 from coherency_hooks.git import history
 from coherency_hooks.git.repo import Repo, locate
@@ -28,8 +28,8 @@ Json = dict[str, Any]  # with a `type` statement, the SDK would wrap each answer
 
 _INSTRUCTIONS = (
     "Facts about this repository that are checked against its files. `get` gives them, and `verify` says "
-    "whether those that you were given are current. Each answer names its `worktree` and `branch`. If you work in "
-    "another worktree, pass its path as `directory`."
+    "whether those that you were given are current. `changes` says what has happened to the files that you `hold`. "
+    "Each answer names its `worktree` and `branch`. If you work in another worktree, pass its path as `directory`."
 )
 _CHARACTERS, _DIFFERENCE_CHARACTERS, _LEAST_VALUE_CHARACTERS = 4000, 1200, 2000
 _REST = "pass `full`, or name fewer `fields` or one `package`"
@@ -97,6 +97,28 @@ class Tools:
         verifier = self._open(schema, directory)
         return {"schema": verifier.schema, "revoked": verifier.invalidate(*fields or (), reason=reason)}
 
+    def hold(self, paths: list[str], release: bool = False, directory: str = "") -> Json:
+        """Follow these files, so that `changes` reports what happens to them. `release` stops that.
+
+        Call it just before you read a file, and after you write one. A relative path starts from `directory`.
+        """
+        files = self._files(directory)
+        files.release(paths) if release else files.hold(paths, None)
+        return {"released" if release else "held": paths}
+
+    def changes(self, directory: str = "") -> Json:
+        """What has happened to the files that you `hold`: changed, renamed or deleted. Each change is given once.
+
+        `stale` lists each that differs from what you read. Read and `hold` it again before you write all of it.
+        """
+        found = (files := self._files(directory)).changes()
+        sizes = accumulate(len(change.text) for change in found)
+        listed = [
+            {name: part for name, part in change._asdict().items() if part and (name != "text" or size < _CHARACTERS)}
+            for change, size in zip(found, sizes, strict=True)
+        ]
+        return {"changes": listed, "stale": files.stale()}
+
     def note_list(self, directory: str = "") -> Json:
         """The current notes. For each other note, only its name and what changed."""
         found = [shown.note for shown in show_notes(Worktree(self._repo(directory))).values()]
@@ -147,6 +169,11 @@ class Tools:
             raise BadInput(f"{word(directory)} is in another repository; name a worktree of this one")
         return repo
 
+    def _files(self, directory: str) -> HeldFiles:
+        repo = self._repo(directory)
+        start = os.path.abspath(os.path.join(self._directory, directory))
+        return HeldFiles(Worktree(repo), self._holders.setdefault(repo, Holder()), start)
+
     def _open(self, schema: str, directory: str) -> ClientVerifier:
         repo = self._repo(directory)
         return self._verifier(repo.root, schema or self._schema, self._holders.setdefault(repo, Holder()))
@@ -170,7 +197,7 @@ def serve(directory: str, schema: str) -> None:
     tools, lock = Tools(directory, schema), Lock()
     for name in _TOOL_NAMES:
         hints = ToolAnnotations(
-            read_only_hint=name in ("get", "verify", "note_list"),
+            read_only_hint=name in ("get", "verify", "hold", "changes", "note_list"),
             destructive_hint=name in ("put", "invalidate", "note_add", "note_remove"),
         )
         server.tool(name, annotations=hints)(_wrapped(tools, getattr(tools, name), lock))

@@ -104,7 +104,7 @@ def _settings(data: bytes, fields: dict[str, Field], broken: set[str]) -> Settin
         timeout = duration("$.origin.timeout", origin.get("timeout", REMOTE_SECONDS))
         scope = keys("$.origin.scope", *origin.get("scope", ()))
         origin = model.OriginSettings(origin["remote"], origin["branch"], timeout, scope)
-    return Settings(origin or None, tolerance, enforce, brief)
+    return Settings(origin or None, tolerance, enforce, brief, written.get("deny", {}).get("stale_overwrite", True))
 
 
 def _checked_fields(source: str, schema: str, document: Any) -> list[Field]:

@@ -75,6 +75,7 @@ class Settings(NamedTuple):
     tolerance: Mapping[str, float] = frozendict()
     enforce: Sequence[str] = ()
     brief: Sequence[str] = ()
+    denies_stale_overwrite: bool = True
 
 
 class Definitions(NamedTuple):

@@ -95,21 +95,16 @@ class Store:
 
     def temporary_folder(self) -> str:
         """The worktree's folder under TMPDIR, for when `.git` is read-only. "" unless its parent is private."""
-        try:
-            status = os.lstat(parent := _temporary_parent())
-        except OSError:
-            return ""
-        if status.st_uid != os.getuid() or status.st_mode & 0o170077 != 0o040000 or not os.path.isabs(parent):
+        if not _is_private(parent := _temporary_parent()):
             return ""
         # Git does not delete this folder with the worktree, so a new worktree at the same path must get another.
         return f"{parent}/{digest(os.fsencode(f'{self.repo.git_dir} {self.repo.made_at()}'))[:16]}"
 
     def make_temporary_folder(self) -> str:
         """Returns "" unless the folder is private to the user and can be written."""
+        if not (parent := private_temporary_folder()) or not (folder := self.temporary_folder()):
+            return ""
         try:
-            os.makedirs(parent := _temporary_parent(), 0o700, exist_ok=True)
-            if not (folder := self.temporary_folder()) or not os.access(parent, os.W_OK):
-                return ""
             if not os.path.isdir(folder):
                 os.makedirs(folder, exist_ok=True)
                 files.keep_newest(parent, MOST_TEMPORARY_FOLDERS)
@@ -165,6 +160,23 @@ class Store:
         for tag in files.names(self.folder + "/cache"):
             files.remove(f"{self.folder}/cache/{tag}/{CHECKPOINT.stored_name}")
         self.log.create()
+
+
+def private_temporary_folder() -> str:
+    """Makes the user's folder under TMPDIR. Returns "" unless it is private to the user and can be written."""
+    try:
+        os.makedirs(folder := _temporary_parent(), 0o700, exist_ok=True)
+    except OSError:
+        return ""
+    return folder if _is_private(folder) and os.access(folder, os.W_OK) else ""
+
+
+def _is_private(folder: str) -> bool:
+    try:
+        status = os.lstat(folder)
+    except OSError:
+        return False
+    return status.st_uid == os.getuid() and status.st_mode & 0o170077 == 0o040000 and os.path.isabs(folder)
 
 
 def _temporary_parent() -> str:

@@ -3,7 +3,7 @@
 lazy from .derivation import Deriver
 lazy from .gc import KEEP_SECONDS, prune
 lazy from .holders import CommandHolder, Holder, caller, hand_out, last_handout
-lazy from .live import LiveField, package_id
+lazy from .live import Chosen, LiveField, package_id
 lazy from .look import Look, Worktree
 lazy from .lookup import Lookup, Wanted, get, verify
 lazy from .note_edits import MAX_TEXT, add_note, confirm_note, remove_note, share_note

@@ -39,8 +39,13 @@ def named(look: Look, text: str, start: str) -> Chosen:
 
 def with_id(look: Look, wanted: str) -> Chosen | None:
     """The package that a ticket is for. None if there is no such package any more."""
-    folders = {"", *(folder for _, folder in _listed(look, name_all=False))}
-    return next((each for each in (Chosen(folder, folders) for folder in folders) if package_id(each) == wanted), None)
+    known = all_folders(look)
+    return next((each for each in (Chosen(folder, known) for folder in known) if package_id(each) == wanted), None)
+
+
+def all_folders(look: Look) -> set[str]:
+    """Those of the root and of every package. Raises InputChanged."""
+    return {"", *(folder for _, folder in _listed(look, name_all=False))}
 
 
 def narrowed(fields: Mapping[str, LiveField], package: Chosen) -> dict[str, LiveField]:

@@ -70,10 +70,27 @@ class Claude(Program):
 
     def command(self, prompt, *options):
         program = self.node("@anthropic-ai/claude-code/cli-wrapper.cjs")
-        return [*program, "-p", prompt, "--permission-mode=default", "--allowedTools=Bash,Agent", *options]
+        return [
+            *program,
+            "-p",
+            prompt,
+            "--permission-mode=default",
+            "--allowedTools=Bash,Agent,Read,Edit,Write",
+            *options,
+        ]
 
     def shell(self, command):
         return Tool("Bash", {"command": command})
+
+    def read(self, path):
+        return Tool("Read", {"file_path": str(path)})
+
+    def edit(self, path, old, new):
+        return Tool("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
+
+    def overwrite(self, path, text):
+        """It refuses a stale `Write` by itself, before any hook."""
+        return self.shell(f"tee {path} <<'END'\n{text}END")
 
     def subagent(self, prompt):
         return Tool("Agent", {"description": "help", "prompt": prompt, "subagent_type": "general-purpose"})
@@ -105,6 +122,18 @@ class Codex(Program):
     def shell(self, command):
         return Tool("exec_command", {"cmd": command, "yield_time_ms": 30000})
 
+    def read(self, path):
+        return self.shell(f"nl -ba {path} | sed -n '1,200p'")
+
+    def edit(self, path, old, new):
+        return self._patch(f"*** Update File: {path}\n@@\n-{old}\n+{new}\n")
+
+    def overwrite(self, path, text):
+        return self._patch(f"*** Add File: {path}\n+{text}")
+
+    def _patch(self, body):
+        return self.shell(f"apply_patch <<'END'\n*** Begin Patch\n{body}*** End Patch\nEND")
+
     def subagent(self, prompt):
         return Tool("spawn_agent", {"message": prompt}, "multi_agent_v1")
 
@@ -130,6 +159,15 @@ class Gemini(Program):
     def shell(self, command):
         return Tool("run_shell_command", {"command": command})
 
+    def read(self, path):
+        return Tool("read_file", {"file_path": str(path)})
+
+    def edit(self, path, old, new):
+        return Tool("replace", {"file_path": str(path), "instruction": "edit", "old_string": old, "new_string": new})
+
+    def overwrite(self, path, text):
+        return Tool("write_file", {"file_path": str(path), "content": text})
+
     def subagent(self, prompt):
         return Tool("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
 
@@ -148,6 +186,16 @@ class Copilot(Program):
 
     def shell(self, command):
         return Tool("bash", {"command": command, "description": "run"})
+
+    def read(self, path):
+        return Tool("view", {"path": str(path)})
+
+    def edit(self, path, old, new):
+        return Tool("edit", {"path": str(path), "old_str": old, "new_str": new})
+
+    def overwrite(self, path, text):
+        """Its `create` refuses a file that exists."""
+        return self.shell(f"cat > {path} <<'END'\n{text}END")
 
     def subagent(self, prompt):
         return Tool("task", {"description": "help", "name": "help", "prompt": prompt, "agent_type": "general-purpose"})

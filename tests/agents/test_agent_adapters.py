@@ -132,7 +132,9 @@ def test_a_subagent_is_told_of_instructions_that_it_was_given_in_an_old_version(
     project.write({"AGENTS.md": "Use tabs.\n", **CHANGED})
     assert "AGENTS.md" in said(name, claude(project.root, "PostToolUse"))
     late = subagent("late")
-    assert ("AGENTS.md: changed" in late) == (name == "claude") and "vitest" not in late  # Codex reads them again
+    assert ("-Use spaces.\n| +Use tabs." in late) == (
+        name == "claude"
+    ) and "vitest" not in late  # Codex reads them again
     said(name, claude(project.root, "SessionStart", source="resume"))
     assert "AGENTS.md" not in subagent("after a resume")
 

@@ -99,7 +99,7 @@ def test_being_told_does_not_renew_what_verify_judges(project):
     assert project.json("verify", "conventions", status=1)["verdict"] == "CACHE_STALE_INVALIDATE"
 
 
-def test_commands_come_first_and_version_bumps_are_counted(project):
+def test_commands_come_first_and_new_major_versions_are_named(project):
     def manifest(test, version):
         pins = {f"lib{n}": version for n in range(30)}
         return {"package.json": {"scripts": {"test": test}, "dependencies": pins}}
@@ -108,8 +108,10 @@ def test_commands_come_first_and_version_bumps_are_counted(project):
     agent = started(project)
     project.write(manifest("vitest run", "2.0.0"))
     said = agent.turn()
-    assert said.startswith("[coherency] Changed: " + NOTICE) and "30 dependencies" in said
-    assert len(said) < 300
+    assert (
+        said.startswith("[coherency] Changed: " + NOTICE) and "dependencies changed: lib0 2.0.0, lib1 2.0.0, " in said
+    )
+    assert said.endswith(" and 18 more.") and len(said) < 500
 
 
 @pytest.mark.parametrize("settings", ["", "broken ="])
@@ -118,7 +120,9 @@ def test_instruction_files_and_their_imports_are_always_reported(project, home, 
     project.commit({"CLAUDE.md": f"@docs/guide.md\n@{home}/private.md\n", ".coherency/config.toml": settings})
     agent = started(project)
     project.write({"docs/guide.md": "# Use tabs\n"})
-    assert agent.turn() == "[coherency] Changed: instruction file docs/guide.md: changed."
+    assert (
+        agent.turn() == "[coherency] Changed: instruction file docs/guide.md:\n| @@ line 1\n| -# Guide\n| +# Use tabs"
+    )
     (home / "private.md").write_text("secret")
     said = agent.turn()
     assert "outside the repository" in said and "secret" not in said and "private" not in said
@@ -210,7 +214,7 @@ def test_the_main_branch_is_spoken_of_once_and_as_another_branch(project, tmp_pa
     project.git("pack-refs", "--all")
     assert agent.turn() == ""
     topic.git("rebase", "-q", "main")
-    assert "CLAUDE.md: added (after a rebase); " + NOTICE in agent.turn()
+    assert "CLAUDE.md, new (after a rebase):\n| @@ line 1\n| +Be brief.\n[coherency] Changed: " + NOTICE in agent.turn()
 
 
 def test_a_fetch_brings_word_of_the_remote_main_branch(project, tmp_path):
@@ -372,8 +376,8 @@ def test_instruction_files_are_reported_although_a_put_has_replaced_the_conventi
     agent = started(project)
     project.write({"AGENTS.md": "Use tabs.\n"})
     assert agent.turn() == (
-        "[coherency] Changed: instruction file AGENTS.md: changed; "
-        "profile.conventions: a stored correction no longer applies."
+        "[coherency] Changed: instruction file AGENTS.md:\n| @@ line 1\n| -Use spaces.\n| +Use tabs.\n"
+        "[coherency] Changed: profile.conventions: a stored correction no longer applies."
     )
 
 

@@ -1,6 +1,8 @@
 """The real agents, against a scripted model. What counts is the text that reaches the model."""
 
 import os
+import re
+import threading
 
 import programs
 import pytest
@@ -31,11 +33,10 @@ def agents(*names):
 
 
 def hook_in(agent, project, *, both=False):
-    """Copilot CLI reads only the project's file for Claude Code, which needs the command on PATH."""
-    if agent.name != "copilot":
-        project.cli("init", "--agent", agent.name)
-    if agent.name == "copilot" or both:
-        project.cli("init", "--agent", "claude" if agent.name == "copilot" else agent.name, "--project")
+    """The project's file needs the command on PATH."""
+    project.cli("init", "--agent", agent.name)
+    if both:
+        project.cli("init", "--agent", agent.name, "--project")
         project.commit()
         agent.env["PATH"] = os.environ["PATH"]
 
@@ -73,8 +74,79 @@ def test_a_subagent_hears_of_newer_instructions_and_leaves_its_parent_the_notice
     rewrite = agent.shell(f"echo Use tabs. | tee {' '.join(files)}")
     prompt = model.script(rewrite, agent.subagent(helper))
     agent.run(project.root, prompt)
-    assert "instruction file CLAUDE.md: changed" in model.heard(helper)
+    assert "instruction file CLAUDE.md:\n| @@ line 1\n| -Use spaces.\n| +Use tabs." in model.heard(helper)
     assert all("vitest run" in model.heard(each) for each in (helper, prompt))
+
+
+def stale_story(agent, project):
+    """Steps in which a file changes under the agent, which then writes its old copy back twice."""
+    path, between = project / "a.txt", []
+    steps = [
+        *(agent.read(path), agent.edit(path, "two", "mine")),
+        *(lambda: project.write({"a.txt": "one\nmine\ntheirs\n"}), agent.shell("true")),
+        *(agent.overwrite(path, "old\n"), lambda: between.append(path.read_text())),
+        *(agent.overwrite(path, "old\n"), agent.shell("true")),
+    ]
+    return steps, between
+
+
+def assert_diff_and_denial(heard, project, between):
+    diff = "a.txt:\n| @@ line 3\n| -three\n| +theirs"
+    assert heard.count("Changed since you read") == heard.count(f"Changed since you read it: {diff}") == 1
+    assert heard.count(f"last read or wrote the file: {diff}") == heard.count(DENIAL) == 1
+    assert [*between, (project / "a.txt").read_text()] == ["one\nmine\ntheirs\n", "old\n"]
+
+
+@agents()
+def test_a_diff_and_a_denial_reach_a_model_that_was_started_above_the_repository(agent, model, project):
+    project.commit({"a.txt": "one\ntwo\nthree\n"})
+    hook_in(agent, project)
+    steps, between = stale_story(agent, project)
+    agent.run(project.root.parent, prompt := model.script(*steps), *["--skip-git-repo-check"] * (agent.name == "codex"))
+    assert_diff_and_denial(model.heard(prompt), project, between)
+
+
+@agents()
+def test_a_diff_and_a_denial_reach_a_subagent(agent, model, project):
+    project.commit({"a.txt": "one\ntwo\nthree\n"})
+    hook_in(agent, project)
+    steps, between = stale_story(agent, project)
+    end = [Tool("complete_task", {"result": {"response": "done"}})] * (agent.name == "gemini")
+    helper = model.script(*steps, (done := threading.Event()).set, *end)
+    # Codex's subagents run beside their parent.
+    wait = [lambda: done.wait(120)] * (agent.name == "codex")
+    agent.run(project.root, prompt := model.script(agent.subagent(helper), *wait))
+    assert_diff_and_denial(model.heard(helper), project, between)
+    assert "since you read" not in model.heard(prompt)
+
+
+@agents()
+def test_reading_odd_files_and_editing_them_is_silent(agent, model, project):
+    files = {
+        "crlf.txt": b"\xef\xbb\xbfone\r\ntwo\r\n",
+        "latin.txt": b"caf\xe9\ntwo\n",
+        "wide.txt": "x" * 5000 + "\ntwo\n",
+        "long.txt": "".join(f"line {number}\n" for number in range(4000)) + "two",
+        "spaces.txt": "\n\n  one  \n\ttab\ntwo\n\n",
+        "empty.txt": "",
+    }
+    project.commit(files)
+    hook_in(agent, project)
+    steps = [step for name in files for step in (agent.read(project / name), agent.shell(f"cat {name}"))]
+    steps += [agent.edit(project / name, "two", "2") for name in files]
+    steps += [agent.shell("cd src && cat index.js"), lambda: project.write({"src/index.js": "new\n"})]
+    agent.run(project.root, prompt := model.script(*steps, agent.shell("true")))
+    assert re.findall("Changed since.*", model.heard(prompt)) == ["Changed since you read it: src/index.js:"]
+
+
+@agents("copilot")
+def test_copilot_also_hears_through_the_projects_file_for_claude_code(agent, model, project):
+    project.cli("init", "--agent", "claude", "--project")
+    project.commit({"a.txt": "one\ntwo\nthree\n"})
+    agent.env["PATH"] = os.environ["PATH"]
+    steps, between = stale_story(agent, project)
+    agent.run(project.root, prompt := model.script(*steps))
+    assert_diff_and_denial(model.heard(prompt), project, between)
 
 
 @agents("claude")

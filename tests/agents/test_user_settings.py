@@ -20,6 +20,7 @@ AGENTS = {
     "codex": (".codex/hooks.json", "SessionStart", "PostToolUse"),
     "gemini": (".gemini/settings.json", "SessionStart", "AfterTool"),
     "cursor": (".cursor/hooks.json", "sessionStart", "postToolUse"),
+    "copilot": (".copilot/hooks/coherency.json", "SessionStart", "PostToolUse"),
 }
 
 
@@ -96,6 +97,7 @@ def test_cursor_appends_the_payload_to_the_command(project, home, project_file):
     [
         ("claude", "CLAUDE_CONFIG_DIR", "settings.json"),
         ("codex", "CODEX_HOME", "hooks.json"),
+        ("copilot", "COPILOT_HOME", "hooks/coherency.json"),
         ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
     ],
 )
@@ -128,6 +130,48 @@ def test_elsewhere_python_is_not_started(project, home, tmp_path):
     folders = [project.root, project.worktree(tmp_path / "a").root, other.root, other.worktree(tmp_path / "b").root]
     said = [fire(command(home / CLAUDE), folder / "src", "PreToolUse", tool_input="x" * 10**6) for folder in folders]
     assert said == ["started\n", "started\n", "", ""]
+
+
+def test_an_agent_started_above_several_clones_hears_of_the_files_in_those_where_init_ran(home, tmp_path):
+    one, two, third = (Project.create(tmp_path / "work" / name) for name in ("one", "t wö", "third"))
+    init(one)
+    two.cli("init", "--no-hooks")
+
+    def call(tool="Bash", **given):
+        said = fire(command(home / CLAUDE), tmp_path / "work", "PostToolUse", tool_name=tool, tool_input=given)
+        return said and json.loads(said)["hookSpecificOutput"]["additionalContext"]
+
+    assert call(command="cat third/src/index.js") == ""
+    assert "coherency get" in call(command="cd one && cat src/index.js")
+    call("Read", file_path=str(two / "src/index.js"))
+    for each in (one, two, third):
+        each.write({"src/index.js": f"{each.root.name}\n"})
+    said = call(command="true")
+    assert [f"| +{each.root.name}" in said for each in (one, two, third)] == [True, True, False]
+    assert f"In {one.root}:" in said and call(command="true") == ""
+    assert not (third / ".git/coherency").exists()
+
+
+@pytest.mark.parametrize(
+    ("given", "starts"),
+    [
+        ({"command": "ls -la; cat notes.txt other/src/index.js"}, False),
+        ({"command": "cd project && ls"}, True),
+        ({"command": "sed -n 1p 'a b/src/index.js'"}, True),
+        ({"command": "true\ncat ~/link/src/index.js"}, True),
+        ({"file_path": "project/src/new.js"}, True),
+        ({"path": "a b/src/index.js"}, True),
+    ],
+)
+def test_above_a_clone_python_is_started_only_for_a_path_into_it(project, home, tmp_path, given, starts):
+    init_from(install(tmp_path / "env"), project)
+    (tmp_path / "env/bin/python").unlink()
+    (tmp_path / "env/bin/python").write_text("#!/bin/sh\necho started\n")
+    (tmp_path / "env/bin/python").chmod(0o755)
+    Project.create(tmp_path / "other")
+    project.worktree(tmp_path / "a b", "--detach")
+    (home / "link").symlink_to(project.root)
+    assert fire(command(home / CLAUDE), tmp_path, "PostToolUse", tool_input=given) == "started\n" * starts
 
 
 def test_a_plain_init_is_enough_for_a_second_clone(project, home, tmp_path):

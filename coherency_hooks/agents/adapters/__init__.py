@@ -6,7 +6,13 @@ from coherency_hooks.base.errors import BadInput
 from coherency_hooks.base.text import quoted
 lazy from coherency_hooks.base.formats import Json
 
-ADAPTERS = {"claude": claude.CLAUDE, "codex": claude.CODEX, "gemini": gemini.GEMINI, "cursor": cursor.CURSOR}
+ADAPTERS = {
+    "claude": claude.CLAUDE,
+    "codex": claude.CODEX,
+    "gemini": gemini.GEMINI,
+    "cursor": cursor.CURSOR,
+    "copilot": claude.COPILOT,
+}
 
 
 def adapter_named(name: str) -> Adapter:

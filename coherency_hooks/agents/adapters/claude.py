@@ -1,6 +1,5 @@
 """Claude Code, and the two agents that use its formats: Codex CLI and Copilot CLI."""
 
-import os
 from functools import partial
 
 from coherency_hooks.agents.adapters import protocol
@@ -43,6 +42,7 @@ CLAUDE = protocol.Adapter(
     _denial,
     folder_variable="CLAUDE_CONFIG_DIR",
     is_off=lambda settings: settings.get("disableAllHooks") is True,
+    cwd_follows_cd=True,
 )
 
 # Codex's PostToolUse also follows a command that failed, and its subagents read the instruction files themselves.
@@ -52,13 +52,14 @@ CODEX = CLAUDE._replace(
     events=_CODEX_EVENTS,
     read=partial(protocol.read_session, _CODEX_EVENTS),
     folder_variable="CODEX_HOME",
+    cwd_follows_cd=False,
     next_step="Codex skips hooks until you trust them: start `codex` once and accept them, or use /hooks.",
 )
 
 
 def is_from_copilot(payload: Json) -> bool:
-    """Claude Code may inherit the variable, so Copilot's adapter must work for Claude Code as well."""
-    return "timestamp" in payload or "COPILOT_CLI" in os.environ
+    """Its variable `COPILOT_CLI` would not show that, since a Claude Code that it starts inherits it."""
+    return "timestamp" in payload
 
 
 def _read_copilot(payload: Json) -> Call | None:
@@ -73,5 +74,24 @@ def _copilot_context(event: str, said: str) -> Json:
     return {"additionalContext": said, **protocol.additional_context(event, said)}
 
 
-# Copilot runs the hooks that it finds in a project's settings for Claude Code.
-COPILOT = CLAUDE._replace(read=_read_copilot, context=_copilot_context)
+def _copilot_entry(command: str) -> Json:
+    return {"type": "command", "command": command, "timeoutSec": protocol.TIMEOUT_SECONDS}
+
+
+def _copilot_denial(reason: str) -> Json:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason, **_denial(reason)}
+
+
+# With these names for the events, Copilot sends payloads like Claude Code's. It also runs the hooks that it finds in
+# a project's settings for Claude Code.
+COPILOT = CLAUDE._replace(
+    settings=".copilot/hooks/coherency.json",
+    project_settings=".github/hooks/coherency.json",
+    entry=_copilot_entry,
+    read=_read_copilot,
+    context=_copilot_context,
+    denial=_copilot_denial,
+    required={"version": 1},
+    folder_variable="COPILOT_HOME",
+    cwd_follows_cd=False,
+)

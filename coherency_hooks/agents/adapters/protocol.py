@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 lazy from coherency_hooks.base.formats import Json
 
 TIMEOUT_SECONDS = 60
+MOST_CHARACTERS = 7000
+"""Of an answer. It is below the smallest of the agents' limits, which is about 2,500 tokens."""
 
 type Occasion = Literal["start", "open", "resume", "turn", "gate", "compact"]
 """
@@ -60,6 +62,10 @@ class Call(NamedTuple):
     """Identifies a tool call that runs a subagent whose own calls carry no id."""
     transcript: Transcript = NO_TRANSCRIPT
     """Set only for an agent that has no event for a compaction."""
+    is_blank: bool = False
+    """The context is empty, as after /clear, so the conversation holds no file."""
+    id: str = ""
+    """A digest of the payload of a call that reads or writes."""
 
 
 class Adapter(NamedTuple):
@@ -82,10 +88,14 @@ class Adapter(NamedTuple):
     is_off: Callable[[Json], bool] = lambda settings: False
     """Whether these settings turn all hooks off."""
     anonymous_subagents: bool = False
+    cwd_follows_cd: bool = False
+    """After a shell command, the payload's directory is where the command ended."""
+    project_settings: str = ""
+    """The project's file, if it is not where `settings` says."""
 
     def user_settings(self) -> str:
         moved = os.environ.get(self.folder_variable)
-        inside = os.path.basename(self.settings) if moved and not self.variable_is_home else self.settings
+        inside = self.settings.partition("/")[2] if moved and not self.variable_is_home else self.settings
         return os.path.abspath(os.path.join(moved or os.path.expanduser("~"), inside))
 
 
@@ -101,7 +111,8 @@ def read_session(events: Mapping[str, Occasion], payload: Json) -> Call | None:
         return None
     resumes = events[event] == "start" and text(payload, "source") in ("resume", "fork")
     conversation = ConversationId(session, text(payload, "agent_id"))
-    return Call(event, "resume" if resumes else events[event], conversation, [text(payload, "cwd") or "."])
+    call = Call(event, "resume" if resumes else events[event], conversation, [text(payload, "cwd") or "."])
+    return call._replace(is_blank=events[event] == "start" and payload.get("source") == "clear")
 
 
 def additional_context(event: str, said: str) -> Json:

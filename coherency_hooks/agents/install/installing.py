@@ -23,7 +23,8 @@ _LOCK_SECONDS = 120
 
 def project_file(repo: Repo, name: str) -> SettingsFile:
     """Never change its command: Codex ties a user's trust to it, and `uninstall` finds our hooks by it."""
-    relative, call = adapter_named(name).settings, f"coherency agent-hook {name}"
+    adapter, call = adapter_named(name), f"coherency agent-hook {name}"
+    relative = adapter.project_settings or adapter.settings
     # From /, a relative entry of PATH cannot find a program in the repository; the payload names the directory.
     # If the tool is missing or fails, cat reads the payload, so that the agent sees no broken pipe.
     commands = f"cd / && {call} 2>/dev/null || cat >/dev/null 2>&1 || true"

@@ -8,7 +8,7 @@ import sys
 from enum import IntEnum
 from pathlib import Path
 
-from coherency_hooks.agents import clones
+from coherency_hooks.agents import clones, session
 from coherency_hooks.base import files, package
 
 _ENTRY = "coherency_hooks.agents.entry"
@@ -41,6 +41,7 @@ def write(pythons: list[str]) -> None:
     """The script tries the interpreters in turn."""
     code = f'from coherency_hooks.base.process import run_and_exit as run; run("{_ENTRY}")'
     words = {"MARKERS": [clones.MARKERS], "HOME": [os.path.expanduser("~")], "PYTHONS": pythons, "CODE": [code]}
+    words["SESSIONS"] = [f"{clones.user_folder()}/{session.FOLDER}"]
     template = Path(package.shipped("hooks", "agent.sh")).read_text("utf-8")
     script = re.sub(r"@([A-Z]+)@", lambda found: shlex.join(words[found[1]]), template)
     files.write(path(), os.fsencode(script), durable=True, mode=0o700)

@@ -65,8 +65,9 @@ class SettingsFile:
         if original is None and self._is_blank(after) and not is_linked:
             files.remove(self.path)
             folder = os.path.dirname(self.path)
-            if folder.endswith("/." + self.agent) and not os.path.islink(folder) and not os.listdir(folder):
+            while folder.endswith(("/." + self.agent, "/hooks", "/.github")) and _is_empty_folder(folder):
                 os.rmdir(folder)
+                folder = os.path.dirname(folder)
         else:
             self._write(after)
         self._set_backup(None)
@@ -191,6 +192,10 @@ class SettingsFile:
     def _is_blank(self, data: bytes) -> bool:
         blank = json.dumps(ADAPTERS[self.agent].required)
         return "".join(data.decode().split()) == "".join(blank.split())
+
+
+def _is_empty_folder(path: str) -> bool:
+    return not os.path.islink(path) and not os.listdir(path)
 
 
 def _or_empty_object(data: bytes) -> bytes:

@@ -28,6 +28,11 @@ def prose(text: str) -> str:
     return _hide(text, _definite(text))
 
 
+def tokens(value: str) -> str:
+    """Hides only what has the form of a well-known service's token."""
+    return _hide(value, detect.tokens(value))
+
+
 def text(value: str) -> str:
     """A name or a specifier, without tokens and without the credentials and the query of any URL."""
     return _hide(value, detect.tokens(value), detect.in_urls(value), detect.queries(value))

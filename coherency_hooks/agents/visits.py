@@ -1,0 +1,127 @@
+"""Finds the worktrees that one call concerns: that of its working directory, those of the files that it names, and
+those in which the conversation holds something already."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from coherency_hooks.agents import clones
+from coherency_hooks.agents.adapters.protocol import Call
+from coherency_hooks.agents.session import MOST_WORKTREES, Session
+from coherency_hooks.base import files
+from coherency_hooks.changes import Action, Read, without_links_above
+from coherency_hooks.git.repo import NoRepository, Repo, at, locate
+
+
+class Visit(NamedTuple):
+    repo: Repo
+    action: Action
+    """The part of the call's action that lies in this worktree."""
+    folder: str | None = None
+    """The working directory, from the root. None unless this is the conversation's home: the worktree that it is in."""
+    beside: Repo | None = None
+    """Another worktree of this clone that is its home, or was until this call."""
+    is_arrival: bool = False
+    """The conversation began elsewhere, and has not been greeted in this clone."""
+
+
+class Route(NamedTuple):
+    visits: list[Visit]
+    gone: list[str]
+    """Worktrees that it held something in, and that have been removed."""
+    dropped: list[str]
+    """Worktrees that are no longer followed, as there are too many."""
+
+
+def home_of(call: Call, start: str, *, user_entry: bool) -> tuple[Repo, str] | None:
+    """The worktree of the working directory, and that directory."""
+    for directory in call.directories:
+        # A checkout may have deleted the folder that the agent is in.
+        folder = files.nearest_folder(os.path.realpath(os.path.join(start, directory)))
+        if (repo := next(_around(folder), None)) and (not user_entry or clones.find(repo)):
+            return repo, folder
+    return None
+
+
+def route(call: Call, action: Action, cwd: str, found: tuple[Repo, str] | None, *, user_entry: bool) -> Route:
+    """Also records which worktrees the conversation follows from now on."""
+    session, home = Session(call.conversation), found[0] if found else None
+    followed, left = session.followed(), session.home
+
+    @cache
+    def owner(folder: str) -> Repo | None:
+        """A submodule or a nested clone in which `init` has not run is part of the followed worktree around it."""
+        for depth, repo in enumerate(_around(files.nearest_folder(folder))):
+            is_near = repo.common_dir == home.common_dir if home else repo.root.startswith(cwd.rstrip("/") + "/")
+            if repo == home or repo.root in followed or (not depth and (clones.find(repo) or is_near > user_entry)):
+                return repo
+        return None
+
+    def owner_of(path: str) -> Repo | None:
+        is_in_git = "/.git/" in path + "/"
+        return None if not path or is_in_git else owner(path if os.path.isdir(path) else os.path.dirname(path))
+
+    action = _resolved(action)
+    if not followed and call.inherits == "all":
+        followed = Session(call.parent).followed()
+        for root in followed:
+            session.follow(root)
+    named = map(owner_of, [*action.paths(), *action.folders, *(each.folder for each in action.switches)])
+    repos = dict.fromkeys(filter(None, [home, *named]))
+    before = at(left) if left and home and left != home.root else None
+    before = before if before and home and before.common_dir == home.common_dir else None
+    if home and left != home.root:
+        session.home = home.root
+    if before and session.unfollow(before.root):
+        followed.remove(before.root)  # it is told of that worktree again when it returns, or names a file there
+    known = {root: at(root) for root in followed}
+    visited = {repo.common_dir for repo in [before, *known.values()] if repo}
+    for repo in repos:
+        if repo.root not in known or repo == before:
+            session.follow(repo.root)
+    others = [root for root in known if root not in {repo.root for repo in repos}]
+    gone, dropped = list[str](), list[str]()
+    for root in others if call.occasion not in ("gate", "compact") else ():
+        if not (other := known[root]):
+            gone += [root] * session.unfollow(root)
+        elif len(repos) >= MOST_WORKTREES:
+            dropped += [root] * session.unfollow(root)
+        elif not user_entry or clones.find(other):
+            repos[other] = None
+
+    def visit(repo: Repo) -> Visit:
+        part = action.only(lambda path: owner_of(path) == repo)
+        is_arrival = repo.common_dir not in visited and bool(repo != home or part.folders or (visited and part.paths()))
+        if found and repo == home:
+            return Visit(repo, part, found[1][len(repo.root) + 1 :], before, is_arrival)
+        is_beside = home and home.common_dir == repo.common_dir
+        return Visit(repo, part, None, home if is_beside else None, is_arrival and not is_beside)
+
+    return Route(list(map(visit, repos)), gone, dropped)
+
+
+def _around(folder: str) -> Iterator[Repo]:
+    """The worktrees around a folder, the nearest first."""
+    with suppress(NoRepository):
+        while True:
+            yield (repo := locate(folder))
+            if (folder := os.path.dirname(repo.root)) == repo.root:
+                return
+
+
+def _resolved(action: Action) -> Action:
+    """Without symlinks, so that a file has one name. A link that is read is held too: it may be pointed elsewhere."""
+    reads = [each._replace(path=os.path.realpath(each.path)) for each in action.reads]
+    reads += [Read(without_links_above(each.path)) for each in action.reads if os.path.islink(each.path)]
+    writes = [
+        each._replace(
+            path=without_links_above(each.path), moved_to=each.moved_to and without_links_above(each.moved_to)
+        )
+        if each.how == "remove"
+        else each._replace(path=os.path.realpath(each.path))
+        for each in action.writes
+    ]
+    switches = [each._replace(folder=os.path.realpath(each.folder)) for each in action.switches]
+    return Action(reads, writes, switches, list(map(os.path.realpath, action.folders)), action.generated)

@@ -1,0 +1,86 @@
+"""Installs that are behind their lock files, at the root and in the packages that a holder has touched.
+
+An install is a thing only while it is behind. The answer for a folder is kept until a file that it came from changes.
+"""
+
+import os
+import time
+from collections.abc import Mapping
+
+from coherency_hooks.base.cache import THIS_INSTALLATION, CacheFile, Dump
+from coherency_hooks.base.digests import digest
+from coherency_hooks.changes.packages import Packages
+from coherency_hooks.changes.things import Things
+from coherency_hooks.tree import stats
+from coherency_hooks.verdict import Thing
+from coherency_hooks.verifier import Holder
+lazy from coherency_hooks.changes.change import INSTALL, Change
+lazy from coherency_hooks.ecosystems import installs_behind
+
+type _Signatures = dict[str, stats.Signature | None]
+_KNOWN: CacheFile[dict[str, tuple[_Signatures, list[Dump]]]] = CacheFile("installs", format=THIS_INSTALLATION)
+"""By folder: the files that were looked at, and for each install its lock file, command and lags."""
+_MOST_FOLDERS = 200
+
+
+class Installs(Things):
+    kind, announces_new = "install", True
+
+    def versions(self) -> Mapping[Thing, str]:
+        self._known, self._checked = self.worktree.store.local.get(_KNOWN) or {}, set[str]()
+        return {}  # they depend on the holder's packages
+
+    def differing(self, holder: Holder) -> list[Thing]:
+        folders = ["", *(name for kind, name in holder.holdings if kind == Packages.kind)]
+        self._check([folder for folder in folders if folder not in self._checked])
+        self._behind = {
+            Thing(self.kind, lock): (at, command, lags) for at in folders for lock, command, lags in self._known[at][1]
+        }
+        self.found = {thing: digest(ascii(each).encode())[:32] for thing, each in self._behind.items()}
+        return super().differing(holder)
+
+    def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
+        found = []
+        for thing in differing:
+            if thing not in self._behind:
+                holder.release(thing)
+                continue
+            # While an install is under way the lags only get fewer, which is no news.
+            (folder, command, lags), told = self._behind[thing], holder.copies.get(thing)
+            if told is None or (told and any(lag[:2] not in told for lag in lags)):
+                change = Change(thing, "stale" if lags else "removed", INSTALL, thing.name, new=command, file=folder)
+                found.append(change._replace(lags=tuple(lags), is_from_files=True))
+            holder.hold(thing, self.holding(self.found[thing]))
+            holder.copies[thing] = {lag[:2] for lag in lags}
+        return found
+
+    def _check(self, folders: list[str]) -> None:
+        self._checked.update(folders)
+        stale = [at for at in folders if at not in self._known or not _are_same(self._known[at][0])]
+        for folder in stale:
+            self._known.pop(folder, None)
+            self._known[folder] = self._read(folder)
+        if stale:
+            self.worktree.store.local.save(_KNOWN, dict(list(self._known.items())[-_MOST_FOLDERS:]))
+
+    def _read(self, folder: str) -> tuple[_Signatures, list[Dump]]:
+        signatures: _Signatures = {}
+
+        def watch(path: str) -> None:
+            found = _signature(path)
+            signatures[path] = (0, 0, 0, 0) if found and stats.is_racy(found, time.time_ns()) else found
+
+        installs = installs_behind(self.worktree.repo.root, folder, watch)
+        return signatures, [(each.lock, each.command, list(map(tuple, each.lags))) for each in installs]
+
+
+def _are_same(signatures: _Signatures) -> bool:
+    return all(_signature(path) == was for path, was in signatures.items())
+
+
+def _signature(path: str) -> stats.Signature | None:
+    """It follows symlinks, since worktrees often share one `node_modules` or `.venv` in that way."""
+    try:
+        return stats.signature_of(os.stat(path))
+    except OSError:
+        return None
