@@ -39,14 +39,16 @@ def _in_user_settings(repo: Repo, file: SettingsFile) -> Diagnosis:
             return problem(_CHECK, f"hooks are turned off in {file.shown}", "turn them on there")
     except BadInput as error:
         return problem(_CHECK, str(error), f"fix that, and {again}")
-    # Without `enforce` nothing needs the hook before a tool call, and the manual lets the user delete it.
-    needed = {event for event, occasion in ADAPTERS[file.agent].events.items() if occasion != "gate"}
-    if missing := sorted(needed - file.commands().keys()):
+    events = ADAPTERS[file.agent].events
+    missing = sorted(events.keys() - file.commands().keys())
+    if any(events[event] != "gate" for event in missing):
         return problem(_CHECK, f"{file.shown} lacks our hook for {', '.join(missing)}", again)
     if (trouble := _test_run(repo, file.command, _MINIMAL_PATH)) is None:
         trouble = f"{launcher.path()} or {clone.python} is gone, or the package is no longer installed there"
     if trouble:
         return problem(_CHECK, f"the hook in {file.shown} does not work: {trouble}", again)
+    if missing:
+        return warning(_CHECK, f"{file.shown} lacks our hook for {missing[0]}, so no stale overwrite is denied", again)
     return ok(_CHECK, f"the hook in {file.shown} answers with PATH={_MINIMAL_PATH}")
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from coherency_hooks.agents import adapters, clones, visits
 from coherency_hooks.agents.adapters.protocol import MOST_CHARACTERS, Call, ConversationId, text
 from coherency_hooks.agents.observe import tools
-from coherency_hooks.agents.response import Response
+from coherency_hooks.agents.response import respond
 from coherency_hooks.agents.session import MOST_WORKTREES, Session
 from coherency_hooks.base import clock as clocks
 from coherency_hooks.base.digests import digest
@@ -56,48 +56,50 @@ def answer(
     home = visits.home_of(call, start, user_entry=user_entry)
     if is_test_run:
         return home and {"trouble": _trouble(home[0])}
-    session = Session(call.conversation)
+    session, cwd = Session(call.conversation), os.path.realpath(os.path.join(start, call.directories[0]))
     if adapter.anonymous_subagents and (home or session.followed()):
         call = session.attribute_to_subagent(call)
-    cwd = os.path.realpath(os.path.join(start, call.directories[0]))
-    action = _observe(payload, call, cwd, session if adapter.cwd_follows_cd and (home or session.followed()) else None)
-    if not action.is_empty:
-        call = call._replace(id=digest(json.dumps(payload).encode())[:16])
-    route, said = visits.route(call, action, cwd, home, user_entry=user_entry), list[str]()
+    command = tools.command_of(payload)
+    changes_cwd = adapter.cwd_follows_cd and ("cd " in command or "pushd " in command)
+    if changes_cwd and call.occasion != "gate":
+        cwd = session.start_of(command) or tools.start_before_cd(command, cwd)
+    action = _observe(payload, cwd, has_run=call.occasion != "gate")
+    call = call._replace(
+        id="" if action.is_empty else digest(json.dumps(payload).encode())[:16],
+        entry=f"{name} {'user' if user_entry else 'project'}",
+    )
+    route = visits.route(call, action, cwd, home, user_entry=user_entry)
+    if route.visits and changes_cwd and call.occasion == "gate":
+        session.record_start(command, cwd)
+    if route.visits and call.occasion in ("start", "open"):
+        session.prune_others()
+    if not (said := _visit_all(route, call, clock)):
+        return None
+    return adapter.denial(notices.denial(said)) if call.occasion == "gate" else adapter.context(call.event, said)
+
+
+def _observe(payload: Json, cwd: str, *, has_run: bool) -> Action:
+    try:
+        action = tools.action_of(payload, cwd, has_run=has_run)
+        named = os.fsencode("".join([*action.paths(), *action.folders, *(each.folder for each in action.switches)]))
+    except ValueError:  # such as a character that no path can have
+        return Action()
+    return Action() if b"\0" in named else action if has_run else action._replace(reads=())
+
+
+def _visit_all(route: visits.Route, call: Call, clock: clocks.Clock) -> str:
+    said = [notices.gone(root) for root in route.gone] + [
+        notices.dropped(root, MOST_WORKTREES) for root in route.dropped
+    ]
     for visit in route.visits:
+        is_home = visit.folder is not None
+        room = MOST_CHARACTERS - len("\n".join(said)) - (0 if is_home else _HEADING)
         with _environment_of(visit.repo):
             worktree = Worktree(visit.repo, clock)
             worktree.store.ensure_key()  # without one, a start can still be answered
-            response = Response(worktree, call, visit, entry=f"{name} {'user' if user_entry else 'project'}")
-            lines = response.text(MOST_CHARACTERS - _HEADING * (visit.folder is None) - sum(map(len, said)) - len(said))
-        if lines:
-            said.append(lines if visit.folder is not None else notices.in_worktree(lines, visit.repo.root))
-    said += [notices.gone(root) for root in route.gone]
-    said += [notices.dropped(root, MOST_WORKTREES) for root in route.dropped]
-    if route.visits and call.occasion in ("start", "open"):
-        session.prune_others()
-    if not said:
-        return None
-    whole = "\n".join(said)
-    return adapter.denial(notices.denial(whole)) if call.occasion == "gate" else adapter.context(call.event, whole)
-
-
-def _observe(payload: Json, call: Call, cwd: str, session: Session | None) -> Action:
-    """`session` is given if the payload's directory follows a `cd`, so that a command's start must be recorded."""
-    if "tool_name" not in payload:
-        return Action()
-    is_gate, command = call.occasion == "gate", tools.command_of(payload)
-    if session and ("cd " in command or "pushd " in command):
-        if is_gate:
-            session.record_start(command, cwd)
-        else:
-            cwd = session.start_of(command) or tools.start_before_cd(command, cwd)
-    try:
-        action = tools.action_of(payload, cwd, has_run=not is_gate)
-        os.fsencode("".join(action.paths()).replace("\0", "\ud800"))  # raises for what no path can hold
-    except ValueError:
-        return Action()
-    return action._replace(reads=(), folders=()) if is_gate else action
+            if lines := respond(worktree, call, visit, room):
+                said.append(lines if is_home else notices.in_worktree(lines, visit.repo.root))
+    return "\n".join(said)
 
 
 @contextmanager

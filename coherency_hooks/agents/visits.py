@@ -11,8 +11,9 @@ from coherency_hooks.agents import clones
 from coherency_hooks.agents.adapters.protocol import Call
 from coherency_hooks.agents.session import MOST_WORKTREES, Session
 from coherency_hooks.base import files
-from coherency_hooks.changes import Action, Read, without_links_above
+from coherency_hooks.changes import FOLDER, Action, Read, without_links_above
 from coherency_hooks.git.repo import NoRepository, Repo, at, locate
+from coherency_hooks.verdict import Thing
 
 
 class Visit(NamedTuple):
@@ -25,6 +26,21 @@ class Visit(NamedTuple):
     """Another worktree of this clone that is its home, or was until this call."""
     is_arrival: bool = False
     """The conversation began elsewhere, and has not been greeted in this clone."""
+
+    @property
+    def is_move(self) -> bool:
+        return self.beside is not None and self.folder is not None
+
+    @property
+    def is_work(self) -> bool:
+        """False if the call only reads files in a worktree beside its own."""
+        does_more = self.action.writes or self.action.switches or self.action.folders
+        return self.beside is None or self.folder is not None or bool(does_more)
+
+    def folders(self) -> list[Thing]:
+        """Those below the root that the call is in, or enters."""
+        entered = (folder[len(self.repo.root) + 1 :] for folder in self.action.folders)
+        return [Thing(FOLDER, folder) for folder in (self.folder, *entered) if folder]
 
 
 class Route(NamedTuple):
@@ -95,7 +111,13 @@ def route(call: Call, action: Action, cwd: str, found: tuple[Repo, str] | None, 
         part = action.only(lambda path: owner_of(path) == repo)
         is_arrival = repo.common_dir not in visited and bool(repo != home or part.folders or (visited and part.paths()))
         if found and repo == home:
-            return Visit(repo, part, found[1][len(repo.root) + 1 :], before, is_arrival)
+            return Visit(
+                repo,
+                part,
+                found[1][len(repo.root) + 1 :],
+                None if call.occasion in ("start", "open") else before,
+                is_arrival,
+            )
         is_beside = home and home.common_dir == repo.common_dir
         return Visit(repo, part, None, home if is_beside else None, is_arrival and not is_beside)
 

@@ -55,7 +55,7 @@ def processes_in(folder: str, command: re.Pattern[str]) -> dict[int, dict[str, s
     found = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):
         try:
-            if f"{os.readlink(f'/proc/{pid}/cwd')}/".startswith(folder + "/") and command.search(_proc(pid, "cmdline")):
+            if os.readlink(f"/proc/{pid}/cwd") == folder and command.search(_proc(pid, "cmdline")):
                 found[int(pid)] = dict(each.partition("=")[::2] for each in _proc(pid, "environ").split("\0"))
         except OSError:
             pass  # it has ended, or is another user's

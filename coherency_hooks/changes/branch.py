@@ -48,7 +48,10 @@ class Branch(Things):
         return self.head is not None
 
     def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
-        assert self.head
+        self.found = self.versions()  # a parallel call may have told of a later state while this one waited
+        if not self.head:
+            return []
+        differing = self.differing(holder)
         found, held = [], holder.holding(NAME)
         if NAME in differing and held:
             found.append(Change(NAME, "changed", BRANCH, self.head.commit[:10], held.version, self.found[NAME]))

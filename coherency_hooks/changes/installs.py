@@ -31,7 +31,7 @@ class Installs(Things):
         return {}  # they depend on the holder's packages
 
     def differing(self, holder: Holder) -> list[Thing]:
-        folders = ["", *(name for kind, name in holder.holdings if kind == Packages.kind)]
+        folders = ["", *(thing.name for thing in holder.things(Packages.kind))]
         self._check([folder for folder in folders if folder not in self._checked])
         self._behind = {
             Thing(self.kind, lock): (at, command, lags) for at in folders for lock, command, lags in self._known[at][1]

@@ -71,7 +71,7 @@ class Packages(Things):
                 found += self._update_package(holder, Thing(self.kind, folder))
         except CoherencyError, InputChanged:
             return found  # the next call tries again
-        for thing in [thing for thing in holder.holdings if thing.kind == self.kind and thing.name not in own]:
+        for thing in [thing for thing in holder.things(self.kind) if thing.name not in own]:
             holder.release(thing)
         holder.hold(_TOUCHED, self.holding(self._version(holder)))
         return found

@@ -79,7 +79,9 @@ def _install(change: Change, why: str) -> str:
     if not change.lags:
         return f"Nothing is installed for {word(change.name, 300)}{why}. {command} installs it."
     lags = [
-        f"{word(name)} {plain(installed, 40)} -> {plain(locked, 40)}" if installed else f"{word(name)} is missing"
+        f"{word(name)} {plain(installed, 40)} (locked: {plain(locked, 40)})"
+        if installed
+        else f"{word(name)} is missing"
         for name, locked, installed in change.lags[:_MOST_LAGS]
     ]
     more = f" and {len(change.lags) - len(lags)} more" if change.lags[_MOST_LAGS:] else ""

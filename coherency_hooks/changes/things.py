@@ -50,7 +50,7 @@ class Things(ABC):
     def differing(self, holder: Holder) -> list[Thing]:
         """The things that may differ from the holder's. The holder may lack its copies."""
         versions, differing = self.found, []
-        held = (thing for thing in holder.holdings if thing.kind == self.kind)
+        held = holder.things(self.kind)
         for thing in [*versions, *(thing for thing in held if thing not in versions and self.is_gone(thing))]:
             evidence = self.evidence(thing, versions.get(thing, ""), holder.holding(thing))
             if source_state(evidence, self.now) != holder.told.get(thing, ""):

@@ -49,6 +49,13 @@ class Holder:
         for table in (self.holdings, self.copies, self.told):
             table.pop(thing, None)
 
+    def release_all(self, kind: str) -> None:
+        for thing in self.things(kind):
+            self.release(thing)
+
+    def things(self, kind: str) -> list[Thing]:
+        return [thing for thing in self.holdings if thing.kind == kind]
+
     def values(self, schema: str, package: str = "") -> dict[str, Holding]:
         """Its holdings of a schema's fields by their names: for the package with this id, or the whole repository."""
         found = {thing.name.partition(".")[2].partition("@")[0]: None for thing in self.holdings}

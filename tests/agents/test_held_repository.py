@@ -242,14 +242,14 @@ def test_an_install_that_falls_behind_is_told_with_its_command(project):
     agent = Agent(project)
     assert agent.greeting == notices.INTRODUCTION
     said = agent.run("git merge -q topic")
-    assert "The install is behind package-lock.json (after a merge): express 4.0.0 -> 4.1.0. `npm " in said
+    assert "The install is behind package-lock.json (after a merge): express 4.0.0 (locked: 4.1.0). `npm " in said
     assert agent.idle() == ""
     assert all(
         "is behind" in each for each in (Agent(project, "two").greeting, agent.send("SessionStart", source="compact"))
     )
     project.write(npm("", "4.1.0", "4.1.0"))
     assert agent.idle() == ""
-    assert "express 4.1.0 -> 4.0.0" in agent.run("git checkout -q HEAD~")
+    assert "express 4.1.0 (locked: 4.0.0)" in agent.run("git checkout -q HEAD~")
 
 
 def test_a_missing_install_is_told_when_it_first_touches_that_package(project):

@@ -24,6 +24,25 @@ def talk(project, script):
     asyncio.run(session())
 
 
+def test_a_client_holds_files(project):
+    async def script(call):
+        assert (await call("hold", paths=["src/index.js", "docs/guide.md"]))["held"]
+        assert "is not a file" in await call("hold", paths=["missing"])
+        project.write({"src/index.js": "2\n", "docs/guide.md": None})
+        changed, deleted = (await call("changes"))["changes"]
+        assert changed["text"].endswith("| -console.log(1)\n| +2") and deleted["event"] == "deleted"
+        assert [(await call("changes"))[part] for part in ("changes", "stale")] == [
+            [],
+            ["docs/guide.md", "src/index.js"],
+        ]
+        await call("hold", paths=["index.js"], directory="src")
+        await call("hold", paths=["docs/guide.md"], release=True)
+        assert (await call("changes"))["stale"] == []
+        assert "differences" not in await call("get")
+
+    talk(project, script)
+
+
 def test_the_server_keeps_the_clients_tickets(project, tmp_path):
     project.commit({".coherency/summary.schema.json": schema(text={"type": "string", "x-inputs": ["src/**"]})})
     other = project.worktree(tmp_path / "other")

@@ -66,6 +66,8 @@ class Call(NamedTuple):
     """The context is empty, as after /clear, so the conversation holds no file."""
     id: str = ""
     """A digest of the payload of a call that reads or writes."""
+    entry: str = ""
+    """The entry in the settings through which it came."""
 
 
 class Adapter(NamedTuple):

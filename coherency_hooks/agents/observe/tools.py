@@ -38,7 +38,7 @@ def command_of(payload: Json) -> str:
 def start_before_cd(command: str, end: str) -> str:
     """Where a command that ended in `end` started, if it only went down into folders. Otherwise `end`."""
     below = (commands.ends_in(command, end) or end).removeprefix(end)
-    return end.removesuffix(below) if below.startswith("/") and below != end else end
+    return end.removesuffix(below) if below.startswith("/") and not os.path.isdir(end + below) else end
 
 
 def action_of(payload: Json, folder: str, *, has_run: bool) -> Action:

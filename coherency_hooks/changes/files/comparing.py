@@ -51,17 +51,16 @@ class Files(Things):
         return {}  # the source has too many to list, so `differing` starts from the holder
 
     def differing(self, holder: Holder) -> list[Thing]:
-        held = [(thing, holding) for thing, holding in holder.holdings.items() if thing.kind == self.kind]
+        held = [each for each in holder.holdings.items() if each[0].kind == self.kind and each[0] not in holder.told]
         if not held:
             return []
         if self.must_reread or self.now.wall - min(holding.match.at.wall for _, holding in held) > REREAD_SECONDS:
-            return [thing for thing, _ in held if thing not in holder.told]
+            return [thing for thing, _ in held]
         root, stamp_of = os.open(self.worktree.repo.root, os.O_RDONLY), content.stamp_of
         try:
-            found = [thing for thing, holding in held if stamp_of(thing.name, root) != holding.stamp]
+            return [thing for thing, holding in held if stamp_of(thing.name, root) != holding.stamp]
         finally:
             os.close(root)
-        return [thing for thing in found if thing not in holder.told]
 
     def update(self, holder: Holder, differing: list[Thing]) -> list[Change]:
         changed = []
@@ -92,7 +91,7 @@ class Files(Things):
 
     def release_oldest(self, holder: Holder) -> list[Change]:
         """Past the limit. It releases a tenth more than it must, so that this is seldom said."""
-        held = [thing for thing in holder.holdings if thing.kind == self.kind]
+        held = holder.things(self.kind)
         oldest = held[: len(held) - MOST_FILES * 9 // 10] if len(held) > MOST_FILES else []
         for thing in oldest:
             holder.release(thing)

@@ -146,7 +146,7 @@ class Learner:
 
     def _removed(self, path: str, moved_to: str) -> None:
         self.own.add(path)
-        for thing in [thing for thing in self._holder.holdings if thing.kind == Files.kind]:
+        for thing in self._holder.things(Files.kind):
             name = thing.name
             is_named = name == path or name.startswith(path + "/") or fnmatchcase(name, path)
             if not is_named or self._files.on_disk(name).version != ABSENT:
