@@ -71,6 +71,8 @@ class Folder:
 
     def watched(self, name: str) -> str:
         if (path := self.path(name)) not in self._watched:
+            if b"\0" in os.fsencode(path):  # a name from a file may be one that no caller could look at
+                raise ValueError(path)
             self._watched.add(path)
             self._watch(path)
         return path

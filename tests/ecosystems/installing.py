@@ -24,7 +24,7 @@ def tool(variable):
     return os.environ[variable]
 
 
-def _stamp(path):
+def stamp(path):
     try:
         status = os.stat(path)
     except OSError:
@@ -38,10 +38,10 @@ class Installed(Project):
     def installs(self, folder=""):
         """Also checks that the answer changes only if a watched path does."""
         watched = {}
-        found = installs_behind(str(self.root), folder, lambda path: watched.setdefault(path, _stamp(path)))
+        found = installs_behind(str(self.root), folder, lambda path: watched.setdefault(path, stamp(path)))
         assert len(watched) <= 32 and str(self.root / folder) not in watched
         if self.last and self.last[0] == folder and self.last[1] != found:
-            assert any(_stamp(path) != stamp for path, stamp in self.last[2].items())
+            assert any(stamp(path) != before for path, before in self.last[2].items())
         self.last = folder, found, watched
         return found
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from installing import Installed, isolate
+from installing import Installed, isolate, stamp
 
 from coherency_hooks.base.formats import MAX_BYTES
 from coherency_hooks.ecosystems import installs_behind
@@ -104,7 +104,7 @@ def test_no_content_of_any_file_raises(folder, manager):
             texts += map(json.dumps, other_shapes(good))
         for text in texts:
             folder.write({name: text})
-            installs_behind(str(folder.root), "", len)
+            installs_behind(str(folder.root), "", stamp)
         folder.write({name: good})
 
 
@@ -123,6 +123,11 @@ def test_a_file_that_cannot_be_read_raises_no_false_alarm(folder, manager, make)
         assert installs_behind(str(folder.root), "", len) in ([], true), name
         path.rmdir() if make is os.mkdir else path.unlink()
         folder.write({name: good})
+
+
+def test_a_patched_alias_stands_for_its_package(folder):
+    folder.write(BEHIND["berry"] | {".pnp.data.json": {"packageRegistryData": [["b", [["patch:a@npm%3A2#x", {}]]]]}})
+    assert folder.installs() == []
 
 
 def test_no_address_is_shown(folder):

@@ -166,6 +166,20 @@ def test_a_partial_install_is_judged_by_its_part(workspace, kind, command):
     project.mend()
 
 
+@pytest.mark.parametrize("kind", ["pnpm", "pnpm-13"])
+def test_a_peer_that_pnpm_installs_by_itself_can_be_behind(workspace, kind):
+    project = workspace(kind)
+    project.write(
+        {"package.json": member("root", plugin="1.0.0", plain="1.0.0"), "packages/b/package.json": member("b")}
+    )
+    project.sh("pnpm install")
+    require(project, ".", plain=None)
+    (project / project.lock).unlink()
+    pull(project)
+    assert project.lags() == [("plain", "2.0.0", "1.0.0")]
+    project.mend()
+
+
 def test_only_the_manager_that_installed_or_that_is_named_is_judged(workspace):
     project = workspace("npm")
     project.write({"package.json": member("root", plain="2.0.0")})

@@ -98,6 +98,14 @@ def test_uv_judges_the_extras_and_groups_that_are_installed(app):
     assert app.mend() == "uv sync --frozen --inexact --extra more --group docs"
 
 
+def test_uv_names_no_group_that_the_default_one_contains(app):
+    app.replace("pyproject.toml", 'dev = ["tool==1.0.0"]', 'dev = ["tool==1.0.0", {include-group = "docs"}]')
+    app.sh("uv sync")
+    app.replace("pyproject.toml", '==1.0.0"', '==2.0.0"')
+    app.sh("uv lock")
+    assert app.mend() == "uv sync --frozen --inexact"
+
+
 @pytest.mark.parametrize("extra", ["old", "new"])
 def test_uv_with_extras_that_conflict(app, extra):
     extras = 'old = ["added==1.0.0", "leaf==1.0.0"]\nnew = ["added==2.0.0", "leaf==2.0.0"]'
@@ -108,6 +116,17 @@ def test_uv_with_extras_that_conflict(app, extra):
     app.replace("pyproject.toml", '"tool==1.0.0"', '"tool==2.0.0"')
     app.sh("uv lock")
     assert app.mend() == f"uv sync --frozen --inexact --extra {extra}"
+
+
+def test_uv_follows_the_fork_that_a_conflicting_group_selects(app):
+    conflicts = '[tool.uv]\nconflicts = [[{group = "dev"}, {group = "docs"}]]\n'
+    manifest = MANIFEST.replace('"docs-tool==1.0.0", "twig"', '"tool==1.0.0", "twig==1.0.0"')
+    app.write({"pyproject.toml": manifest + conflicts})
+    app.sh("uv sync --no-dev --group docs")
+    assert app.installs() == []
+    app.sh("uv sync && uv pip uninstall --python .venv twig")
+    assert [lag[0] for lag in app.lags()] == ["twig"]
+    app.mend()
 
 
 def test_uv_with_a_workspace_and_a_repository(app, tmp_path):
@@ -127,7 +146,7 @@ def test_uv_with_a_workspace_and_a_repository(app, tmp_path):
     app.write(buildable("packages/b", "b", needs=["docs-tool==1.0.0", "added"]))
     app.sh("uv lock")
     assert app.lags() == [("added", "1.0.0", "")]
-    assert app.mend() == "uv sync --frozen --inexact --all-packages"
+    assert app.mend() == "uv sync --frozen --inexact --package app --package b"
 
 
 def test_uv_with_an_environment_elsewhere_or_an_editable_copy(app, tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ def behind(folder: Folder, lock: str, record: str) -> list[Install]:
     if folder.has("node_modules/.store"):
         return []  # --install-strategy=linked puts packages in other folders than the lock names
     # npm does not record --omit. A kind of package was left out if none of that kind is installed.
-    kinds = {kind for kind in ("dev", "peer") for path in installed if kind in (locked.get(path) or installed[path])}
+    kinds = {kind for kind in ("dev", "peer") for each in installed.values() if each.get(kind)}
     omitted = {"optional", "dev", "peer"} - kinds
 
     def needs(path: str) -> Iterator[str]:

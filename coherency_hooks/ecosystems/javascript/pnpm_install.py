@@ -16,6 +16,8 @@ COMMAND = "pnpm install --frozen-lockfile"
 _OPTIONS = {"dependencies": " --dev", "devDependencies": " --prod", "optionalDependencies": " --no-optional"}
 """What leaves out each kind of dependency. Before version 12, pnpm asks for confirmation if these options change."""
 _LINK = "link"
+_RESOLVED = {"specifier", "version"}
+"""The keys of a peer in format 13 that the package declares itself, and that has one version in all its copies."""
 
 
 class _Need(NamedTuple):
@@ -62,12 +64,14 @@ def _lags(lock: str, copy: str, kinds: list[str], is_filtered: bool) -> Iterator
         return all(need.target in installed_packages or need.target == _LINK or need.is_optional for need in needs)
 
     def needs(need: _Need) -> Iterator[_Need]:
-        if need.target != _LINK and not (need.is_optional and _without_peers(need.target) not in linked):
-            yield from _needs(need.target, packages[need.target], ["dependencies", "optionalDependencies"])
+        if need.target in packages and not (need.is_optional and _without_peers(need.target) not in linked):
+            yield from _needs(need.target, packages[need.target], ["dependencies", "optionalDependencies", "peers"])
 
     direct = [need for path, each in projects.items() if was_selected(path) for need in _needs(path, each, kinds)]
     for need in reachable(direct, needs):
         parent, target = _without_peers(need.parent), _without_peers(need.target)
+        if need.target not in packages and target != _LINK:
+            continue
         if parent in linked or parent in projects:
             found = linked.get(parent, {}).get(need.name, set())
             if (found and target == _LINK) or (need.is_optional and not found and parent not in projects):
@@ -102,6 +106,9 @@ def _read(text: str) -> tuple[Json, Json]:
             for name, need in needs.items():
                 if isinstance(need, str) and need.startswith("catalog:"):
                     needs[name] = lock["catalogs"][need.removeprefix("catalog:") or "default"][name]
+    for package in lock.get("packages", {}).values():
+        peers = package.get("peerDependencies", {}).items()
+        package["peers"] = {name: peer for name, peer in peers if type(peer) is dict and peer.keys() >= _RESOLVED}
     return lock["projects"], lock.get("packages", {})
 
 
@@ -114,7 +121,10 @@ def _needs(parent: str, entry: Json, kinds: list[str]) -> Iterator[_Need]:
                 target = _LINK
             else:
                 target = version if re.match(r"@?[^@:(]++@", version) else f"{name}@{version}"
-            yield _Need(parent, name, target, kind == "optionalDependencies")
+            if kind == "peers":  # it need only be installed somewhere
+                yield _Need("", name, target, need.get("optional", False))
+            else:
+                yield _Need(parent, name, target, kind == "optionalDependencies")
 
 
 def _without_peers(target: str) -> str:

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 lazy import glob
 lazy from urllib.parse import unquote
 
+from coherency_hooks.base.files import leads_outside
 from coherency_hooks.base.formats import Json
 from coherency_hooks.ecosystems.installs import Folder, Install, Lag, reachable, read_json, short_commit
 from coherency_hooks.ecosystems.javascript import indented, workspaces
@@ -40,7 +42,7 @@ def _classic(folder: Folder, locked: Json, record: str) -> Iterator[Lag]:
                 yield from (key for key in keys if key in locked and (kind[0] != "o" or key in installed))
 
     manifests = [root]
-    for pattern in workspaces.patterns(root):
+    for pattern in filterfalse(leads_outside, workspaces.patterns(root)):
         paths = glob.glob(f"{pattern}/package.json", root_dir=folder.path(""))
         manifests += [read_json(folder.path(path)) for path in sorted(paths) if "node_modules/" not in path]
     for key in reachable([key for each in manifests for key in needs(each)], lambda key: needs(locked[key])):
@@ -57,10 +59,13 @@ def _archive(url: str) -> str:
 
 
 def _berry(folder: Folder, locked: Json, record: str) -> Iterator[Lag]:
-    locators = _plug_and_play(folder) if record == ".pnp.cjs" else indented.read(folder.text(record)).keys()
+    locators = list(_plug_and_play(folder) if record == ".pnp.cjs" else indented.read(folder.text(record)))
     installed = {(_name(locator), _release(locator)) for locator in locators}
-    by_name = dict(sorted(installed))
+    # A patch of an alias is named for the alias, and stands for the package that it patches.
+    installed |= {(_name(each.partition("patch:")[2]), _release(each)) for each in locators if "patch:" in each}
     entries = {entry["resolution"]: entry for entry in locked.values()}
+    # Of several installed versions, the one that is no longer locked is shown.
+    by_name = dict(sorted(installed)) | dict(sorted(installed - {(_name(each), _release(each)) for each in entries}))
     named: dict[str, list[str]] = {}
     for locator in entries:
         named.setdefault(_name(locator), []).append(locator)

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 lazy from packaging.markers import Marker
@@ -56,6 +57,7 @@ class Environment:
     def _file(self, package: str, name: str) -> str:
         return f"{self._site}/{self._entries[package]}/{name}"
 
+    @cached_property
     def installer(self) -> str:
         """The program that installed most packages, in lower case. Empty if there are none."""
         texts = (read_text(self._file(package, "INSTALLER")) for package in self.versions.keys() - SEEDS)
@@ -72,11 +74,12 @@ class Environment:
         lines = (re.findall(r"\nRequires-Dist: ([\w.-]++)(?!.*extra *==)", text) for text in texts)
         return {canonical(name) for names in lines for name in names}
 
-    def holds(self, marker: str, extra: str = "") -> bool:
-        """Whether a marker is surely true here. Of the extras, only the given one is known to be chosen."""
+    def holds(self, marker: str, extra: str = "", excluded: Container[str] = ()) -> bool:
+        """Whether a marker is surely true here. `extra` is chosen, those in `excluded` are not, and others may be."""
 
         def known(test: re.Match[str]) -> str:
-            return 'os_name != ""' if test[1] == "==" and canonical(test[2]) == extra else 'os_name == ""'
+            is_true = canonical(test[2]) == extra if test[1] == "==" else test[2] in excluded
+            return 'os_name != ""' if is_true else 'os_name == ""'
 
         marker = re.sub(r"""\bextra *([=!]=) *["']([^"']*+)["']""", known, marker)
         if marker and marker not in self._markers:
@@ -106,21 +109,32 @@ class Environment:
         is_same = locked[0].isdigit() and Version(locked) in (Version(found), Version(found.partition("+")[0]))
         return None if is_same else Lag(package, locked, found)
 
-    def in_use(self, groups: Iterable[Group], explained: Iterable[str] = ()) -> list[Group]:
-        """The groups that were installed, the default ones first. No manager records them.
+    def in_use(self, groups: list[Group], explained: Iterable[str] = ()) -> list[Group]:
+        """The groups that were installed, the default ones first. No manager records them."""
+        known = {*SEEDS, *explained}
+        lags = {lag for group in self._needed(groups, known) for lag in group.lags}
+        # Small groups may fit better than a default one that contains them, and then stand for it.
+        defaults = [group for group in groups if group.is_default and lags.issuperset(group.lags)]
+        others = self._needed(
+            [group for group in groups if not group.is_default], known.union(*(group.packages for group in defaults))
+        )
+        return sorted(defaults, key=lambda group: bool(group.options)) + others
 
-        The groups that fit best are taken first. One counts if most of its direct packages that no earlier group
-        explains are installed. For a default group, one such package is enough.
+    def _needed(self, groups: list[Group], explained: set[str]) -> list[Group]:
+        """The groups that account for what is installed. Those that fit best are tried first.
+
+        One counts if most of its direct packages that no earlier group explains are installed. For a default group,
+        one such package is enough.
         """
-        chosen, known = [], {*SEEDS, *explained}
+        chosen, known = [], set(explained)
         for group in sorted(groups, key=lambda group: (len(group.lags), not group.is_default)):
             own = set(group.direct) - known
             present = len(own & self.versions.keys())
-            if present and (group.is_default or present * 2 > len(own)):
+            if is_needed := present and (group.is_default or present * 2 > len(own)):
                 chosen.append(group)
-            if group in chosen or not group.lags:
+            if is_needed or not group.lags:
                 known |= group.packages.keys()
-        return sorted(chosen, key=lambda group: not group.is_default)
+        return chosen
 
 
 def mending(groups: Iterable[Group], every_option: bool = False) -> tuple[str, list[Lag]]:
@@ -130,5 +144,5 @@ def mending(groups: Iterable[Group], every_option: bool = False) -> tuple[str, l
     for group in groups:
         new = {lag: lag.name in group.direct for lag in group.lags if lag not in lags}
         lags |= new
-        options += group.options if new or every_option else ()
+        options += group.options if new or (every_option and not group.is_default) else ()
     return "".join(dict.fromkeys(options)), sorted(lags, key=lambda lag: not lags[lag])

@@ -16,7 +16,7 @@ def behind(folder: Folder, names: list[str]) -> list[Install]:
     if not found:
         return uv_install.absent(folder) if places and "poetry.lock" not in names else []
     environment = Environment(folder, found)
-    installer = environment.installer()
+    installer = environment.installer
     if installer in ("uv", "") and found in places:
         return uv_install.behind(folder, environment)
     if installer in ("poetry", "") and "poetry.lock" in names and found != "venv":

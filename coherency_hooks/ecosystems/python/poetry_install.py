@@ -63,6 +63,6 @@ def behind(folder: Folder, environment: Environment) -> list[Install]:
     for name in lock.get("extras", ()):
         own = {package: found for package, found in members("main", canonical(name)).items() if package not in main}
         groups.append(Group((f" --extras {shlex.quote(name)}",), False, list(own), own))
-    chosen = environment.in_use(groups) if environment.installer() else [each for each in groups if each.is_default]
+    chosen = environment.in_use(groups) if environment.installer else [each for each in groups if each.is_default]
     selecting, lags = mending(chosen)
     return folder.behind(LOCK, COMMAND + selecting, sorted(lags, key=lambda lag: lag.name in indirect))
