@@ -107,6 +107,10 @@ def replay(source, package, scratch, args, log):
     commits = git(source, "rev-list", "--first-parent", "--reverse", f"-{args.commits + 1}", "HEAD").split()
     git(scratch, "clone", "-q", "--shared", "--no-checkout", source, root := scratch / source.name)
     git(root, "checkout", "-qB", "work", commits[0])
+    # The other refs have the commits to come, and would be reported as the main branch.
+    git(root, "remote", "remove", "origin")
+    for branch in set(git(root, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()) - {"work"}:
+        git(root, "branch", "-qD", branch)
     lines = {"ours": [COHERENCY, "agent-hook", "claude"]} | {name: shlex.split(line) for name, line in args.peer}
     hooks, oracle = {name: Hook(root, line) for name, line in lines.items()}, Oracle(root, package)
     counts, sizes, chance = defaultdict(Counter), defaultdict(list), random.Random(source.name)

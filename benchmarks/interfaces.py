@@ -24,7 +24,7 @@ _numbers = itertools.count()
 
 def measure(root, rounds, peers):
     files = git(root, "ls-files", "-z").split("\0")[:-1]
-    source = next(root / name for name in files[len(files) // 2 :] + files if _feeds_nothing(root, name))
+    source = next(root / name for name in files[len(files) // 2 :] + files if feeds_nothing(root, name))
     (root / ".pre-commit-config.yaml").write_text(NO_OP)
     (root / "requirements.txt").write_text("first\n")
     _commit(root)
@@ -32,7 +32,7 @@ def measure(root, rounds, peers):
     return found | warm(root, rounds, peers) | after_edits(root, source, rounds) | hooks(root, source, rounds)
 
 
-def _feeds_nothing(root, name):
+def feeds_nothing(root, name):
     return (
         name.endswith((".c", ".ts", ".py", ".rs", ".go"))
         and b'"inert"' in command(root, COHERENCY, "explain", "--json", name)()
@@ -108,7 +108,7 @@ def mcp_server(root):
 
         ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench", "version": "1"})
         send(method="notifications/initialized")
-        yield lambda tool: ask("tools/call", name=tool, arguments={})
+        yield lambda tool, **arguments: ask("tools/call", name=tool, arguments=arguments)
 
 
 def after_edits(root, source, rounds):

@@ -65,13 +65,18 @@ class Installs(Things):
 
     def _read(self, folder: str) -> tuple[_Signatures, list[Dump]]:
         signatures: _Signatures = {}
+        root = self.worktree.repo.root
+        listing = _settled_signature(path := os.path.join(root, folder))
+        installs = installs_behind(root, folder, lambda each: signatures.update({each: _settled_signature(each)}))
+        # Most packages have no lock file. One that appears changes its folder, so one `stat` is enough for those.
+        watched = signatures if any(signatures.values()) else {path: listing}
+        return watched, [(each.lock, each.command, list(map(tuple, each.lags))) for each in installs]
 
-        def watch(path: str) -> None:
-            found = _signature(path)
-            signatures[path] = (0, 0, 0, 0) if found and stats.is_racy(found, time.time_ns()) else found
 
-        installs = installs_behind(self.worktree.repo.root, folder, watch)
-        return signatures, [(each.lock, each.command, list(map(tuple, each.lags))) for each in installs]
+def _settled_signature(path: str) -> stats.Signature | None:
+    """For a file that was just written, one that will not match."""
+    found = _signature(path)
+    return (0, 0, 0, 0) if found and stats.is_racy(found, time.time_ns()) else found
 
 
 def _are_same(signatures: _Signatures) -> bool:

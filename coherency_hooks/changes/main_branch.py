@@ -18,7 +18,7 @@ from coherency_hooks.verdict import Thing
 from coherency_hooks.verifier import Holder
 lazy from coherency_hooks.changes.change import Change
 lazy from coherency_hooks.changes.commits import between_commits
-lazy from coherency_hooks.changes.wording import once, sentence
+lazy from coherency_hooks.changes.wording import once
 lazy from coherency_hooks.git import history
 lazy from coherency_hooks.index import CommitIndex
 
@@ -74,12 +74,15 @@ class MainBranch(Things):
 
 
 def _changes(store: Store, fork: history.Fork) -> dict[str, Dump]:
-    """By a digest of what each says. They are worked out once for all the worktrees that diverged at one commit."""
+    """By a digest of what the main branch has, so that a change of the old value alone is no news.
+
+    They are worked out once for all the worktrees that diverged at one commit.
+    """
     file = _FORKS / digest(canonical(fork))[:32]
     if (known := store.shared.get(file)) is None:
         known = {}
         for each in once(_compare(store, fork)):
-            name = digest(canonical([each.thing, sentence(each), each.old, each.new]))[:16]
+            name = digest(canonical([each.thing, each.group, each.name, each.file, each.paths, each.new]))[:16]
             known[name] = each._replace(source=fork.name).dump()
         store.shared.save(file, known)
         files.keep_newest(store.shared.folder(_FORKS), _MOST_FORKS)

@@ -76,6 +76,15 @@ class Packages(Things):
         holder.hold(_TOUCHED, self.holding(self._version(holder)))
         return found
 
+    @cached_property
+    def _inputs(self) -> dict[str, list[tuple[str, str]]]:
+        """By package: the inputs inside it, with their digests."""
+        found: dict[str, list[tuple[str, str]]] = {folder: [] for folder in self.folders or ()}
+        for path, each in sorted({*(*self.look.versions.inputs(f"profile.{name}").items() for name in _FIELDS)}):
+            for folder in found.keys() & folders_above(path):
+                found[folder].append((path, each))
+        return found
+
     def _version(self, holder: Holder) -> str:
         return digest(ascii([self.found[_TOUCHED], sorted(_places(holder))]).encode())[:32]
 
@@ -84,8 +93,7 @@ class Packages(Things):
         held, version, prefix = holder.holding(thing), self.found[_TOUCHED], thing.name + "/"
         if held and held.version == version:
             return []
-        inputs = [each for name in _FIELDS for each in self.look.versions.inputs(f"profile.{name}").items()]
-        value = digest(ascii(sorted(each for each in inputs if each[0].startswith(prefix))).encode())[:32]
+        value = digest(ascii(self._inputs.get(thing.name)).encode())[:32]
         found = []
         if not held or held.value != value:
             old: dict[str, Dump] = holder.copies.get(thing, {})

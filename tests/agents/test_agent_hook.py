@@ -217,6 +217,15 @@ def test_the_main_branch_is_spoken_of_once_and_as_another_branch(project, tmp_pa
     assert "CLAUDE.md, new (after a rebase):\n| @@ line 1\n| +Be brief.\n[coherency] Changed: " + NOTICE in agent.turn()
 
 
+def test_what_main_has_is_not_said_again_when_only_the_old_value_moves(project, tmp_path):
+    topic = project.worktree(tmp_path / "topic")
+    step = project.commit({"package.json": FILES["package.json"] | {"dependencies": {"express": "^4.1.0"}}})
+    project.commit({"package.json": FILES["package.json"] | {"dependencies": {"express": "^5.0.0"}}})
+    assert "^5.0.0" in (agent := Agent(topic)).start()
+    topic.git("merge", "-q", step)
+    assert agent.turn() == ""
+
+
 def test_a_fetch_brings_word_of_the_remote_main_branch(project, tmp_path):
     project.git("branch", "-m", "develop")
     clone = project.clone(tmp_path / "clone")

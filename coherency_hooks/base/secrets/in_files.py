@@ -21,7 +21,6 @@ _DOCS = re.compile(r"\.(?:mdx?|rst|html)$")
 
 _SUSPECT = re.compile(r"pass|pwd|secret|token|key|cred|auth|bearer|dsn|hook|salt|://| -[pu]")
 """In lower case. Other lines are not searched, which would take half a second for a megabyte."""
-_TOKEN_START = re.compile(r"[_.-][\w.-]{12}|A[KS]IA|AIza|eyJ")
 _ASSIGNED = re.compile(r"""(?<![\w.-])([\w.-]++)["'\]]{0,2} *+(?:: *+&?(?:str|[sS]tring) *+=|:=|=>|[:=>]) *+""")
 _VALUE = re.compile(r"""[a-z]{0,2}(?:"([^"]*+)"|'([^']*+)'|`([^`]*+)`)|([^\s"'=<>{\[|][^\s<]*+)""")
 _STRING = re.compile(r"""(?<=["'`])[^"'`]{8,}+|(?:#|//) .*+""")
@@ -49,9 +48,8 @@ def masked(path: str, text: str) -> str:
         if _SUSPECT.search(line.lower()):
             line = _without_values(line, is_code=is_code)
             # In code, `token = next(tokens)` is no secret, so only strings and comments are searched.
-            line = _STRING.sub(lambda found: redact.prose(found[0]), line) if is_code else redact.prose(line)
-        lines[number] = redact.tokens(line) if _TOKEN_START.search(line) else line
-    return "\n".join(lines)
+            lines[number] = _STRING.sub(lambda found: redact.prose(found[0]), line) if is_code else redact.prose(line)
+    return redact.tokens("\n".join(lines))
 
 
 def _without_values(line: str, *, is_code: bool) -> str:

@@ -9,7 +9,7 @@ from coherency_hooks.changes.change import INSTRUCTION_TEXT, Change
 
 QUOTE = "| "
 """Starts each line that comes from a file. Control characters are escaped, so no such line can start another."""
-_SHORT_DIFF, _ALL_DIFFS = 400, 700
+_SHORT_DIFF, _ALL_DIFFS = 600, 900
 _INSTRUCTION_DIFFS = 1500
 _NAMES = 2500
 _MOST_FOLDERS = 20
@@ -70,7 +70,7 @@ def of_instructions(changes: Sequence[Change], why: str) -> list[str]:
     for change in sorted(changes, key=lambda each: (each.name.count("/"), each.name)):
         if not change.name:
             said.append("Changed: an instruction file or import, outside the repository.")
-        elif change.diff and room > _SHORT_DIFF // 2:
+        elif change.diff and room > _SHORT_DIFF // 3:
             diff = quoted_diff(change, room)
             how = f", {detail(change)}" if diff.endswith(QUOTE + "...") or change.cause == "added" else ""
             said.append(f"Changed: instruction file {_name(change)}{how}{why}:{diff}")
