@@ -158,6 +158,8 @@ def install(root, said, counts):
         settings = {"npm_config_ignore_scripts": "true", "pnpm_config_ignore_scripts": "true", "CI": "1"}
         done = subprocess.run(shlex.split(line), cwd=root / folder, env=os.environ | settings, capture_output=True)
         counts["installs"] += 1
+        if done.returncode:
+            print(f"failed in {root.name}: {line}: {done.stderr[-300:].decode()}", flush=True)
         counts["failed installs"] += bool(done.returncode)
         git(root, "checkout", "-q", ".")
 

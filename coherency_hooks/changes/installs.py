@@ -18,16 +18,24 @@ lazy from coherency_hooks.changes.change import INSTALL, Change
 lazy from coherency_hooks.ecosystems import installs_behind
 
 type _Signatures = dict[str, stats.Signature | None]
-_KNOWN: CacheFile[dict[str, tuple[_Signatures, list[Dump]]]] = CacheFile("installs", format=THIS_INSTALLATION)
-"""By folder: the files that were looked at, and for each install its lock file, command and lags."""
-_MOST_FOLDERS = 200
+type _ByFolder = dict[str, tuple[_Signatures, list[Dump]]]
+"""The files that were looked at, and for each install its lock file, command and lags."""
+_KNOWN: CacheFile[tuple[list[str | None], _ByFolder]] = CacheFile("installs", format=THIS_INSTALLATION)
+_VARIABLES = (
+    *("VIRTUAL_ENV", "CONDA_DEFAULT_ENV", "UV_PROJECT_ENVIRONMENT", "COMPOSER_VENDOR_DIR"),
+    *("POETRY_CACHE_DIR", "POETRY_VIRTUALENVS_PATH", "XDG_CACHE_HOME"),
+)
+"""They say where an install is, so the answers are kept with their values."""
+_MOST_FOLDERS = 2000
 
 
 class Installs(Things):
     kind, announces_new = "install", True
 
     def versions(self) -> Mapping[Thing, str]:
-        self._known, self._checked = self.worktree.store.local.get(_KNOWN) or {}, set[str]()
+        self._variables = [os.environ.get(name) for name in _VARIABLES]
+        variables, known = self.worktree.store.local.get(_KNOWN) or ([], {})
+        self._known, self._checked = known if variables == self._variables else {}, set[str]()
         return {}  # they depend on the holder's packages
 
     def differing(self, holder: Holder) -> list[Thing]:
@@ -61,7 +69,7 @@ class Installs(Things):
             self._known.pop(folder, None)
             self._known[folder] = self._read(folder)
         if stale:
-            self.worktree.store.local.save(_KNOWN, dict(list(self._known.items())[-_MOST_FOLDERS:]))
+            self.worktree.store.local.save(_KNOWN, (self._variables, dict(list(self._known.items())[-_MOST_FOLDERS:])))
 
     def _read(self, folder: str) -> tuple[_Signatures, list[Dump]]:
         signatures: _Signatures = {}

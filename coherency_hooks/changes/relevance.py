@@ -8,9 +8,14 @@ from coherency_hooks.base.files import folders_above
 from coherency_hooks.changes.change import FILE, INSTRUCTION_TEXT, INSTRUCTIONS, MIGRATION, NOTE, WHOLE, Change
 from coherency_hooks.derive import ANSWERS, BROKEN, MAIN_LANGUAGE
 
-_TOLD = (BROKEN, INSTRUCTIONS, MIGRATION, MAIN_LANGUAGE, "command", "runtime", "service", "data store")
-_TOLD_IF_MAJOR = ("dependency", "package manager", "framework", "test tool", "build tool", "linter", "formatter")
+_TOLD = (BROKEN, INSTRUCTIONS, MIGRATION, MAIN_LANGUAGE, "command", "runtime")
+_TOLD_IF_MAJOR = (
+    *("dependency", "package manager", "framework", "test tool", "build tool", "linter", "formatter"),
+    *("service", "data store"),
+)
 """The profile's other groups, such as terms, folders and CI files, change nobody's next step."""
+_DEFINITIONS = ("skill", "subagent", "slash command")
+"""An agent has their names and descriptions. It gets their texts anew at each use."""
 _ONLY_A_VERSION = re.compile(r"\((?:catalog|managed)\b[^()]*\)$")
 
 
@@ -51,7 +56,7 @@ def _is_own(change: Change, own: Collection[str]) -> bool:
 
 def _matters(change: Change, interest: Interest) -> bool:
     is_profile = change.thing.kind == "value" and change.thing.name.startswith("profile.")
-    if not (is_profile or change.group == MIGRATION) or change.group in (WHOLE, ""):
+    if not (is_profile or change.group in (MIGRATION, *_DEFINITIONS)) or change.group in (WHOLE, ""):
         return True
     if change.thing.name in interest.asked_for:
         return True
@@ -66,14 +71,21 @@ def _matters(change: Change, interest: Interest) -> bool:
         return change.name in ANSWERS
     if change.cause == "changed" and change.old == change.new:
         return False  # it is only declared in another file
+    if change.group in _DEFINITIONS:
+        return change.cause != "changed" or _without_notes(change.old) != _without_notes(change.new)
     if change.group in _TOLD_IF_MAJOR:
         if _ONLY_A_VERSION.search(change.new or change.old or ""):
             return False  # each package that uses it has it among its own dependencies
-        return change.cause != "changed" or _crosses_major(change.old or "", change.new or "")
+        return change.cause != "changed" or _crosses_major(change.old, change.new)
     return change.group in _TOLD
 
 
-def _crosses_major(old: str, new: str) -> bool:
-    """Compares the first number of each version that both have, as in `>=1.2,<2`."""
-    before, after = (re.findall(r"(?<![\w.+-])v?(\d+)", re.sub(r"\s*\([^()]*\)$", "", each)) for each in (old, new))
-    return any(int(a[:20]) != int(b[:20]) for a, b in zip(before, after, strict=False))
+def _crosses_major(old: str | None, new: str | None) -> bool:
+    """Compares the first number of each version that both have, as in `>=1.2,<2`. A commit's id is no version."""
+    before, after = (re.findall(r"(?<![\w.+-])v?(\d{1,9}+)(?![\da-f]{2})", _without_notes(each)) for each in (old, new))
+    return any(int(a) != int(b) for a, b in zip(before, after, strict=False))
+
+
+def _without_notes(value: str | None) -> str:
+    """A fact's value ends with its scope or its digest, in brackets. Without a description, it is only the digest."""
+    return re.sub(r" ?\([^()]*\)$|^[\da-f]{10}$", "", value or "")

@@ -48,6 +48,8 @@ def instruction_files(view: View) -> list[InstructionFile]:
 
 def _applies_to(path: str) -> str:
     """A file applies to its folder and to those below it. One in a hidden folder applies to the folder around that."""
+    if path.startswith(".github/") and path.endswith(("/AGENTS.md", "/CLAUDE.md")):  # it is about the workflows
+        return dirname(path)
     return dirname("/" + path).partition("/.")[0][1:]
 
 

@@ -37,7 +37,7 @@ class Install(NamedTuple):
     lock: str
     """The lock file's path, relative to the root of the worktree."""
     command: str
-    """What mends it, when typed in the lock file's folder."""
+    """What mends it, when typed in the folder that was judged."""
     lags: list[Lag]
     """Direct dependencies first. Empty only if `is_absent`."""
     is_absent: bool

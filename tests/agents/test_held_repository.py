@@ -206,6 +206,36 @@ def test_of_the_profile_it_hears_what_changes_its_next_step(project, files, told
     assert told in (said := agent.idle()) and bool(said) == bool(told)
 
 
+def test_a_skills_text_is_told_only_once_it_has_used_the_skill(project):
+    def skill(description, text):
+        project.write({".claude/skills/ship/SKILL.md": f"---\ndescription: {description}\n---\n{text}\n"})
+
+    skill("Ships", "one")
+    agent = Agent(project)
+    skill("Ships", "two")
+    assert agent.idle() == ""
+    skill("Deploys", "two")
+    assert "skill ship" in agent.idle()
+    assert agent.call("Skill", {"skill": "ship"}, dict) == ""
+    skill("Deploys", "three")
+    assert agent.idle().endswith("| -two\n| +three")
+
+
+def test_a_new_tag_of_an_image_and_a_new_commit_of_a_dependency_are_silent(project):
+    def files(tag, commit):
+        return {
+            "compose.yaml": f"services:\n  db:\n    image: postgres:{tag}",
+            "Gemfile": f'gem "a", github: "o/a", ref: "{commit}"',
+        }
+
+    project.commit(files("17.1", "96ac630"))
+    agent = Agent(project)
+    project.write(files("17.2", "981fb58"))
+    assert agent.idle() == ""
+    project.write(files("18.0", "981fb58"))
+    assert "postgres:18.0" in agent.idle()
+
+
 def test_its_own_change_to_a_value_is_silent_unless_it_breaks_the_file(project):
     agent = Agent(project)
     assert agent.run("sed -i s/jest/vitest/ package.json") == agent.write(".nvmrc", "22") == ""

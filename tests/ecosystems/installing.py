@@ -56,7 +56,7 @@ class Installed(Project):
         (install,) = self.installs()
         lock = self / install.lock
         before = lock.read_bytes()
-        Installed(lock.parent).sh(install.command)
+        Installed(lock.parents[lock.parent.name == "requirements"]).sh(install.command)
         assert (self.installs(), lock.read_bytes()) == ([], before)
         return install.command
 

@@ -194,7 +194,7 @@ def test_pip(app):
     assert app.lags() == [("plain", "==2.0", "1.0.0"), ("added", "*", "")]
     assert app.mend() == ".venv/bin/python -m pip install -r requirements.txt"
     app.replace("requirements/dev tools.txt", "tool<2", "tool>=2")
-    assert app.mend() == "cd .. && .venv/bin/python -m pip install -r 'requirements/dev tools.txt'"
+    assert app.mend() == ".venv/bin/python -m pip install -r 'requirements/dev tools.txt'"
 
 
 def test_requirements_that_uv_installed_or_that_disagree(app):

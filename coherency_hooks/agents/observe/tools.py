@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from coherency_hooks.agents.adapters.protocol import text
+from coherency_hooks.base.files import folders_above
 from coherency_hooks.changes import WHOLE_FILE, Action, Read, Write
 lazy from coherency_hooks.agents.observe import commands, patches
 lazy from coherency_hooks.base.formats import Json
@@ -14,6 +15,8 @@ _READERS = ("Read", "ReadFile", "read_file", "view")
 _WRITERS = ("Write", "write_file", "create")
 _EDITORS = ("Edit", "MultiEdit", "NotebookEdit", "StrReplace", "replace", "edit", "apply_patch", "ApplyPatch")
 _SHELLS = ("Bash", "bash", "Shell", "shell", "run_shell_command", "exec_command")
+_SKILL_LOADERS = ("Skill", "skill", "activate_skill")
+_SKILL_FOLDERS = (".claude", ".agents", ".gemini", ".github", ".cursor")
 _PATH = ("file_path", "path", "absolute_path", "notebook_path", "target_file")
 _MAY_MATTER = re.compile(
     r"(?<![\w.-])(?:cat|nl|head|tail|sed|awk|less|more|bat|batcat|tee|sponge|cp|mv|rm|perl|truncate|patch|apply_patch|cd"
@@ -61,6 +64,8 @@ def action_of(payload: Json, folder: str, *, has_run: bool) -> Action:
     patch = text(given, "command", "input", "patch") or text(payload, "tool_input")
     if tool in _EDITORS and "*** Begin Patch" in patch:
         return Action(writes=patches.writes(patch, folder))
+    if tool in _SKILL_LOADERS:
+        return Action(reads=[Read(path) for path in _skill_files(text(given, "skill", "name"), folder)[:1]])
     if not (path := text(given, *_PATH)):
         return Action()
     path = os.path.join(folder, os.path.expanduser(path))
@@ -69,6 +74,12 @@ def action_of(payload: Json, folder: str, *, has_run: bool) -> Action:
     if tool == "Delete":
         return Action(writes=[Write(path, "remove")])
     return Action(writes=[_write(path, given, result, tool in _WRITERS)]) if tool in _WRITERS + _EDITORS else Action()
+
+
+def _skill_files(name: str, folder: str) -> list[str]:
+    """The files that may define a skill of the project, the nearest first."""
+    places = (f"{above}/{each}" for above in (folder, *folders_above(folder)) for each in _SKILL_FOLDERS)
+    return [path for place in places if "/" not in name and os.path.isfile(path := f"{place}/skills/{name}/SKILL.md")]
 
 
 def _read(path: str, given: Json, result: Json) -> Read:

@@ -48,8 +48,7 @@ def behind(folder: Folder, environment: Environment, names: list[str]) -> list[I
         settled |= {lag.name for lag in lags}
         python = f"{environment.name}/bin/python"
         program = f"uv pip install --python {python}" if environment.installer == "uv" else f"{python} -m pip install"
-        # A path such as `-e .` in the file is relative to the project.
-        installs += folder.behind(path, f"{'cd .. && ' * path.count('/')}{program} -r {shlex.quote(path)}", lags)
+        installs += folder.behind(path, f"{program} -r {shlex.quote(path)}", lags)
     return installs
 
 
