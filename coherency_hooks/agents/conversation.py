@@ -169,13 +169,7 @@ def clean_up(store: Store) -> None:
         for folder in {
             cache.folder(each) for cache in (store.shared, store.local) for each in (RECORDS, *COPY_FOLDERS)
         }:
-            _prune(folder, KEEP_SECONDS)
-
-
-def _prune(folder: str, seconds: float) -> None:
-    for path in (f"{folder}/{name}" for name in files.names(folder)):
-        if files.is_older(path, seconds):
-            files.remove(path)
+            files.remove_older(folder, KEEP_SECONDS)
 
 
 def _daily(store: Store) -> None:
@@ -189,4 +183,4 @@ def _daily(store: Store) -> None:
             quiet = subprocess.DEVNULL
             subprocess.Popen(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
         for folder in _trace_folders(store):
-            _prune(folder, _TRACE_SECONDS)
+            files.remove_older(folder, _TRACE_SECONDS)

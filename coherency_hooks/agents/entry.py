@@ -59,23 +59,24 @@ def answer(
     session, cwd = Session(call.conversation), os.path.realpath(os.path.join(start, call.directories[0]))
     if adapter.anonymous_subagents and (home or session.followed()):
         call = session.attribute_to_subagent(call)
-    command = tools.command_of(payload)
+    command, is_gate = tools.command_of(payload), call.occasion == "gate"
     changes_cwd = adapter.cwd_follows_cd and ("cd " in command or "pushd " in command)
-    if changes_cwd and call.occasion != "gate":
-        cwd = session.start_of(command) or tools.start_before_cd(command, cwd)
-    action = _observe(payload, cwd, has_run=call.occasion != "gate")
+    folder, began = session.start_of(command) if command and not is_gate else ("", 0)
+    if changes_cwd and not is_gate:
+        cwd = folder or tools.start_before_cd(command, cwd)
+    action = _observe(payload, cwd, has_run=not is_gate)
+    needs_start = is_gate and command and (changes_cwd or action.reads)
+    action = action._replace(reads=()) if is_gate else action._replace(began=began)
     call = call._replace(
         id="" if action.is_empty else digest(json.dumps(payload).encode())[:16],
         entry=f"{name} {'user' if user_entry else 'project'}",
     )
     route = visits.route(call, action, cwd, home, user_entry=user_entry)
-    if route.visits and changes_cwd and call.occasion == "gate":
+    if needs_start and (route.visits or session.followed()):
         session.record_start(command, cwd)
-    if route.visits and call.occasion in ("start", "open"):
-        session.prune_others()
     if not (said := _visit_all(route, call, clock)):
         return None
-    return adapter.denial(notices.denial(said)) if call.occasion == "gate" else adapter.context(call.event, said)
+    return adapter.denial(notices.denial(said)) if is_gate else adapter.context(call.event, said)
 
 
 def _observe(payload: Json, cwd: str, *, has_run: bool) -> Action:
@@ -84,21 +85,27 @@ def _observe(payload: Json, cwd: str, *, has_run: bool) -> Action:
         named = os.fsencode("".join([*action.paths(), *action.folders, *(each.folder for each in action.switches)]))
     except ValueError:  # such as a character that no path can have
         return Action()
-    return Action() if b"\0" in named else action if has_run else action._replace(reads=())
+    return Action() if b"\0" in named else action
 
 
 def _visit_all(route: visits.Route, call: Call, clock: clocks.Clock) -> str:
     said = [notices.gone(root) for root in route.gone] + [
         notices.dropped(root, MOST_WORKTREES) for root in route.dropped
     ]
+    failures = []
     for visit in route.visits:
         is_home = visit.folder is not None
         room = MOST_CHARACTERS - len("\n".join(said)) - (0 if is_home else _HEADING)
-        with _environment_of(visit.repo):
-            worktree = Worktree(visit.repo, clock)
-            worktree.store.ensure_key()  # without one, a start can still be answered
-            if lines := respond(worktree, call, visit, room):
-                said.append(lines if is_home else notices.in_worktree(lines, visit.repo.root))
+        try:
+            with _environment_of(visit.repo):
+                worktree = Worktree(visit.repo, clock)
+                worktree.store.ensure_key()  # without one, a start can still be answered
+                if lines := respond(worktree, call, visit, room):
+                    said.append(lines if is_home else notices.in_worktree(lines, visit.repo.root))
+        except Exception as error:  # what the other worktrees have recorded as told must still be printed
+            failures.append(error)
+    if failures and not said:
+        raise failures[0]
     return "\n".join(said)
 
 

@@ -8,13 +8,14 @@ import json
 import os
 import re
 from contextlib import suppress
-lazy import shutil
 
 from coherency_hooks.agents import clones
 from coherency_hooks.agents.adapters.protocol import NO_TRANSCRIPT, Call, ConversationId
 from coherency_hooks.base import files
 from coherency_hooks.base.digests import digest
+from coherency_hooks.base.errors import Unverifiable
 from coherency_hooks.store import private_temporary_folder
+from coherency_hooks.tree import stats
 lazy from coherency_hooks.verifier import KEEP_SECONDS
 
 FOLDER = "sessions-v1"
@@ -63,9 +64,10 @@ class Session:
             return False
         return True
 
-    def start_of(self, command: str) -> str:
-        """The folder in which a command started, if that was recorded."""
-        return self._read(f"starts/{self._prefix}-{_name(command)}")
+    def start_of(self, command: str) -> tuple[str, float]:
+        """In which folder and when a command started. Empty and 0 unless that was recorded."""
+        name = f"starts/{self._prefix}-{_name(command)}"
+        return self._read(name), stats.ctime(stats.signature(f"{self._folder}/{name}")) / 1e9
 
     def record_start(self, command: str, folder: str) -> None:
         self._write(f"starts/{self._prefix}-{_name(command)}", folder)
@@ -93,13 +95,6 @@ class Session:
                 self._write("delegations", " ".join([subagent, *others]))
         return call
 
-    def prune_others(self) -> None:
-        """Deletes the folders of sessions that have long been idle."""
-        parent = os.path.dirname(self._folder)
-        for path in (f"{parent}/{name}" for name in clones.names_in(parent)):
-            if files.is_older(path, KEEP_SECONDS):
-                shutil.rmtree(path, ignore_errors=True)
-
     def _read(self, name: str) -> str:
         try:
             return os.fsdecode(files.read(f"{self._folder}/{name}") or b"")
@@ -107,8 +102,10 @@ class Session:
             return ""
 
     def _write(self, name: str, text: str) -> None:
-        with suppress(OSError):
-            os.makedirs(self._folder, 0o700, exist_ok=True)
+        with suppress(OSError, Unverifiable):
+            if not os.path.isdir(self._folder):
+                os.makedirs(self._folder, 0o700, exist_ok=True)
+                files.remove_older(os.path.dirname(self._folder), KEEP_SECONDS)
             files.write(f"{self._folder}/{name}", os.fsencode(text), mode=0o600)
 
 

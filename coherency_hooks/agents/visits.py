@@ -146,4 +146,5 @@ def _resolved(action: Action) -> Action:
         for each in action.writes
     ]
     switches = [each._replace(folder=os.path.realpath(each.folder)) for each in action.switches]
-    return Action(reads, writes, switches, list(map(os.path.realpath, action.folders)), action.generated)
+    folders = list(map(os.path.realpath, action.folders))
+    return action._replace(reads=reads, writes=writes, switches=switches, folders=folders)

@@ -80,8 +80,19 @@ def keep_newest(folder: str, most: int) -> None:
     """Deletes the oldest files and folders in a folder, as far as that is allowed."""
     paths = [f"{folder}/{name}" for name in names(folder)]
     for path in newest_first(paths)[most:] if len(paths) > most else ():
-        with suppress(OSError):
-            shutil.rmtree(path) if os.path.isdir(path) else os.unlink(path)
+        _remove_any(path)
+
+
+def remove_older(folder: str, seconds: float) -> None:
+    """Deletes the files and folders in a folder that were last written longer ago, as far as that is allowed."""
+    for path in (f"{folder}/{name}" for name in names(folder)):
+        if is_older(path, seconds):
+            _remove_any(path)
+
+
+def _remove_any(path: str) -> None:
+    with suppress(OSError):
+        shutil.rmtree(path) if os.path.isdir(path) else os.unlink(path)
 
 
 def is_older(path: str, seconds: float) -> bool:

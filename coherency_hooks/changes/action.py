@@ -49,6 +49,8 @@ class Action(NamedTuple):
     """Those that a command enters."""
     generated: str = ""
     """The output of a command that makes migrations."""
+    began: float = 0
+    """When a command that shows files started, by the clock of file times. 0 if that is not known."""
 
     @property
     def is_empty(self) -> bool:

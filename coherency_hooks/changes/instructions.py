@@ -52,6 +52,10 @@ class Instructions(Things):
         old, holder.copies[INSTRUCTION_FILES] = holder.copies.get(INSTRUCTION_FILES, new), new
         holder.hold(INSTRUCTION_FILES, self.holding(version))
         found, touched = [], touched_folders(holder)
+        uncopied = [target for version, _, target in new.values() if target and not files.copies.renew(version)]
+        files.copies.classify(uncopied)
+        for target in uncopied:
+            files.copies.keep(target, files.on_disk(target))
         for path in sorted(old.keys() | new.keys()):
             _, folders, target = new.get(path) or old[path]
             before, after = (each[path][0] if path in each else ABSENT for each in (old, new))
@@ -65,15 +69,11 @@ class Instructions(Things):
         return found
 
     def _listed(self, files: Files) -> _Listed:
-        """Also keeps a copy of each text."""
         root, found = self.worktree.repo.root, instruction_files(self.look.versions.view(CONVENTIONS))
         targets = {each.path: os.path.relpath(os.path.realpath(f"{root}/{each.path}"), root) for each in found}
         targets = {path: target for path, target in targets.items() if path and not leads_outside(target)}
-        files.copies.classify(targets.values())
         listed: _Listed = {}
         for path, version, folders in found:
-            if target := targets.get(path, ""):
-                version = (now := files.on_disk(target)).version
-                files.copies.keep(target, now)
-            listed[path] = (version, folders, target)
+            target = targets.get(path, "")
+            listed[path] = (files.on_disk(target).version if target else version, folders, target)
         return listed

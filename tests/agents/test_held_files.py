@@ -208,10 +208,21 @@ def test_the_version_held_is_the_one_that_was_shown(project, read):
     assert read(Agent(project), meanwhile=lambda: project.write({"a.txt": THEIRS})) == NOTICE
 
 
-def test_a_change_later_in_the_command_that_showed_the_file_is_told(project):
-    project.commit({"a.txt": LINES})
-    said = Agent(project).run("nl a.txt; echo tests", meanwhile=lambda: project.write({"a.txt": THEIRS}))
+@pytest.mark.parametrize(
+    ("command", "new", "gates"),
+    [
+        ("nl a.txt; echo tests", THEIRS, False),
+        ("cat a.txt; echo tests", "all new\n", True),
+        ("cat a.txt; seq 9000", THEIRS, True),
+    ],
+    ids=["no gate", "rewritten", "long output"],
+)
+def test_a_change_later_in_the_command_that_showed_the_file_is_told(project, command, new, gates):
+    project.commit({"a.txt": LINES, "b.txt": LINES})
+    agent = Agent(project, gates=gates)
+    said = agent.run(f"sleep 0.02; {command}", meanwhile=lambda: project.write({"a.txt": new}))
     assert said == "[coherency] Changed since you read it: a.txt (changed)."
+    assert agent.run("false && cat b.txt; echo tests") == ""
 
 
 @pytest.mark.parametrize(
@@ -307,7 +318,7 @@ def test_a_huge_file_is_judged_by_its_size_and_time(project, agent):
         stream.truncate(content.MOST_HASHED_BYTES + 1)
         agent.run("head -c 1 huge")
         stream.truncate(content.MOST_HASHED_BYTES + 2)
-    assert "huge (too large to quote)" in agent.idle()
+    assert "huge (too large to quote)" in agent.run("head -c 1 huge")
 
 
 @pytest.mark.parametrize("reason", ["a symlink", "not a regular file"])

@@ -1,6 +1,7 @@
 """What an agent holds beside files: its branch, its instructions, its packages, the install and the migrations."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -155,6 +156,18 @@ def test_a_subagent_is_told_the_lines_that_its_parent_rewrote(project):
     assert Agent(project, agent_id="helper").greeting.count("| -Use spaces.\n| +Use tabs.") == 1
     project.write({"AGENTS.md": "Use both.\n"})
     assert agent.idle() == "[coherency] Changed: instruction file AGENTS.md:\n| @@ line 1\n| -Use tabs.\n| +Use both."
+
+
+def test_old_copies_and_sessions_are_pruned_but_not_those_of_the_instructions(project, home):
+    project.commit({"AGENTS.md": "Use spaces.\n"})
+    Agent(project, "old").read("src/index.js")
+    kept = [*project.root.glob(".git/coherency/cache/*/copies/*/*"), *home.glob(".local/share/coherency/sessions*/*")]
+    for path in kept:
+        os.utime(path, (0, 0))
+    agent = Agent(project)
+    assert len(kept) == 3 and sum(path.exists() for path in kept) == 1
+    project.write({"AGENTS.md": "Use tabs.\n"})
+    assert "| -Use spaces." in agent.idle()
 
 
 def test_long_instructions_are_quoted_in_part_and_ignored_ones_not_at_all(project):

@@ -3,54 +3,22 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from coherency_hooks.agents.observe import patches
+from coherency_hooks.agents.observe.arguments import Invocation, invocation_of
 from coherency_hooks.agents.observe.shell import Command, Script, resolved
 from coherency_hooks.changes import WHOLE_FILE, Action, Read, Switch, Write
 
-_WRAPPERS = ("sudo", "env", "command", "builtin", "time", "nice", "timeout", "nohup", "exec")
 _PAGERS = ("cat", "nl", "less", "more", "bat", "batcat")
 _VIEWERS = (*_PAGERS, "head", "tail", "sed", "awk")
 _FILTERS = (*_VIEWERS, "grep", "egrep", "rg", "cut", "sort", "uniq", "tr", "jq", "yq", "tee", "fold", "column", "tac")
 """After one of these, the agent still sees the file's text. After `wc` or `python`, it does not."""
 _AUTHORS = ("cat", "echo", "printf", "tee", "sponge", "", ":", "true")
-_WITH_VALUE = {
-    "head": "-n -c --lines --bytes",
-    "tail": "-n -c --lines --bytes",
-    "nl": "-b -w -s -n -v -i -f -h -d -l",
-    "bat": "-r -l -H --line-range --language --style --paging --color",
-    "sed": "-e -f -l --expression --file",
-    "awk": "-F -v -f",
-    "perl": "-e -E",
-    "cp": "-t --target-directory",
-    "mv": "-t --target-directory",
-    "truncate": "-s --size",
-    "patch": "-p -i -d",
-    "checkout": "-b -B --orphan",
-    "switch": "-c -C --create --force-create --orphan",
-    "restore": "-s --source",
-    "rebase": "--onto -X -x",
-}
 _GENERATOR = re.compile(
     r"makemigrations|\b(?:alembic|db) (?:revision|migrate)|\b(?:g|generate|make:|ecto\.gen\.) ?migration"
     r"|migrat\w++[ :](?:dev|new|add|create|make|generate)|drizzle-kit generate|rails g(?:enerate)? "
 )
-
-
-class _Call(NamedTuple):
-    program: str
-    options: list[tuple[str, str]]
-    """Each with its value, or with ""."""
-    operands: list[str | None]
-    after_dashes: int | None
-    """How many operands come before `--`, if there is one."""
-
-    def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.options)
-
-    def value(self, *names: str) -> str:
-        return next((value for name, value in self.options if name in names), "")
 
 
 def action_of(line: str, folder: str, output: str | None, *, is_cut: bool, has_succeeded: bool) -> Action:
@@ -62,7 +30,7 @@ def action_of(line: str, folder: str, output: str | None, *, is_cut: bool, has_s
         return Action()
     reads, switches, writes, named = list[Read](), list[Switch](), dict[str, Write](), set[str | None]()
     for command in commands:
-        call, at = _parsed(command)
+        call, at = invocation_of(command)
         for read in _reads(command, call):
             is_exact = len(commands) == 1 and _is_bare(call) and len(_shown_files(command, call)) == 1 and has_succeeded
             form: Literal["exact", "within", "part"] = (
@@ -104,56 +72,18 @@ def _with_inner(script: Script, depth: int = 0) -> Iterator[Command]:
         yield command
 
 
-def _parsed(command: Command) -> tuple[_Call, str | None]:
-    """The call, and the folder that its paths start from. The program of `git mv` is "git mv"."""
-    words, folder = list(command.words), command.folder
-    while words[:1] and words[0] in _WRAPPERS:
-        del words[0]
-        while words and re.match(r"-|\w+=|\d", words[0] or ""):
-            del words[0]
-    program = os.path.basename(words.pop(0) or "?") if words else ""
-    program = {"gsed": "sed", "batcat": "bat", "gawk": "awk"}.get(program, program)
-    if program == "git":
-        while words and (words[0] or "").startswith("-"):
-            option = words.pop(0)
-            value = words.pop(0) if option in ("-C", "-c") and words else None
-            folder = resolved(folder, value) if option == "-C" else folder
-        program = f"git {words.pop(0) if words else ''}"
-    with_value, rest = _WITH_VALUE.get(program.removeprefix("git "), "").split(), iter(words)
-    call = _Call(program, [], [], None)
-    for word in rest:
-        if word == "--":
-            return call._replace(operands=[*call.operands, *rest], after_dashes=len(call.operands)), folder
-        if not word or word == "-" or word[0] != "-":
-            call.operands.append(word)
-        elif word.startswith("--"):
-            name, equals, value = word.partition("=")
-            call.options.append((name, value if equals or name not in with_value else next(rest, "") or ""))
-        elif word[1:].isdigit():
-            call.options.append(("-n", word[1:]))
-        else:
-            for position, letter in enumerate(word[1:], 2):
-                if takes := f"-{letter}" in with_value:
-                    call.options.append((f"-{letter}", word[position:] or next(rest, "") or ""))
-                else:
-                    call.options.append((f"-{letter}", ""))
-                if takes or (letter == "i" and program in ("sed", "perl")):  # what follows -i is a backup's suffix
-                    break
-    return call, folder
-
-
-def _is_bare(call: _Call) -> bool:
+def _is_bare(call: Invocation) -> bool:
     """Whether it prints a file's lines and nothing else."""
     return (call.program == "cat" and not call.options) or (
         call.program in ("head", "sed") and _lines(call) is not None
     )
 
 
-def _edits_in_place(call: _Call) -> bool:
+def _edits_in_place(call: Invocation) -> bool:
     return call.program in ("sed", "perl") and call.has("-i", "--in-place")
 
 
-def _files(call: _Call) -> Sequence[str | None]:
+def _files(call: Invocation) -> Sequence[str | None]:
     """Its operands, without a script. BSD's `sed -i ''` has an empty one."""
     operands = [each for each in call.operands if each != ""]
     has_script = call.program in ("sed", "awk", "perl") and not call.has(
@@ -162,11 +92,11 @@ def _files(call: _Call) -> Sequence[str | None]:
     return operands[has_script:]
 
 
-def _shown_files(command: Command, call: _Call) -> Sequence[str | None]:
+def _shown_files(command: Command, call: Invocation) -> Sequence[str | None]:
     return _files(call) or [command.source]
 
 
-def _lines(call: _Call) -> slice | None:
+def _lines(call: Invocation) -> slice | None:
     """The lines that a viewer prints. None if it is not plain which."""
     count = call.value("-n", "--lines") or "10"
     if call.program in _PAGERS:
@@ -184,13 +114,13 @@ def _lines(call: _Call) -> slice | None:
     return slice(int(count) - 1 if count[0] == "+" else -int(count), None) if call.program == "tail" else None
 
 
-def _reads(command: Command, call: _Call) -> Iterator[Read]:
+def _reads(command: Command, call: Invocation) -> Iterator[Read]:
     if call.program not in _VIEWERS or _edits_in_place(call):
         return
     lines, paths, last = _lines(call), _shown_files(command, call), command
     while last.pipes_to and not last.is_redirected:
         last = last.pipes_to
-        following, _ = _parsed(last)
+        following, _ = invocation_of(last)
         if following.program not in _FILTERS:
             return
         part = _lines(following) if following.program in _VIEWERS else None
@@ -201,7 +131,7 @@ def _reads(command: Command, call: _Call) -> Iterator[Read]:
         yield Read(path, lines or WHOLE_FILE, form="within" if lines else "part")
 
 
-def _writes(command: Command, call: _Call, folder: str | None) -> Iterator[Write]:
+def _writes(command: Command, call: Invocation, folder: str | None) -> Iterator[Write]:
     targets, program = list(command.targets), call.program
     if program in ("tee", "sponge"):
         targets += [(each, call.has("-a", "--append")) for each in call.operands if each]
@@ -223,7 +153,7 @@ def _writes(command: Command, call: _Call, folder: str | None) -> Iterator[Write
         yield from (Write(path, "edit") for path in paths if not os.path.isdir(path))
 
 
-def _named_for_writing(call: _Call, folder: str | None) -> Sequence[str | None]:
+def _named_for_writing(call: Invocation, folder: str | None) -> Sequence[str | None]:
     if _edits_in_place(call):
         return _files(call)
     match call.program:
@@ -240,7 +170,7 @@ def _named_for_writing(call: _Call, folder: str | None) -> Sequence[str | None]:
     return ()
 
 
-def _copies(call: _Call, folder: str | None) -> Iterator[Write]:
+def _copies(call: Invocation, folder: str | None) -> Iterator[Write]:
     into = call.value("-t", "--target-directory")
     *sources, target = [resolved(folder, each) for each in [*call.operands, *([into] if into else [])]] or [None]
     for source in sources if target else ():
@@ -252,12 +182,12 @@ def _copies(call: _Call, folder: str | None) -> Iterator[Write]:
             yield Write(path, "edit" if call.has("-n", "--no-clobber") else "replace")
 
 
-def _branches(call: _Call, folder: str | None) -> list[str]:
+def _branches(call: Invocation, folder: str | None) -> list[str]:
     """The names of which one is the branch that the command leaves the worktree on."""
     operands = [each for each in call.operands if each]
     match call.program:
         case "git checkout" | "git switch":
-            if created := call.value(*_WITH_VALUE[call.program.removeprefix("git ")].split()):
+            if created := call.value("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"):
                 return [created]
             return [] if _named_for_writing(call, folder) else operands[:1] or ["HEAD"] * call.has("--detach", "-d")
         case "git branch" if call.has("-m", "-M", "--move"):

@@ -82,8 +82,7 @@ class Files(Things):
     def give(self, holder: Holder, path: str, given: Content, *, seen: str = "") -> None:
         """Record that the holder has read or written this content or, with `seen`, has only been told of it."""
         thing = Thing(self.kind, path)
-        held = holder.holding(thing)
-        if not held or held.version != given.version or self.copies.text(given.version) is None:
+        if not self.copies.renew(given.version):
             self.copies.keep(path, given)
         holder.release(thing)  # the holdings stay in the order of their last use
         holder.hold(thing, Holding(given.version, seen or given.version, self.match, stamp=given.stamp))

@@ -64,6 +64,14 @@ class Copies:
         packed = self._store.shared.get(_file(version)) or self._store.local.get(_file(version))
         return zlib.decompress(packed).decode() if packed else None
 
+    def renew(self, version: str) -> bool:
+        """Keeps a copy from being deleted as old. Returns whether there is one."""
+        try:
+            os.utime(self._store.shared_or_local.path(_file(version)) if _is_digest(version) else "")
+        except OSError:
+            return False
+        return True
+
     def delete(self, *versions: str) -> None:
         for version in filter(_is_digest, versions):
             with suppress(OSError):

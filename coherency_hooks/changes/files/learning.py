@@ -54,7 +54,7 @@ class Learner:
         self._adopt_planned()
         adopted = set(self.own)
         for read in action.reads:
-            self._read(read)
+            self._read(read, action.began)
         for write in action.writes:
             self._holder.copies.get(_PLANNED, {}).pop(path := self._inside(write.path), None)
             if write.how == "remove":
@@ -83,27 +83,33 @@ class Learner:
             found.append(change)
         return found
 
-    def _read(self, read: Read) -> None:
+    def _read(self, read: Read, began: float) -> None:
         path = self._inside(read.path)
-        now, held = self._files.on_disk(path), self._holder.holding(self._thing(path))
+        held = self._holder.holding(self._thing(path))
+        if shown := self._shown(read, self._files.on_disk(path), held, began):
+            self._files.give(self._holder, path, shown)
+
+    def _shown(self, read: Read, now: Content, held: Holding | None, began: float) -> Content | None:
+        """What the holder has of a file after a read. None if that is still what it had before."""
         output = None if read.output is None else content.normal(read.output)
-        if now.version == ABSENT and output and read.form == "exact" and read.lines == WHOLE_FILE:
-            return self._files.give(self._holder, path, content.of_text(output))
+        is_whole = read.lines == WHOLE_FILE and read.form != "part"
         if now.version in (ABSENT, content.SPECIAL, content.UNREADABLE):
-            return None
+            was_there = output and is_whole and read.form == "exact" and now.version == ABSENT
+            return content.of_text(output or "") if was_there else None
         if now.text is None:
-            return self._files.give(self._holder, path, now)
+            return now if not held or is_whole else None
         lines = now.text.removesuffix("\n").split("\n")
-        is_shown = output is None or _shows(output, lines[read.lines], is_exact=read.form == "exact")
-        may_have_moved = read.form != "part" and self._files.now.wall - now.changed_at < _LONGEST_CALL
-        if output is not None and not is_shown and may_have_moved and max(map(len, lines)) < _LONGEST_SHOWN_LINE:
-            if read.form == "exact" and (read.lines == WHOLE_FILE or not held):
-                return self._files.give(self._holder, path, _with_part(lines, read.lines, output))
-            if not held and not set(_words(output)).isdisjoint(_words("\n".join(lines[read.lines]))):
-                return self._files.give(self._holder, path, _UNKNOWN)
-        if not held or held.value == now.version or self._was_shown_the_change(read, held, lines, output):
-            self._files.give(self._holder, path, now)
-        return None
+        # The disk may have moved on since the tool read it. An output that differs shows that, unless it was cut.
+        is_fresh = now.changed_at > (began or self._files.now.wall - _LONGEST_CALL)
+        if output is not None and is_fresh and not _shows(output, lines[read.lines], is_exact=read.form == "exact"):
+            is_uncut = read.form != "part" and max(map(len, lines)) < _LONGEST_SHOWN_LINE
+            if is_uncut and read.form == "exact" and (is_whole or not held):
+                return _with_part(lines, read.lines, output)
+            has_run = not set(_words(output)).isdisjoint(_words(now.text))
+            if not held and (began or (is_uncut and has_run)):
+                return _UNKNOWN
+        is_known = not held or held.value == now.version or self._was_shown_the_change(read, held, lines, output)
+        return now if is_known else None
 
     def _was_shown_the_change(self, read: Read, held: Holding, lines: list[str], output: str | None) -> bool:
         """Whether a read covers all that differs from the version that the holder last read or wrote."""
