@@ -70,6 +70,9 @@ class Oracle:
                 yield "deleted" if new is None else "changed", [Path(path).name]
         before, self._facts = self._facts, self._read_facts()
         for kind, name, file in dict(before.items() ^ self._facts.items()):
+            sides = {each.get((kind, name, file)) for each in (before, self._facts)}
+            if kind == "dependency" and "" in sides and None not in sides:
+                continue  # one side has no number, as with `catalog:`
             yield kind, [name if kind != "instructions" else Path(file).name]
         for path in self._read_migrations() - self._migrations:
             self._migrations.add(path)
@@ -93,7 +96,9 @@ class Oracle:
                 name, specifier = re.match(r"([\w.-]+)(?:\[.*?\])?([^;]*)", line).groups()
                 needs[re.sub(r"[_.]", "-", name).lower()] = specifier
             for name, specifier in needs.items():
-                facts["dependency", name, str(folder)] = "".join(re.findall(r"\d+", specifier)[:1])
+                facts["dependency", name, str(folder)] = "".join(
+                    re.findall(r"\d+", re.sub(r"<[^, ]*", "", specifier))[:1]
+                )
         return facts
 
     def _read_migrations(self):
@@ -119,7 +124,7 @@ def replay(source, package, scratch, args, log):
         for name, said in answers.items():
             for kind, words in changes:
                 is_told = all(word in said for word in words)
-                counts[name].update({kind: 1, f"{kind} told": is_told})
+                counts[name].update({kind: 1, f"{kind} told": int(is_told)})
                 if name == "ours" and not is_told:
                     print(f"not told in {source.name} {commit[:10]}: {kind} {words}", flush=True)
             if said:

@@ -55,11 +55,12 @@ class Installs(Things):
                 continue
             # While an install is under way the lags only get fewer, which is no news.
             (folder, command, lags), told = self._behind[thing], holder.copies.get(thing)
-            if told is None or (told and any(lag[:2] not in told for lag in lags)):
+            news = [lag for lag in lags if _identity(lag) not in (told or ())]
+            if told is None or (told and news):
                 change = Change(thing, "stale" if lags else "removed", INSTALL, thing.name, new=command, file=folder)
-                found.append(change._replace(lags=tuple(lags), is_from_files=True))
+                found.append(change._replace(lags=tuple(dict.fromkeys([*news, *lags])), is_from_files=True))
             holder.hold(thing, self.holding(self.found[thing]))
-            holder.copies[thing] = {lag[:2] for lag in lags}
+            holder.copies[thing] = set(map(_identity, lags))
         return found
 
     def _check(self, folders: list[str]) -> None:
@@ -79,6 +80,12 @@ class Installs(Things):
         # Most packages have no lock file. One that appears changes its folder, so one `stat` is enough for those.
         watched = signatures if any(signatures.values()) else {path: listing}
         return watched, [(each.lock, each.command, list(map(tuple, each.lags))) for each in installs]
+
+
+def _identity(lag: Dump) -> Dump:
+    """A package that is missing stays so, whatever version is locked."""
+    name, locked, installed = lag
+    return name, installed and locked
 
 
 def _settled_signature(path: str) -> stats.Signature | None:

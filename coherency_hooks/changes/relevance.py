@@ -76,14 +76,16 @@ def _matters(change: Change, interest: Interest) -> bool:
     if change.group in _TOLD_IF_MAJOR:
         if _ONLY_A_VERSION.search(change.new or change.old or ""):
             return False  # each package that uses it has it among its own dependencies
-        return change.cause != "changed" or _crosses_major(change.old, change.new)
+        if change.cause != "changed":
+            return change.group != "service" or change.cause not in ("added", "removed")
+        return len({_major(change.old), _major(change.new)} - {None}) == 2
     return change.group in _TOLD
 
 
-def _crosses_major(old: str | None, new: str | None) -> bool:
-    """Compares the first number of each version that both have, as in `>=1.2,<2`. A commit's id is no version."""
-    before, after = (re.findall(r"(?<![\w.+-])v?(\d{1,9}+)(?![\da-f]{2})", _without_notes(each)) for each in (old, new))
-    return any(int(a) != int(b) for a, b in zip(before, after, strict=False))
+def _major(value: str | None) -> int | None:
+    """The first number of the lowest version that it allows, such as 7 for `<9,>=7.4`. A commit's id is no version."""
+    lower = re.sub(r"(?:<=?|!=) ?[\w.*-]+", "", _without_notes(value))
+    return int(found[1]) if (found := re.search(r"(?<![\w.+-])v?(\d{1,9}+)(?![\da-f]{2})", lower)) else None
 
 
 def _without_notes(value: str | None) -> str:

@@ -205,6 +205,8 @@ def test_it_hears_only_of_the_packages_that_it_has_touched(monorepo, touch):
     ("files", "told"),
     [
         ({"package.json": manifest("shop", express="^4.9.1")}, ""),
+        ({"package.json": manifest("shop", express="<6 >=4.2")}, ""),
+        ({"compose.yaml": "services:\n  web:\n    build: ."}, ""),
         ({"package.json": manifest("shop", express="^5.0.0")}, 'dependency express: "^4.0.0" -> "^5.0.0"'),
         ({"package.json": manifest("shop", express="^4.0.0", zod="3")}, 'dependency zod: added, "3"'),
         ({"package.json": manifest("shop")}, "dependency express: removed"),
