@@ -1,6 +1,7 @@
 """Compares two values of a field, fact by fact."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from posixpath import basename
 
 from coherency_hooks.base.formats import CONFLICT
 from coherency_hooks.base.text import HIDDEN
@@ -95,6 +96,11 @@ def _from_broken_files(
     return unknown
 
 
+def _are_of_two_packages(one: Fact, other: Fact) -> bool:
+    """A dependency that leaves one `package.json` for another is gone from the first package."""
+    return one.group == "dependency" and basename(one.source) == basename(other.source)
+
+
 def _pairs(removed: list[Fact], added: list[Fact]) -> Iterator[tuple[Fact | None, Fact | None]]:
     """Each fact before and after. Facts of one name are paired within a file first, and then across files."""
     left = {fact.label: fact for fact in removed}
@@ -104,7 +110,7 @@ def _pairs(removed: list[Fact], added: list[Fact]) -> Iterator[tuple[Fact | None
         by_name.setdefault((fact.group, fact.name), []).append(fact)
     moved = set()
     for was, now in pairs:
-        if not was and (others := by_name.get((now.group, now.name))):
+        if not was and (others := by_name.get((now.group, now.name))) and not _are_of_two_packages(others[-1], now):
             moved.add(was := others.pop())
         yield was, now
     yield from ((fact, None) for fact in left.values() if fact not in moved)

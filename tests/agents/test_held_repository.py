@@ -221,6 +221,13 @@ def test_of_the_profile_it_hears_what_changes_its_next_step(project, files, told
     assert told in (said := agent.idle()) and bool(said) == bool(told)
 
 
+def test_a_dependency_that_moves_to_another_package_is_gone_from_its_own(monorepo):
+    monorepo.commit({"packages/b/package.json": manifest("b")})
+    agent = Agent(monorepo / "packages/a")
+    monorepo.write({"packages/a/package.json": manifest("a"), "packages/b/package.json": manifest("b", koa="^2.1.0")})
+    assert 'dependency koa: removed, was "^2.1.0" (packages/a/package.json)' in agent.idle()
+
+
 def test_a_skills_text_is_told_only_once_it_has_used_the_skill(project):
     def skill(description, text):
         project.write({".claude/skills/ship/SKILL.md": f"---\ndescription: {description}\n---\n{text}\n"})
