@@ -1,5 +1,6 @@
 """The one comparison: all that a holder holds, against all that the sources have now."""
 
+import os
 from collections.abc import Collection
 from functools import cached_property
 from typing import Literal
@@ -75,6 +76,8 @@ class Comparison:
             return []
         packages, settings = self.of(Packages), self.settings
         folders = packages.folders if packages and any("/" in change.file for change in found) else None
+        if folders is not None:
+            folders = folders | _packages_not_here(self._worktree.repo.root, found)
         return relevant(found, Interest(own, touched_folders(holder), folders, [*settings.enforce, *settings.brief]))
 
     @cached_property
@@ -89,6 +92,13 @@ class Comparison:
         if self._look is None:
             raise Unverifiable(self._problem)
         return self._look
+
+
+def _packages_not_here(root: str, changes: list[Change]) -> set[str]:
+    """The folders of packages that were just deleted, or that only another branch has."""
+    sources = {change.file for change in changes if change.thing.name.startswith("profile.")}
+    folders = {os.path.dirname(path) for path in sources if not os.path.lexists(f"{root}/{path}")}
+    return {folder for folder in folders if "/." not in f"/{folder}" and folder != "requirements"}
 
 
 def _is_compared(kind: type[Things], scope: Scope) -> bool:

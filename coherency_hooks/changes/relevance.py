@@ -15,7 +15,7 @@ _TOLD_IF_MAJOR = (
 )
 """The profile's other groups, such as terms, folders and CI files, change nobody's next step."""
 _DEFINITIONS = ("skill", "subagent", "slash command")
-"""An agent has their names and descriptions. It gets their texts anew at each use."""
+"""An agent gets their texts anew at each use, so only their coming and going is news."""
 _ONLY_A_VERSION = re.compile(r"\((?:catalog|managed)\b[^()]*\)$")
 
 
@@ -72,7 +72,7 @@ def _matters(change: Change, interest: Interest) -> bool:
     if change.cause == "changed" and change.old == change.new:
         return False  # it is only declared in another file
     if change.group in _DEFINITIONS:
-        return change.cause != "changed" or _without_notes(change.old) != _without_notes(change.new)
+        return change.cause != "changed"
     if change.group in _TOLD_IF_MAJOR:
         if _ONLY_A_VERSION.search(change.new or change.old or ""):
             return False  # each package that uses it has it among its own dependencies
@@ -84,10 +84,5 @@ def _matters(change: Change, interest: Interest) -> bool:
 
 def _major(value: str | None) -> int | None:
     """The first number of the lowest version that it allows, such as 7 for `<9,>=7.4`. A commit's id is no version."""
-    lower = re.sub(r"(?:<=?|!=) ?[\w.*-]+", "", _without_notes(value))
+    lower = re.sub(r"(?:<=?|!=) ?[\w.*-]+|\([^()]*\)$", "", value or "")  # the scope is in brackets
     return int(found[1]) if (found := re.search(r"(?<![\w.+-])v?(\d{1,9}+)(?![\da-f]{2})", lower)) else None
-
-
-def _without_notes(value: str | None) -> str:
-    """A fact's value ends with its scope or its digest, in brackets. Without a description, it is only the digest."""
-    return re.sub(r" ?\([^()]*\)$|^[\da-f]{10}$", "", value or "")

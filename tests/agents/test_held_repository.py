@@ -228,16 +228,26 @@ def test_a_dependency_that_moves_to_another_package_is_gone_from_its_own(monorep
     assert 'dependency koa: removed, was "^2.1.0" (packages/a/package.json)' in agent.idle()
 
 
+def test_a_package_that_is_deleted_or_only_on_main_is_not_the_roots(monorepo, tmp_path):
+    topic = monorepo.worktree(tmp_path / "topic")
+    agents = [Agent(topic), Agent(topic / "packages/b/src", "inside")]
+    monorepo.commit({"packages/c/package.json": manifest("c", zod="3")})
+    topic.write({"packages/b/package.json": None})
+    assert [("koa: removed" in (said := each.idle()), "zod" in said) for each in agents] == [
+        (False, False),
+        (True, False),
+    ]
+
+
 def test_a_skills_text_is_told_only_once_it_has_used_the_skill(project):
     def skill(description, text):
         project.write({".claude/skills/ship/SKILL.md": f"---\ndescription: {description}\n---\n{text}\n"})
 
-    skill("Ships", "one")
     agent = Agent(project)
-    skill("Ships", "two")
-    assert agent.idle() == ""
+    skill("Ships", "one")
+    assert "skill ship: added" in agent.idle()
     skill("Deploys", "two")
-    assert "skill ship" in agent.idle()
+    assert agent.idle() == ""
     assert agent.call("Skill", {"skill": "ship"}, dict) == ""
     skill("Deploys", "three")
     assert agent.idle().endswith("| -two\n| +three")
