@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coherency_hooks.base.files import folders_above
 from coherency_hooks.changes.change import FILE, INSTRUCTION_TEXT, INSTRUCTIONS, MIGRATION, NOTE, WHOLE, Change
-from coherency_hooks.derive import ANSWERS, BROKEN, MAIN_LANGUAGE
+from coherency_hooks.derive import BROKEN, MAIN_LANGUAGE
 
 _TOLD = (BROKEN, INSTRUCTIONS, MIGRATION, MAIN_LANGUAGE, "command", "runtime")
 _TOLD_IF_MAJOR = (
@@ -68,7 +68,7 @@ def _matters(change: Change, interest: Interest) -> bool:
     if package not in interest.touched:
         return False
     if change.cause == "recipe changed":
-        return change.name in ANSWERS
+        return False  # the agent types the same command as before
     if change.cause == "changed" and change.old == change.new:
         return False  # it is only declared in another file
     if change.group in _DEFINITIONS:

@@ -32,7 +32,7 @@ _PHRASES: Mapping[Cause, str] = {
 }
 _OUTSIDE = "a file outside the repository"
 _ROOM, _NOTE_ROOM = 90, 400
-_MOST_OF_A_KIND, _MOST_NAMED = 3, 12
+_MOST_OF_A_KIND, _MOST_NAMED = 3, 40
 
 
 def sentence(change: Change, git_command: str = "") -> str:

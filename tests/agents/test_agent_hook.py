@@ -101,7 +101,7 @@ def test_being_told_does_not_renew_what_verify_judges(project):
 
 def test_commands_come_first_and_new_major_versions_are_named(project):
     def manifest(test, version):
-        pins = {f"lib{n}": version for n in range(30)}
+        pins = {f"lib{n}": version for n in range(50)}
         return {"package.json": {"scripts": {"test": test}, "dependencies": pins}}
 
     project.commit(manifest("jest", "1.0.0"))
@@ -111,7 +111,7 @@ def test_commands_come_first_and_new_major_versions_are_named(project):
     assert (
         said.startswith("[coherency] Changed: " + NOTICE) and "dependencies changed: lib0 2.0.0, lib1 2.0.0, " in said
     )
-    assert said.endswith(" and 18 more.") and len(said) < 500
+    assert said.endswith(" and 10 more.") and len(said) < 800
 
 
 @pytest.mark.parametrize("settings", ["", "broken ="])
