@@ -136,7 +136,8 @@ def replay(source, package, scratch, args, log):
     def read(commit):
         """Files that are being worked on are the likelier, as for a real agent."""
         listed = git(root, "log", "-200", "--format=", "--name-only", "--", package).splitlines()
-        path = chance.choice([each for each in listed if each.endswith(SOURCE) and (root / each).is_file()])
+        tracked = set(git(root, "ls-files", package).splitlines())
+        path = chance.choice([each for each in listed if each.endswith(SOURCE) and each in tracked])
         oracle.files[path] = oracle.text(path)
         if chance.random() < 0.5:
             call = "Read", {"file_path": str(root / path)}, {"file": {"content": (root / path).read_text()}}
