@@ -24,7 +24,8 @@ _numbers = itertools.count()
 
 
 def send(root, line, session, event, tool="Bash", given=None, response=None):
-    payload = {"session_id": session, "cwd": str(root), "hook_event_name": event, "source": "startup"}
+    """Each clone has sessions of its own, since a session is told of every clone that it has been in."""
+    payload = {"session_id": f"{root.name}-{session}", "cwd": str(root), "hook_event_name": event, "source": "startup"}
     payload |= {"tool_name": tool, "tool_input": given or {"command": "make test"}, "tool_response": response or {}}
     return command(root, *line, stdin=json.dumps(payload).encode())
 
