@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable
 
-_MIGRATION = re.compile(
-    r"""(?ix)(?:^|/)(?:
-        (?:[\w-]*+(?<=migrations)|migrations?[\w-]*+|(?:post_)?migrate|drizzle|changelogs?/changes|db/changelog)
-        /(?:[\w.-]++/){0,2}?                             # Django, Rails, Laravel, Ecto, Knex, goose, Flyway, EF Core
-        (?:[vmr]_*|version|migration|(?:db\.)?changelog-)?\d[^/]*\.(?:py|rb|php|exs|[cm]?[jt]s|sql|cql|go|rs|cs|java|kt|xml|ya?ml)
-      | migrations/\d[^/]*/(?:migration|up)\.sql         # Prisma, Diesel
-      | (?:alembic|migrations?)[\w-]*+/versions/(?:[\w.-]++/)?(?!__)[^/]+\.py  # Alembic
-      | v\d[\d._]*?__[^/]+\.sql                          # Flyway, in any folder
-    )$"""
+_FORMS = (
+    # Django, Rails, Laravel, Ecto, Knex, goose, Flyway, EF Core: a numbered file in a folder of such a name
+    r"(?:[\w-]*+(?<=migrations)|migrations?[\w-]*+|(?:post_)?migrate|drizzle|changelogs?/changes|db/changelog)"
+    r"/(?:[\w.-]++/){0,2}?(?:[vmr]_*|version|migration|(?:db\.)?changelog-)?\d[^/]*"
+    r"\.(?:py|rb|php|exs|[cm]?[jt]s|sql|cql|go|rs|cs|java|kt|xml|ya?ml)",
+    r"migrations/\d[^/]*/(?:migration|up)\.sql",  # Prisma, Diesel
+    r"(?:alembic|migrations?)[\w-]*+/versions/(?:[\w.-]++/)?(?!__)[^/]+\.py",  # Alembic
+    r"v\d[\d._]*?__[^/]+\.sql",  # Flyway, in any folder
 )
+_MIGRATION = re.compile(f"(?i)(?:^|/)(?:{'|'.join(_FORMS)})$")
 _COMPANION = re.compile(r"(?i)[._](?:designer\.cs|down\.sql|(?:test|spec)\.\w+)$")
 _IN_TESTS = re.compile(r"(?i)(?:^|/)(?:tests?|spec|fixtures?|testdata|__\w+__|examples?|node_modules|site-packages)/")
 

@@ -339,7 +339,7 @@ def test_several_inits_at_once(home, tmp_path):
 def test_doctor_tries_each_agent_and_stores_nothing(project, home):
     project.cli("init", *(f"--agent={name}" for name in AGENTS))
     before = files_in(home)
-    assert [finding["status"] for finding in agent_findings(project)] == ["ok"] * 4
+    assert [finding["status"] for finding in agent_findings(project)] == ["ok"] * len(AGENTS)
     assert files_in(home) == before and not list(project.root.glob(".git/coherency/cache/*/conversations"))
 
 
