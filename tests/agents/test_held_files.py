@@ -181,6 +181,11 @@ def test_its_own_edit_does_not_hide_an_earlier_one_by_another(project, gates, ac
         assert DENIED in agent.write("a.txt", LINES)
 
 
+def test_binary_content_that_replaces_its_write_is_told(project, agent):
+    assert "a.txt (binary)" in agent.write("a.txt", "mine\n", meanwhile=lambda: project.write({"a.txt": b"\0theirs"}))
+    assert agent.write("nul", "\0") == agent.write("large", "line\n" * 300_000) == ""
+
+
 def test_an_edit_is_its_own_to_the_hook_of_a_parallel_call(project, agent):
     heard = []
     assert agent.edit("a.txt", "line 3\n", "three\n", meanwhile=lambda: heard.append(agent.idle())) == ""

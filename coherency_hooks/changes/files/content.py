@@ -18,6 +18,7 @@ UNSETTLED = 0
 """A stamp that no file has, so that the content is compared at the next call."""
 _ABSENT_STAMP = 1
 _DIGITS = 32
+_NOT_UTF_8 = "not UTF-8"
 
 
 class Content(NamedTuple):
@@ -36,6 +37,12 @@ def normal(text: str) -> str:
 def of_text(text: str) -> Content:
     text = normal(text)
     return Content(digest(text.rstrip("\n").encode(errors="replace"))[:_DIGITS], text)
+
+
+def may_be_saved_as(text: str, found: Content) -> bool:
+    """Whether writing a text can give this content, which has none. A tool may keep a file's encoding."""
+    is_large = len(text.encode(errors="replace")) + text.count("\n") > MOST_TEXT_BYTES  # it may get CRLF
+    return found.reason == _NOT_UTF_8 or "\0" in text or is_large
 
 
 def stamp_of(path: str, folder: int | None = None) -> int:
@@ -86,4 +93,4 @@ def _read(path: str, status: os.stat_result) -> Content:
     except UnicodeDecodeError:
         pass
     is_binary = b"\0" in data and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return Content(digest(data)[:_DIGITS], reason="binary" if is_binary else "not UTF-8")
+    return Content(digest(data)[:_DIGITS], reason="binary" if is_binary else _NOT_UTF_8)

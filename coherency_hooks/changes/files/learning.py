@@ -135,7 +135,7 @@ class Learner:
         if write.apply and held and (held.version == now.version or (text is None and can_be_fitted)):
             return  # the comparison tells of whatever differs
         is_explained = text is None or (now.text is not None and _lines(text) == _lines(now.text))
-        is_explained |= now.text is None and now.version != ABSENT
+        is_explained |= now.text is None and now.version != ABSENT and content.may_be_saved_as(text or "", now)
         seen = held.value if held and write.how == "edit" and path in self._untold else ""
         self._files.give(self._holder, path, now if is_explained else content.of_text(text or ""), seen=seen)
         self.own |= {path} if is_explained else set()
