@@ -71,7 +71,8 @@ def route(call: Call, action: Action, cwd: str, found: tuple[Repo, str] | None, 
         """A submodule or a nested clone in which `init` has not run is part of the followed worktree around it."""
         for depth, repo in enumerate(_around(files.nearest_folder(folder))):
             is_near = repo.common_dir == home.common_dir if home else repo.root.startswith(cwd.rstrip("/") + "/")
-            if repo == home or repo.root in followed or (not depth and (clones.find(repo) or is_near > user_entry)):
+            is_chosen = not depth and (clones.find(repo) or (is_near and not user_entry))
+            if repo == home or repo.root in followed or is_chosen:
                 return repo
         return None
 
@@ -90,12 +91,13 @@ def route(call: Call, action: Action, cwd: str, found: tuple[Repo, str] | None, 
     before = before if before and home and before.common_dir == home.common_dir else None
     if home and left != home.root:
         session.home = home.root
-    if before and session.unfollow(before.root):
-        followed.remove(before.root)  # it is told of that worktree again when it returns, or names a file there
+    if before:  # it is told of that worktree again when it returns, or names a file there
+        session.unfollow(before.root)
+        followed = [root for root in followed if root != before.root]
     known = {root: at(root) for root in followed}
     visited = {repo.common_dir for repo in [before, *known.values()] if repo}
     for repo in repos:
-        if repo.root not in known or repo == before:
+        if repo.root not in known:
             session.follow(repo.root)
     others = [root for root in known if root not in {repo.root for repo in repos}]
     gone, dropped = list[str](), list[str]()
